@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(kernelproof VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Benchmarks kernels by stream and by graph, and proves each result")
+
+option(KERNELPROOF_TESTS "Build the tests, if Catch2 is installed" ${PROJECT_IS_TOP_LEVEL})
+option(KERNELPROOF_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(KERNELPROOF_ONEDNN "Build the oneDNN variant, if its header is installed" ON)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+# The layers, from the bottom up. Each may include only those before it.
+foreach(layer core store reference trace analysis bench kernels cli)
+  add_subdirectory(${layer})
+endforeach()
+
+if(KERNELPROOF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

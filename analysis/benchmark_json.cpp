@@ -1,0 +1,55 @@
+// Failed twins are left out: compare.py would score their missing time as a speed-up.
+#include "analysis/summary.hpp"
+
+namespace kernelproof {
+namespace {
+
+void add_repetitions(const std::string& name, int family, const Samples& samples,
+                     Json::Array& benchmarks) {
+  const Series* device = find_named(samples.series, metric::device_single);
+  const Series* host = find_named(samples.series, metric::host_single);
+  if (device == nullptr || host == nullptr) return;
+  const std::size_t rounds = std::min(device->values.size(), host->values.size());
+  for (std::size_t round = 0; round < rounds; ++round) {
+    Json entry = Json::Object{{"name", name},
+                              {"family_index", family},
+                              {"per_family_instance_index", 0},
+                              {"run_name", name},
+                              {"run_type", "iteration"},
+                              {"repetitions", rounds},
+                              {"repetition_index", round},
+                              {"threads", 1},
+                              {"iterations", 1},
+                              {"real_time", device->values[round]},
+                              {"cpu_time", host->values[round]},
+                              {"time_unit", "us"}};
+    for (const Series& series : samples.series) {
+      if (round < series.values.size()) entry[series.name] = series.values[round];
+    }
+    benchmarks.push_back(std::move(entry));
+  }
+}
+
+}  // namespace
+
+Json benchmark_json(const StoredRun& run) {
+  Json::Array benchmarks;
+  int family = 0;
+  for (const CaseRecord& record : run.cases) {
+    for (const TwinRecord& twin : record.twins) {
+      const Samples* samples = find_named(record.samples, twin.name);
+      if (twin.status != Status::pass || samples == nullptr) continue;
+      add_repetitions(record.name() + "/" + twin.name, family++, *samples, benchmarks);
+    }
+  }
+  const DeviceInfo& device = run.record.device;
+  const Json::Object context = {{"date", run.record.started_utc},
+                                {"device", device.name},
+                                {"backend", device.backend},
+                                {"simulated", device.simulated},
+                                {"real_time_metric", metric::device_single},
+                                {"cpu_time_metric", metric::host_single}};
+  return Json::Object{{"context", context}, {"benchmarks", std::move(benchmarks)}};
+}
+
+}  // namespace kernelproof

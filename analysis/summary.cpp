@@ -1,0 +1,102 @@
+#include "analysis/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace kernelproof {
+namespace {
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
+const TwinRecord* passed_twin(const CaseRecord& record, const std::string& name) {
+  const TwinRecord* twin = find_named(record.twins, name);
+  return twin != nullptr && twin->status == Status::pass ? twin : nullptr;
+}
+
+const Series* find_series(const CaseRecord& record, const TwinRecord* twin, const char* metric) {
+  const Samples* samples = twin != nullptr ? find_named(record.samples, twin->name) : nullptr;
+  return samples != nullptr ? find_named(samples->series, metric) : nullptr;
+}
+
+TimingSummary summarize(const Samples& samples) {
+  TimingSummary summary{samples.name, {}};
+  for (const Series& series : samples.series) {
+    summary.metrics.push_back({series.name, quantiles(series.values)});
+  }
+  return summary;
+}
+
+Verdict judge(double median, const std::optional<Interval>& interval) {
+  if (!interval) return Verdict::too_few_rounds;
+  if (interval->low > 1 && median > 1 + least_difference) return Verdict::faster;
+  if (interval->high < 1 && 1 / median > 1 + least_difference) return Verdict::slower;
+  return Verdict::same;
+}
+
+void compare(CaseSummary& summary, Question question, const std::string& base_name,
+             const TwinRecord& candidate) {
+  const char* metric =
+      question == Question::graph_replay ? metric::host_single : metric::device_single;
+  const TwinRecord* base = passed_twin(*summary.record, base_name);
+  const Series* above = find_series(*summary.record, base, metric);
+  const Series* below = find_series(*summary.record, &candidate, metric);
+  if (above == nullptr || below == nullptr || base == &candidate) return;
+  std::vector<double> ratios(std::min(above->values.size(), below->values.size()));
+  for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] = above->values[i] / below->values[i];
+  const Quantiles ratio = quantiles(ratios);
+  const auto interval = median_interval(ratios);
+  summary.comparisons.push_back(
+      {question, base, &candidate, metric, ratio, interval, judge(ratio.median, interval)});
+}
+
+double per_nanosecond(std::int64_t amount, const TimingSummary& timing) {
+  return amount > 0 ? static_cast<double>(amount) / timing.median(metric::device_single) / 1e3
+                    : nan;
+}
+
+}  // namespace
+
+double TimingSummary::median(std::string_view metric) const {
+  const MetricSummary* found = find_named(metrics, metric);
+  return found != nullptr ? found->value.median : nan;
+}
+
+CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
+  CaseSummary summary;
+  summary.record = &record;
+  for (const Samples& samples : record.samples) {
+    if (passed_twin(record, samples.name) != nullptr) summary.twins.push_back(summarize(samples));
+  }
+  for (const Samples& samples : record.steps) {
+    if (passed_twin(record, samples.name) != nullptr) summary.steps.push_back(summarize(samples));
+  }
+  for (const Samples& samples : record.baselines) summary.baselines.push_back(summarize(samples));
+
+  std::string versus = settings.versus;
+  const auto vendor = std::ranges::find_if(record.twins, &TwinRecord::vendor);
+  if (versus.empty() && vendor != record.twins.end()) versus = vendor->variant;
+  for (const TwinRecord& twin : record.twins) {
+    if (twin.status != Status::pass) continue;
+    compare(summary, Question::graph_replay, twin_name(twin.variant, Mode::stream), twin);
+    compare(summary, Question::technique, twin_name(twin.improves_on, twin.mode), twin);
+    compare(summary, Question::versus, twin_name(versus, twin.mode), twin);
+  }
+  return summary;
+}
+
+double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing) {
+  return per_nanosecond(summary.record->problem.spec.bytes, timing);
+}
+
+double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& timing) {
+  return per_nanosecond(summary.record->problem.spec.flops, timing);
+}
+
+double share_of_copy(const CaseSummary& summary, const TimingSummary& timing) {
+  const TimingSummary* copy = find_named(summary.baselines, "copy");
+  if (copy == nullptr) return nan;
+  return copy->median(metric::device_single) / timing.median(metric::device_single);
+}
+
+}  // namespace kernelproof

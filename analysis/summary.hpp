@@ -1,0 +1,68 @@
+// What a stored case's samples say.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/statistics.hpp"
+#include "store/run_folder.hpp"
+
+namespace kernelproof {
+
+struct MetricSummary {
+  std::string name;
+  Quantiles value;
+};
+
+/// One twin's, or one baseline's.
+struct TimingSummary {
+  std::string name;
+  std::vector<MetricSummary> metrics;
+
+  /// NaN if that metric was not measured.
+  double median(std::string_view metric) const;
+};
+
+enum class Question { graph_replay, technique, versus };
+/// How the candidate compares with its base.
+enum class Verdict { faster, slower, same, too_few_rounds };
+
+/// Medians that differ by less than this count as the same, however steady the rounds were.
+inline constexpr double least_difference = 0.02;
+
+/// Two twins, paired within each round. The ratio is base / candidate: above 1, the candidate wins.
+struct Comparison {
+  Question question = Question::graph_replay;
+  const TwinRecord* base = nullptr;
+  const TwinRecord* candidate = nullptr;
+  std::string metric;
+  Quantiles ratio;
+  std::optional<Interval> interval;
+  Verdict verdict = Verdict::same;
+};
+
+/// Points into the record that it summarises. Only twins that passed have timings or comparisons.
+struct CaseSummary {
+  const CaseRecord* record = nullptr;
+  std::vector<TimingSummary> twins;
+  std::vector<TimingSummary> baselines;
+  std::vector<TimingSummary> steps;
+  std::vector<Comparison> comparisons;
+};
+
+CaseSummary summarize_case(const CaseRecord& record, const Settings& settings);
+
+/// Bytes per second, in units of 10^9, by the median device time; NaN if the case states no bytes.
+double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing);
+/// The same for floating-point operations.
+double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& timing);
+/// The copy baseline's median device time over this one's; NaN if there is no such baseline.
+double share_of_copy(const CaseSummary& summary, const TimingSummary& timing);
+
+/// The contents of summary.json.
+Json summary_json(const StoredRun& run);
+/// The contents of benchmark.json: Google Benchmark's format, with a repetition per round.
+Json benchmark_json(const StoredRun& run);
+
+}  // namespace kernelproof

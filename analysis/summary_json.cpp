@@ -1,0 +1,86 @@
+#include <array>
+
+#include "analysis/summary.hpp"
+#include "core/fields.hpp"
+
+namespace kernelproof {
+namespace {
+
+using Object = Json::Object;
+
+Json quantiles_json(const Quantiles& value) {
+  return Object{{"p10", value.p10}, {"median", value.median}, {"p90", value.p90}};
+}
+
+Json timings_json(const std::vector<TimingSummary>& timings) {
+  Json json = Object{};
+  for (const TimingSummary& timing : timings) {
+    for (const MetricSummary& metric : timing.metrics) {
+      json[timing.name][metric.name] = quantiles_json(metric.value);
+    }
+  }
+  return json;
+}
+
+Json comparison_json(const Comparison& comparison) {
+  constexpr std::array questions = {"graph_replay", "technique", "versus"};
+  constexpr std::array verdicts = {"faster", "slower", "same", "too_few_rounds"};
+  Json interval;
+  if (const auto& found = comparison.interval) {
+    interval =
+        Object{{"low", found->low}, {"high", found->high}, {"confidence", found->confidence}};
+  }
+  return Object{{"question", questions.at(static_cast<std::size_t>(comparison.question))},
+                {"base", comparison.base->name},
+                {"candidate", comparison.candidate->name},
+                {"metric", comparison.metric},
+                {"ratio", quantiles_json(comparison.ratio)},
+                {"median_interval", interval},
+                {"verdict", verdicts.at(static_cast<std::size_t>(comparison.verdict))}};
+}
+
+Json case_json(const CaseSummary& summary) {
+  const Json record = encode(*summary.record);
+  Json json;
+  for (const char* key : {"status", "reason", "problem", "fits_in_cache", "notes", "libraries",
+                          "twins", "graphs", "gates"}) {
+    json[key] = record.at(key);
+  }
+  json["variants"] = timings_json(summary.twins);
+  json["baselines"] = timings_json(summary.baselines);
+  json["steps"] = timings_json(summary.steps);
+  json["throughput"] = Object{};
+  for (const TimingSummary& twin : summary.twins) {
+    json["throughput"][twin.name] = Object{{"gb_per_s", gigabytes_per_second(summary, twin)},
+                                           {"gflop_per_s", gigaflops_per_second(summary, twin)},
+                                           {"share_of_copy", share_of_copy(summary, twin)}};
+  }
+  Object paired_ratios;
+  Json::Array comparisons;
+  for (const Comparison& comparison : summary.comparisons) {
+    if (comparison.question == Question::graph_replay) {
+      paired_ratios.emplace_back(comparison.base->name + "/" + comparison.candidate->name,
+                                 quantiles_json(comparison.ratio));
+    }
+    comparisons.push_back(comparison_json(comparison));
+  }
+  json["paired_ratios"] = std::move(paired_ratios);
+  json["comparisons"] = std::move(comparisons);
+  return json;
+}
+
+}  // namespace
+
+Json summary_json(const StoredRun& run) {
+  Object cases;
+  for (const CaseRecord& record : run.cases) {
+    cases.emplace_back(record.name(), case_json(summarize_case(record, run.record.settings)));
+  }
+  return Object{{"format_version", format_version},
+                {"device", encode(run.record.device)},
+                {"settings", encode(run.record.settings)},
+                {"labels", to_json(run.record.labels)},
+                {"cases", std::move(cases)}};
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,14 @@
+kernelproof_layer(bench
+  backends.cpp case_run.cpp child_process.cpp gating.cpp guarded_buffer.cpp jobs.cpp mailbox.cpp
+  measure.cpp plan.cpp prepared_variant.cpp preparing.cpp protocol.cpp provenance.cpp rounds.cpp
+  timing.cpp tracing.cpp user_input.cpp
+  cpu/cpu_device.cpp cpu/memory.cpp cpu/topology.cpp cpu/vector_copy.cpp cpu/worker.cpp
+  cpu/worker_pool.cpp
+  USES kernelproof_trace kernelproof_reference benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX
+       Threads::Threads)
+
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+string(JOIN " " kernelproof_recorded_flags
+       ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${kernelproof_code_flags})
+configure_file(build_info.hpp.in build_info.hpp @ONLY)
+target_include_directories(kernelproof_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,55 @@
+// Turns a request into cases, and refuses what cannot work before anything is written.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <kernelproof/variant.hpp>
+
+#include "bench/user_input.hpp"
+#include "store/records.hpp"
+
+namespace kernelproof {
+
+struct RunRequest {
+  Settings settings;
+  /// The suite's cases run first, then the others named. With neither, the input's cases run, or
+  /// else the quick suite.
+  std::string suite;
+  std::vector<std::string> cases;
+  InputOptions input;
+  double timeout_s = 600;
+};
+
+struct PlannedCase {
+  const Workload* workload = nullptr;
+  Case spec;
+};
+
+/// Throws InputError for a mistake in the declarations, such as a duplicate name.
+void check_workloads(const std::vector<Workload>& workloads);
+
+/// The names of a problem's cases in the suite "quick" or "full".
+std::vector<std::string> suite_cases(const Problem& problem, const std::string& suite);
+/// How its cases are written: "row-<rows>x<cols>".
+std::string case_pattern(const Problem& problem);
+
+/// These throw InputError, or ResourceError for a case too large for any machine.
+PlannedCase plan_named_case(const std::vector<Workload>& workloads, const std::string& name);
+UserCase adopt_user_input(const Problem& problem, const UserInput& input,
+                          const InputOptions& options);
+std::vector<PlannedCase> plan_cases(const std::vector<Workload>& workloads,
+                                    const RunRequest& request);
+
+/// The variants to report for a backend. One that was asked for by name, or the only kind that the
+/// workload has, may be another backend's: it is then reported as unavailable.
+std::vector<const Variant*> select_variants(const Workload& workload, const Settings& settings,
+                                            const std::string& backend);
+/// The backends that the selected variants of these cases are written for.
+std::vector<std::string> wanted_backends(const std::vector<PlannedCase>& cases,
+                                         const Settings& settings);
+
+/// Throws ResourceError, with the size needed, if the case does not fit the host or the device.
+void require_memory(const PlannedCase& planned, const Settings& settings, const DeviceInfo& device);
+
+}  // namespace kernelproof

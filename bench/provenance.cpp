@@ -1,0 +1,89 @@
+#include "bench/provenance.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <ctime>
+#include <optional>
+
+#include "bench/cpu/memory.hpp"
+#include "build_info.hpp"
+#include "core/sha256.hpp"
+#include "core/text.hpp"
+#include "store/hdf5.hpp"
+
+namespace kernelproof {
+namespace {
+
+// What git prints, if it is installed and succeeds.
+std::optional<std::string> git(const Path& folder, std::vector<std::string> words) {
+  words.insert(words.begin(), {"git", "--no-optional-locks", "-C", folder.string()});
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
+  const Descriptor reader(ends[0]);
+  pid_t child = -1;
+  {
+    const Descriptor writer(ends[1]);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, writer.get(), STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    const int error =
+        posix_spawnp(&child, "git", &actions, nullptr, c_strings(words).data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) return std::nullopt;
+  }
+  const std::string output = read_to_end(reader);
+  int status = -1;
+  if (waitpid(child, &status, 0) != child || status != 0) return std::nullopt;
+  return std::string(trim(output));
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
+  return text.data();
+}
+
+std::string flags_without_paths() {
+  std::vector<std::string> flags = split(build_info::compiler_flags, ' ');
+  std::erase_if(flags, [](const std::string& flag) {
+    return flag.empty() || flag.find('/') != std::string::npos;
+  });
+  return fmt::format("{}", fmt::join(flags, " "));
+}
+
+}  // namespace
+
+std::string kernelproof_version() { return build_info::version; }
+
+RunRecord collect_provenance() {
+  RunRecord record;
+  record.version = build_info::version;
+  record.started_utc = utc_now();
+  record.libraries = {{"google_benchmark", build_info::benchmark_version},
+                      {"hdf5", hdf5::library_version()},
+                      {"highway", highway_version()},
+                      {"openmp", build_info::openmp_version},
+                      {"openssl", openssl_version()}};
+  record.compiler = build_info::compiler;
+  record.compiler_flags = flags_without_paths();
+  record.binary_sha256 = sha256_of_file("/proc/self/exe");
+  std::error_code ignored;
+  for (const Path& folder :
+       {read_symlink(Path("/proc/self/exe"), ignored).parent_path(), Path(".")}) {
+    const auto commit = git(folder, {"rev-parse", "HEAD"});
+    if (!commit) continue;
+    record.commit = *commit;
+    record.dirty = git(folder, {"status", "--porcelain", "--untracked-files=no"}) != "";
+    break;
+  }
+  return record;
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,26 @@
+// The files given with `run --input`.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include <kernelproof/problem.hpp>
+
+namespace kernelproof {
+
+struct InputOptions {
+  std::string file;  ///< Empty if the run uses seeded data only.
+  std::string tensor;
+  std::int64_t cols = 0;
+  std::string offsets_file;
+};
+
+/// Throws InputError, naming the file and the place.
+UserInput load_user_input(const InputOptions& options);
+/// What identifies the input in a stored run: names without their folders, and hashes.
+std::map<std::string, std::string> describe_user_input(const InputOptions& options);
+/// The `<size>` part of the names of its cases.
+std::string input_stem(const InputOptions& options);
+
+}  // namespace kernelproof

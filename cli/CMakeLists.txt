@@ -1,0 +1,10 @@
+kernelproof_layer(cli
+  devices.cpp entry.cpp export.cpp list.cpp parse.cpp run.cpp run_text.cpp setters.cpp show.cpp
+  terminal.cpp verdicts.cpp
+  USES kernelproof_kernels kernelproof_analysis $<BUILD_INTERFACE:CLI11::CLI11>)
+
+# What a user's program links.
+add_library(kernelproof::kernelproof ALIAS kernelproof_cli)
+
+add_executable(kernelproof main.cpp)
+target_link_libraries(kernelproof PRIVATE kernelproof::kernelproof)

@@ -1,0 +1,69 @@
+// A subcommand as data. Only cli/parse.cpp sees CLI11, whose header is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <kernelproof/variant.hpp>
+
+namespace kernelproof {
+
+/// The highest that applies is returned.
+namespace exit_code {
+inline constexpr int ok = 0;
+inline constexpr int failed = 1;
+inline constexpr int usage = 2;
+inline constexpr int resources = 3;
+}  // namespace exit_code
+
+/// Takes an option's text, and throws InputError if it is bad.
+using Setter = std::function<void(const std::string&)>;
+
+Setter set_text(std::string& target);
+Setter set_choice(std::string& target, std::vector<std::string> choices);
+Setter set_integer(int& target, int least, int most);
+Setter set_integer(std::int64_t& target, std::int64_t least);
+Setter set_positive(double& target);
+Setter append_to(std::vector<std::string>& target);
+
+struct Option {
+  enum class Use { optional, required, repeated };
+
+  std::string name;        ///< "--rounds", or "RUN" for a positional argument.
+  std::string value_name;  ///< "N"; empty for a flag.
+  std::string help;
+  std::variant<bool*, Setter> target;
+  Use use = Use::optional;
+};
+
+struct Program {
+  std::string name;
+  const std::vector<Workload>& workloads;
+  bool json = false;  ///< Every command takes `--json`.
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> examples;  ///< The arguments of each.
+  std::vector<Option> options;
+  /// Owns what the options write to.
+  std::function<int(const Program&)> run;
+};
+
+Command devices_command();
+Command list_command();
+Command run_command();
+Command show_command();
+Command export_command();
+
+/// The command that the arguments name, with its options set; null if they only asked for help or
+/// the version, which has then been printed. Throws InputError.
+const Command* parse_arguments(int argc, const char* const* argv,
+                               const std::vector<Command>& commands, Program& program);
+
+}  // namespace kernelproof

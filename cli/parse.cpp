@@ -1,0 +1,88 @@
+#include <CLI/CLI.hpp>
+
+#include "bench/backends.hpp"
+#include "bench/provenance.hpp"
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
+#include "core/context.hpp"
+#include "core/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr const char* exit_codes =
+    "Exit codes:\n"
+    "  0  all is well\n"
+    "  1  a variant was wrong, crashed or hung, or evidence is damaged\n"
+    "  2  wrong usage, unreadable input or unwritable output\n"
+    "  3  no usable device, or too little memory";
+
+std::string examples_text(const std::string& program, const std::vector<std::string>& examples) {
+  std::string text = "Examples:\n";
+  for (const std::string& example : examples) text += fmt::format("  {} {}\n", program, example);
+  return text;
+}
+
+void add_option(CLI::App& app, const Option& option) {
+  if (bool* const* flag = std::get_if<bool*>(&option.target)) {
+    app.add_flag(option.name, **flag, option.help);
+    return;
+  }
+  const auto set_all = [&option](const CLI::results_t& values) {
+    for (const std::string& value : values) {
+      with_context(fmt::format("{} {}", option.name, printable(value)),
+                   [&] { std::get<Setter>(option.target)(value); });
+    }
+    return true;
+  };
+  CLI::Option* added = app.add_option(option.name, CLI::callback_t(set_all), option.help);
+  added->type_name(option.value_name)->required(option.use == Option::Use::required);
+  if (option.use == Option::Use::repeated) added->take_all();
+}
+
+}  // namespace
+
+const Command* parse_arguments(int argc, const char* const* argv,
+                               const std::vector<Command>& commands, Program& program) {
+  CLI::App app("Benchmarks kernels by stream launch and by graph replay, and proves each result.",
+               program.name);
+  app.set_version_flag("--version",
+                       fmt::format("kernelproof {} (backends: {})", kernelproof_version(),
+                                   list_text(built_backends())));
+  app.require_subcommand(0, 1);
+  app.add_flag("--json", program.json)->group("");
+  std::vector<std::string> names;
+  std::vector<std::string> first_examples;
+  for (const Command& command : commands) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    for (const Option& option : command.options) add_option(*subcommand, option);
+    subcommand->add_flag("--json", program.json, "Print one JSON document instead of tables");
+    subcommand->footer(examples_text(program.name, command.examples));
+    names.push_back(command.name);
+    first_examples.push_back(command.examples[0]);
+  }
+  app.footer(examples_text(program.name, first_examples) + "\n" + exit_codes);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    print(fmt::format("{}\n", version.what()));
+    return nullptr;
+  } catch (const CLI::Success&) {
+    print(app.help());
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    throw InputError(chosen.empty()
+                         ? fmt::format("{}; the commands are {}", error.what(), list_text(names))
+                         : fmt::format("{}; see `{} {} --help`", error.what(), program.name,
+                                       chosen[0]->get_name()));
+  }
+  if (app.get_subcommands().empty()) {
+    throw InputError(
+        fmt::format("name a command: {}; see `{} --help`", list_text(names), program.name));
+  }
+  return find_named(commands, app.get_subcommands()[0]->get_name());
+}
+
+}  // namespace kernelproof

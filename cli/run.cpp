@@ -1,0 +1,236 @@
+#include <algorithm>
+#include <memory>
+
+#include "bench/child_process.hpp"
+#include "bench/jobs.hpp"
+#include "bench/provenance.hpp"
+#include "cli/run_text.hpp"
+#include "cli/terminal.hpp"
+#include "core/fields.hpp"
+#include "core/text.hpp"
+#include "store/case_file.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr int max_rounds = 100'000;
+constexpr int max_batch = 100'000;
+constexpr int max_threads = 1024;
+
+struct RunOptions {
+  RunRequest request;
+  std::map<std::string, std::string> labels;
+  std::string out;
+  bool resume = false;
+};
+
+Setter add_label(std::map<std::string, std::string>& labels) {
+  return [&labels](const std::string& text) {
+    const std::size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos) throw InputError("expected KEY=VALUE");
+    if (text != printable(text)) throw InputError("it must be printable UTF-8");
+    if (!labels.emplace(text.substr(0, equals), text.substr(equals + 1)).second) {
+      throw InputError("that key is given twice");
+    }
+  };
+}
+
+void check_combination(const RunOptions& options) {
+  const InputOptions& input = options.request.input;
+  if (options.resume && options.out.empty()) {
+    throw InputError("--resume needs --out, to name the run's folder");
+  }
+  if (input.file.empty() &&
+      (input.cols > 0 || !input.offsets_file.empty() || !input.tensor.empty())) {
+    throw InputError("--cols, --offsets and --tensor describe an --input, but none is given");
+  }
+  if (input.cols > 0 && !input.offsets_file.empty()) {
+    throw InputError("--cols and --offsets both say where rows end; give one of them");
+  }
+  if (!options.request.suite.empty() && !input.file.empty()) {
+    throw InputError("--suite and --input both say what to run; give one of them");
+  }
+}
+
+void check_output_folder(const RunOptions& options) {
+  const RunFolder folder(options.out);
+  if (!folder.holds_anything() || (options.resume && folder.is_started())) return;
+  throw OutputError(fmt::format("--out {}: the folder is not empty{}", options.out,
+                                folder.is_started()
+                                    ? "; name a new one, or add --resume to finish its run"
+                                    : " and holds no run; name a new one"));
+}
+
+// Cases measured under other conditions do not belong in one run.
+void check_same_run(const RunRecord& stored, const RunRecord& wanted, const Path& folder) {
+  const auto essentials = [](const RunRecord& record) {
+    Json json = encode(record.settings);
+    json["cases"] = to_json(record.planned_cases);
+    json["labels"] = to_json(record.labels);
+    json["device"] = fmt::format("{} {}", record.device.backend, record.device.name);
+    json["threads"] = record.device.threads;
+    json["binary's SHA-256"] = record.binary_sha256;
+    return json;
+  };
+  const Json before = essentials(stored);
+  const Json now = essentials(wanted);
+  std::vector<std::string> differences;
+  for (const auto& [key, value] : before.object()) {
+    if (value == now.at(key)) continue;
+    differences.push_back(
+        fmt::format("{} {} then, {} now", key, value.brief(), now.at(key).brief()));
+  }
+  if (differences.empty()) return;
+  throw InputError(fmt::format("cannot resume {}: it needs the same settings and binary ({})",
+                               folder.string(), fmt::join(differences, "; ")));
+}
+
+RunRecord describe_run(const RunOptions& options, const std::vector<PlannedCase>& cases) {
+  const Settings& settings = options.request.settings;
+  const DeviceRequest request = parse_device_request(settings.device);
+  const DeviceChoice device = choose_device(
+      request, find_devices(request.backend, settings.threads), wanted_backends(cases, settings));
+  for (const PlannedCase& planned : cases) require_memory(planned, settings, device.info);
+  RunRecord record = collect_provenance();
+  record.settings = settings;
+  record.labels = options.labels;
+  record.device = device.info;
+  record.device_reason = device.reason;
+  for (const PlannedCase& planned : cases) record.planned_cases.push_back(planned.spec.name);
+  return record;
+}
+
+// Proportional to a case's time, roughly: even the smallest needs a process and its rounds.
+double cost_of(const PlannedCase& planned) { return 3e5 + static_cast<double>(planned.spec.bytes); }
+
+int run_missing_cases(const Program& program, const RunRequest& request,
+                      const std::vector<PlannedCase>& cases, const RunFolder& folder,
+                      const DeviceInfo& device) {
+  double total_cost = 0;
+  for (const PlannedCase& planned : cases) {
+    if (!folder.has_case(planned.spec.name)) total_cost += cost_of(planned);
+  }
+  int code = exit_code::ok;
+  double done_cost = 0;
+  const ProgressBar bar;
+  for (const PlannedCase& planned : cases) {
+    const std::string& name = planned.spec.name;
+    if (!folder.has_case(name) && !folder.is_finished()) {
+      const auto on_progress = [&](double fraction) {
+        bar.update(name, (done_cost + fraction * cost_of(planned)) / total_cost);
+      };
+      on_progress(0);
+      folder.discard_case(name);
+      if (!run_case(planned, request, device, folder, on_progress)) code = exit_code::usage;
+      done_cost += cost_of(planned);
+      bar.clear();
+    }
+    if (!program.json) print(case_text(read_case_record(folder.case_path(name)), request.settings));
+  }
+  return code;
+}
+
+void finish(const RunFolder& folder) {
+  if (folder.is_finished()) return;  // A new manifest would vouch for any edit made since.
+  const StoredRun run = folder.read();
+  write_file(folder.root() / summary_name, summary_json(run).dump());
+  write_file(folder.root() / benchmark_name, benchmark_json(run).dump());
+  folder.seal(run.record, {summary_name, benchmark_name});
+}
+
+Path new_results_folder(const RunRecord& record) {
+  std::string stem = record.started_utc;
+  std::erase(stem, ':');
+  return create_new_folder("results", stem + "-" + record.device.backend);
+}
+
+int run(const Program& program, RunOptions& options) {
+  check_combination(options);
+  check_output_folder(options);
+  RunRequest& request = options.request;
+  std::vector<std::string>& variants = request.settings.variants;
+  std::ranges::sort(variants);
+  variants.erase(std::unique(variants.begin(), variants.end()), variants.end());
+  const std::vector<PlannedCase> cases = plan_cases(program.workloads, request);
+  request.settings.input = describe_user_input(request.input);
+  const RunRecord record = describe_run(options, cases);
+
+  const RunFolder folder(options.out.empty() ? new_results_folder(record) : Path(options.out));
+  const Descriptor lock = folder.lock();
+  check_output_folder(options);  // Another run may have come first.
+  if (folder.is_started()) check_same_run(folder.read_record(), record, folder.root());
+  if (!folder.is_finished()) folder.start(record);
+  if (!program.json) print(header_text(record));
+
+  const std::string advice = fmt::format(
+      "; finished cases are kept, and the same command with `--out {} "
+      "--resume` completes the run",
+      folder.root().string());
+  int code = exit_code::ok;
+  try {
+    code = run_missing_cases(program, request, cases, folder, record.device);
+    finish(folder);
+  } catch (const Interrupted&) {
+    print_error(fmt::format("{}: interrupted{}\n", program.name, advice));
+    throw;
+  } catch (const OutputError& error) {
+    throw OutputError(error.what() + advice);
+  } catch (const ResourceError& error) {
+    throw ResourceError(error.what() + advice);
+  }
+  const StoredRun stored = folder.read();
+  print(program.json ? run_document(stored, folder.root()).dump()
+                     : footer_text(stored, folder.root()));
+  return std::max(code, run_exit_code(stored));
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto options = std::make_shared<RunOptions>();
+  RunRequest& request = options->request;
+  Settings& settings = request.settings;
+  constexpr auto repeated = Option::Use::repeated;
+  return {"run",
+          "Gate, time and store a suite of cases",
+          {"run", "run --suite full --cache cold --out results/cold",
+           "run --case row-4096x1024 --variant fused --variant staged", "run --input logits.npy"},
+          {{"--device", "DEVICE", "auto (default), cpu, cuda[:N] or vulkan[:N]",
+            set_text(settings.device)},
+           {"--suite", "quick|full", "The cases to run (default: quick, unless --case names some)",
+            set_choice(request.suite, {"quick", "full"})},
+           {"--case", "NAME", "Run this case; may be repeated (see `list`)",
+            append_to(request.cases), repeated},
+           {"--variant", "NAME", "Run only this variant; may be repeated",
+            append_to(settings.variants), repeated},
+           {"--versus", "VARIANT", "Compare variants with this one instead of the vendor's",
+            set_text(settings.versus)},
+           {"--label", "KEY=VALUE", "Store a label with the run; may be repeated",
+            add_label(options->labels), repeated},
+           {"--input", "FILE", "Your own data: .npy, .safetensors, .h5, or raw such as .f32",
+            set_text(request.input.file)},
+           {"--tensor", "NAME", "Which tensor of the input, if it holds several",
+            set_text(request.input.tensor)},
+           {"--cols", "N", "The input's row length (default: its last axis)",
+            set_integer(request.input.cols, 1)},
+           {"--offsets", "FILE", "For ragged input: rows + 1 integers, rising from 0",
+            set_text(request.input.offsets_file)},
+           {"--rounds", "N", "Shuffled rounds (default: 21)",
+            set_integer(settings.rounds, 1, max_rounds)},
+           {"--batch", "N", "Calls in a batch (default: 32, or fewer past 512 launches)",
+            set_integer(settings.batch, 1, max_batch)},
+           {"--seed", "N", "For the fixtures and the order of the rounds (default: 1)",
+            set_integer(settings.seed, 0)},
+           {"--threads", "N", "CPU workers (default: one per core)",
+            set_integer(settings.threads, 1, max_threads)},
+           {"--cache", "warm|cold", "cold evicts the cache before each single call (default: warm)",
+            set_choice(settings.cache, {"warm", "cold"})},
+           {"--timeout", "SECONDS", "The time limit for each case (default: 600)",
+            set_positive(request.timeout_s)},
+           {"--out", "DIR", "A new or empty folder for the run (default: one under results/)",
+            set_text(options->out)},
+           {"--resume", "", "Finish the interrupted run in --out", &options->resume}},
+          [options](const Program& program) { return run(program, *options); }};
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,223 @@
+#include "cli/run_text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bench/backends.hpp"
+#include "cli/terminal.hpp"
+#include "core/fields.hpp"
+#include "core/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+using Row = std::vector<Cell>;
+
+// At least three significant digits.
+std::string figure(double value) {
+  if (!std::isfinite(value)) return "-";
+  return fmt::format("{:.{}f}", value,
+                     value >= 99.95    ? 0
+                     : value >= 9.995  ? 1
+                     : value >= 0.9995 ? 2
+                                       : 3);
+}
+
+std::string spread_text(const TimingSummary* timing, std::string_view metric) {
+  const MetricSummary* found = timing != nullptr ? find_named(timing->metrics, metric) : nullptr;
+  if (found == nullptr) return "-";
+  return fmt::format("{}/{}/{}", figure(found->value.p10), figure(found->value.median),
+                     figure(found->value.p90));
+}
+
+Cell status_cell(Status status) {
+  if (status == Status::pass) return {"pass", Style::good};
+  if (status == Status::unavailable) return {"n/a", Style::warning};
+  return {status == Status::fail ? "FAIL" : "ERROR", Style::bad};
+}
+
+// A row per variant, with its twins side by side. The last figures are the faster twin's.
+std::string timing_table(const CaseSummary& summary) {
+  const CaseRecord& record = *summary.record;
+  const bool flops = record.problem.spec.flops > 0;
+  const bool profiled = std::ranges::any_of(summary.twins, [](const TimingSummary& twin) {
+    return find_named(twin.metrics, metric::kernel_busy) != nullptr;
+  });
+  std::vector<Row> rows = {
+      {{"variant"}, {"gates"}, {"stream p10/med/p90"}, {"graph p10/med/p90"}, {"device"}}};
+  if (profiled) rows[0].push_back({"kernels"});
+  rows[0].insert(rows[0].end(), {{"GB/s"}, {"of copy"}});
+  if (flops) rows[0].push_back({"GFLOP/s"});
+  for (const TwinRecord& twin : record.twins) {
+    if (twin.mode != Mode::stream) continue;
+    const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, Mode::graph));
+    const bool sibling_failed = sibling != nullptr && sibling->status == Status::fail;
+    const TimingSummary* stream = find_named(summary.twins, twin.name);
+    const TimingSummary* graph =
+        sibling != nullptr ? find_named(summary.twins, sibling->name) : nullptr;
+    Row& row = rows.emplace_back(
+        Row{{twin.variant}, status_cell(sibling_failed ? Status::fail : twin.status)});
+    const TimingSummary* best = stream;
+    if (best == nullptr || (graph != nullptr && graph->median(metric::device_single) <
+                                                    best->median(metric::device_single))) {
+      best = graph;
+    }
+    if (best == nullptr) {
+      row.push_back({"not timed"});
+      continue;
+    }
+    row.insert(row.end(), {{spread_text(stream, metric::host_single)},
+                           {spread_text(graph, metric::host_single)},
+                           {figure(best->median(metric::device_single))}});
+    if (profiled) row.push_back({figure(best->median(metric::kernel_busy))});
+    row.insert(row.end(), {{figure(gigabytes_per_second(summary, *best))},
+                           {fmt::format("{:.0f}%", 100 * share_of_copy(summary, *best))}});
+    if (flops) row.push_back({figure(gigaflops_per_second(summary, *best))});
+  }
+  const std::string alignment = "ll" + std::string(rows[0].size() - 2, 'r');
+  if (summary.twins.empty()) rows.erase(rows.begin());
+  return table_text(rows, alignment);
+}
+
+std::string steps_table(const CaseSummary& summary) {
+  std::vector<Row> rows;
+  for (const TimingSummary& twin : summary.steps) {
+    rows.push_back({{"steps of " + twin.name}, {"device p10/med/p90"}});
+    double total_us = 0;
+    for (const MetricSummary& step : twin.metrics) {
+      rows.push_back({{"  " + step.name}, {spread_text(&twin, step.name)}});
+      total_us += step.value.median;
+    }
+    rows.push_back({{"  sum of medians"}, {figure(total_us)}});
+  }
+  return table_text(rows, "lr");
+}
+
+// Why twins have no time. A reason that both twins share is given once, for the variant.
+std::string reasons_text(const CaseRecord& record) {
+  std::string text;
+  if (record.status == Status::error) text += styled(wrapped(record.reason, 2, 4), Style::bad);
+  for (const TwinRecord& twin : record.twins) {
+    if (twin.status == Status::pass) continue;
+    if (record.status == Status::error &&
+        (twin.status == Status::unavailable || record.reason.ends_with(twin.reason))) {
+      continue;
+    }
+    const Mode other = twin.mode == Mode::stream ? Mode::graph : Mode::stream;
+    const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, other));
+    const bool shared = sibling != nullptr && sibling->reason == twin.reason;
+    if (shared && twin.mode == Mode::graph) continue;
+    const bool failed = twin.status == Status::fail;
+    text += styled(wrapped(fmt::format("{} {}: {}", shared ? twin.variant : twin.name,
+                                       failed ? "failed" : "is unavailable", twin.reason),
+                           2, 4),
+                   failed ? Style::bad : Style::plain);
+  }
+  return text;
+}
+
+std::string case_title(const CaseSummary& summary) {
+  const CaseRecord& record = *summary.record;
+  std::vector<std::string> remarks;
+  if (record.device.simulated) remarks.emplace_back("simulated");
+  if (!record.problem.has_reference) remarks.emplace_back("no reference was used");
+  if (record.fits_in_cache) remarks.emplace_back("fits in cache");
+  for (const TimingSummary& baseline : summary.baselines) {
+    remarks.push_back(
+        fmt::format("{} {}", baseline.name, figure(baseline.median(metric::host_single))));
+  }
+  const Cell status = status_cell(record.status);
+  return fmt::format("{}  {}{}\n", styled(printable(record.name()), Style::bold),
+                     styled(status.text, status.style),
+                     remarks.empty() ? "" : fmt::format("  ({})", list_text(remarks)));
+}
+
+std::vector<std::string> missing_cases(const StoredRun& run) {
+  std::vector<std::string> missing = run.record.planned_cases;
+  for (const CaseRecord& record : run.cases) std::erase(missing, record.name());
+  return missing;
+}
+
+}  // namespace
+
+std::string device_text(const DeviceInfo& device) {
+  std::vector<std::string> parts = {device.name};
+  if (device.threads > 0) {
+    parts.push_back(fmt::format("{} thread{}", device.threads, device.threads == 1 ? "" : "s"));
+  } else {
+    parts.push_back(fmt::format("{} SMs", device.sms));
+  }
+  if (device.details.contains("simd")) parts.push_back(device.details.at("simd"));
+  if (device.memory_bytes > 0) parts.push_back(bytes_text(device.memory_bytes));
+  if (device.cache_bytes > 0) parts.push_back(bytes_text(device.cache_bytes) + " cache");
+  if (device.simulated) parts.emplace_back("simulated: true, so its times are not a GPU's");
+  return list_text(parts);
+}
+
+std::string header_text(const RunRecord& record) {
+  const Settings& settings = record.settings;
+  std::string text = wrapped(
+      fmt::format("device  {}: {}", device_label(record.device), device_text(record.device)), 0, 8);
+  text += wrapped("chosen  " + record.device_reason, 0, 8);
+  text += wrapped(
+      fmt::format(
+          "times   microseconds per call, over {} shuffled round{} with a {} cache (seed {})",
+          settings.rounds, settings.rounds == 1 ? "" : "s", settings.cache, settings.seed),
+      0, 8);
+  std::vector<std::string> labels;
+  labels.reserve(record.labels.size());
+  for (const auto& [key, value] : record.labels) labels.push_back(fmt::format("{}={}", key, value));
+  if (!labels.empty()) text += wrapped("labels  " + list_text(labels), 0, 8);
+  return text;
+}
+
+std::string case_text(const CaseRecord& record, const Settings& settings) {
+  const CaseSummary summary = summarize_case(record, settings);
+  std::string text = "\n" + case_title(summary);
+  if (record.status != Status::error) text += timing_table(summary) + steps_table(summary);
+  text += reasons_text(record);
+  const auto sentences = verdict_sentences(summary);
+  if (!sentences.empty()) text += wrapped(fmt::format("{}", fmt::join(sentences, " ")), 2, 2);
+  std::vector<std::string> notes = record.notes;
+  for (const TwinRecord& twin : record.twins) {
+    if (twin.deterministic || twin.mode != Mode::stream) continue;
+    notes.push_back(twin.variant +
+                    " is declared non-deterministic, so its twins' bits were not compared");
+  }
+  for (const std::string& note : notes)
+    text += styled(wrapped("Note: " + note + ".", 2, 4), Style::warning);
+  return text;
+}
+
+std::string footer_text(const StoredRun& run, const Path& folder) {
+  std::vector<std::string> failed;
+  for (const CaseRecord& record : run.cases) {
+    if (record.status != Status::pass) failed.push_back(record.name());
+  }
+  std::string text = "\n";
+  if (!failed.empty()) text += styled(wrapped("failed  " + list_text(failed), 0, 8), Style::bad);
+  text += fmt::format("run     {}\n", folder.string());
+  if (!run.digest.empty()) return text + fmt::format("digest  {}\n", run.digest);
+  return text +
+         styled(wrapped(fmt::format("The run is unfinished (cases missing: {}). Repeat its command "
+                                    "with --resume and this folder as --out.",
+                                    list_text(missing_cases(run))),
+                        0, 0),
+                Style::warning);
+}
+
+Json run_document(const StoredRun& run, const Path& folder) {
+  Json document = summary_json(run);
+  document["folder"] = folder.string();
+  document["digest"] = run.digest.empty() ? Json() : Json(run.digest);
+  document["missing_cases"] = to_json(missing_cases(run));
+  return document;
+}
+
+int run_exit_code(const StoredRun& run) {
+  const bool all_pass =
+      std::ranges::count(run.cases, Status::pass, &CaseRecord::status) == std::ssize(run.cases);
+  return all_pass ? exit_code::ok : exit_code::failed;
+}
+
+}  // namespace kernelproof

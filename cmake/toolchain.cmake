@@ -1,0 +1,41 @@
+# Compiler settings, and the function that declares a layer.
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  find_program(KERNELPROOF_CCACHE ccache)
+  if(KERNELPROOF_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${KERNELPROOF_CCACHE})
+    set(CMAKE_CUDA_COMPILER_LAUNCHER ${KERNELPROOF_CCACHE})
+  endif()
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Always optimised, whatever the build type: timing unoptimised kernels or timers would mislead.
+# No contraction, so that twins and platforms agree on bits; kernels write each FMA explicitly.
+set(kernelproof_code_flags -O2 -ffp-contract=off)
+set(kernelproof_warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(KERNELPROOF_WERROR)
+  list(APPEND kernelproof_warnings -Werror)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  list(APPEND kernelproof_warnings -Wno-restrict) # False alarms in std::string (GCC bug 105329).
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${kernelproof_code_flags};${kernelproof_warnings}>")
+
+# kernelproof_layer(<name> <source>... USES <library>...)
+function(kernelproof_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
+  set(target kernelproof_${name})
+  add_library(${target} STATIC ${layer_UNPARSED_ARGUMENTS})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}
+                             PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE ${layer_USES} fmt::fmt)
+endfunction()

@@ -1,0 +1,74 @@
+// Reading files with errors that name them, and writing files that appear whole or not at all.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace kernelproof {
+
+using Path = std::filesystem::path;
+
+/// The text for the current `errno`.
+std::string system_error_text();
+
+/// Owns a file descriptor, or -1.
+class Descriptor {
+ public:
+  explicit Descriptor(int descriptor = -1) : descriptor_(descriptor) {}
+  Descriptor(Descriptor&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return descriptor_; }
+  explicit operator bool() const { return descriptor_ >= 0; }
+
+ private:
+  int descriptor_;
+};
+
+/// A regular file, open for reading. Throws InputError, to which the caller adds the file's name.
+class InputFile {
+ public:
+  explicit InputFile(const Path& path);
+
+  std::int64_t size() const { return size_; }
+  /// Both check the range against the file's size first.
+  void read(std::int64_t offset, std::span<std::byte> into) const;
+  std::string read_text(std::int64_t offset, std::int64_t bytes) const;
+
+ private:
+  void require_range(std::int64_t offset, std::int64_t bytes) const;
+
+  Descriptor descriptor_;
+  std::int64_t size_ = 0;
+};
+
+inline constexpr std::int64_t max_text_file_bytes = std::int64_t{256} << 20;
+
+/// A whole text file. Throws InputError, to which the caller adds the file's name.
+std::string read_text_file(const Path& path);
+/// Reads a pipe, or a file of unknown size, until it ends.
+std::string read_to_end(const Descriptor& file);
+/// The trimmed text of a file under /proc or /sys; empty if it cannot be read.
+std::string read_system_file(const Path& path);
+
+// The functions below throw OutputError.
+
+/// Where a file is written before it is committed: a dotfile beside it.
+Path temporary_path(const Path& path);
+bool is_temporary(const Path& path);
+/// Syncs `temporary_path(path)`, a file or a folder, renames it to `path` and syncs the parent.
+void commit_temporary(const Path& path);
+/// Writes and commits. A failure leaves nothing behind.
+void write_file(const Path& path, std::string_view contents);
+void copy_file_durably(const Path& from, const Path& to);
+void create_folder(const Path& path);
+
+}  // namespace kernelproof

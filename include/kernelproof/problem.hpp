@@ -1,0 +1,153 @@
+// A problem says what is right: its buffers, its fixtures and its gates. It knows no device.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <kernelproof/error.hpp>
+#include <kernelproof/tasks.hpp>
+#include <kernelproof/tensor.hpp>
+
+namespace kernelproof {
+
+enum class Role {
+  input,     ///< Set by each fixture. Must stay unchanged.
+  constant,  ///< An input that all fixtures share, such as row offsets.
+  output,    ///< Poisoned before each gate, then gated and stored.
+  scratch,   ///< Poisoned before each gate; neither gated nor stored.
+  inout,     ///< Both input and output. Restored, untimed, before each gate, call and batch.
+  state,     ///< Zeroed once and then left to the kernels.
+};
+
+struct Buffer {
+  std::string name;
+  Role role = Role::input;
+  DType dtype = DType::f32;
+  Shape shape;
+};
+
+using Parameter = std::variant<std::int64_t, double, std::string>;
+
+/// One size of a problem. It is stored with its results, so it must describe itself.
+struct Case {
+  std::string name;
+  std::map<std::string, Parameter> parameters;
+  std::vector<Buffer> buffers;
+  std::int64_t bytes = 0;  ///< Read plus written by one ideal call; 0 if unknown.
+  std::int64_t flops = 0;  ///< Floating-point operations in one call; 0 if unknown.
+
+  /// These throw InputError for a name that the case lacks.
+  std::int64_t integer(const std::string& parameter) const;
+  const std::string& text(const std::string& parameter) const;
+  const Buffer& buffer(const std::string& buffer_name) const;
+};
+
+/// What one twin left in its output and inout buffers.
+struct TwinOutputs {
+  std::string twin;
+  std::string variant;
+  bool deterministic = true;
+  Tensors tensors;
+};
+
+/// One fixture's stored tensors: all that a gate may look at.
+struct Evidence {
+  Case spec;
+  Tensors inputs;  ///< Constants and the initial values of inout buffers included.
+  std::vector<TwinOutputs> twins;
+};
+
+/// One gate's judgement of one twin.
+struct Finding {
+  bool passed = false;
+  std::string message;        ///< What is wrong, and where.
+  double max_error = 0;       ///< The largest absolute error, where the gate measures one.
+  double tolerance_used = 0;  ///< The largest error as a share of what is allowed there.
+};
+
+/// A pure function that gives a finding for each of the evidence's twins, in their order.
+struct Gate {
+  std::string name;
+  std::function<std::vector<Finding>(const Evidence&)> check;
+};
+
+/// A gate that judges each twin alone. Twins of a variant with the same bits are judged once.
+Gate gate_each_twin(std::string name,
+                    std::function<Finding(const Evidence&, const TwinOutputs&)> check);
+
+/// |value - expected| <= absolute + relative * |expected|.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+/// Holds the values of one buffer against float64, one by one. A NaN never passes, and an
+/// infinity only where the same one is expected.
+class ErrorTally {
+ public:
+  ErrorTally(std::string buffer, Shape shape, Tolerance tolerance);
+  void add(std::int64_t index, double value, double expected);
+  /// Counts the misses and names the first.
+  Finding finding() const;
+
+ private:
+  std::string buffer_;
+  Shape shape_;
+  Tolerance tolerance_;
+  std::int64_t count_ = 0;
+  std::int64_t misses_ = 0;
+  Finding finding_;
+};
+
+/// Passes if all pass; keeps the first failure's message and the largest errors.
+Finding combine(const std::vector<Finding>& findings);
+
+/// The data given with `run --input`.
+struct UserInput {
+  Tensor values;
+  std::optional<Tensor> offsets;  ///< int64; rises from 0 to the number of values.
+};
+
+/// A case together with its constants and the inputs of fixture 0.
+struct UserCase {
+  Case spec;
+  Tensors tensors;
+};
+
+struct Problem {
+  /// The cases are called `<name>-<size>`.
+  std::string name;
+  /// Raise this when fixtures or gates change their meaning.
+  int revision = 1;
+  std::string summary;
+  /// How `<size>` is written, for messages: "<rows>x<cols>".
+  std::string size_pattern;
+  /// The sizes in each suite.
+  std::vector<std::string> quick_sizes;
+  std::vector<std::string> full_sizes;
+
+  /// The case for a `<size>`, with no large allocation. Throws InputError for a bad one.
+  std::function<Case(const std::string& size)> parse;
+  /// Optional: a tensor for each constant buffer.
+  std::function<Tensors(const Case&, std::uint64_t seed)> make_constants;
+  /// A tensor for each input and inout buffer. Fixtures 0 and 1 must differ.
+  std::function<Tensors(const Case&, const Tensors& constants, std::uint64_t seed, int fixture)>
+      make_fixture;
+  /// Optional: lets the problem take `run --input`. Throws InputError for unfit data.
+  std::function<UserCase(const UserInput&)> adopt_input;
+
+  std::vector<Gate> gates;
+  /// False if the gates only hold variants against each other. The output and the run say so.
+  bool has_reference = true;
+  /// The two twins of a variant must always agree bit for bit. This asks it of all variants.
+  bool variants_agree = false;
+  /// Optional: variants then record task traces, which are checked against this graph.
+  std::function<TaskGraph(const Case&, const Tensors& constants)> task_graph;
+};
+
+}  // namespace kernelproof

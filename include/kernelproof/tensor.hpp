@@ -1,0 +1,124 @@
+// Element types and host tensors.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace kernelproof {
+
+enum class DType { f16, bf16, f32, f64, i8, u8, i16, u16, i32, u32, i64, u64 };
+
+std::string_view dtype_name(DType dtype);
+std::size_t dtype_bytes(DType dtype);
+bool is_float(DType dtype);
+
+/// IEEE binary16, for storage. Conversion rounds to nearest, ties to even.
+struct Float16 {
+  Float16() = default;
+  explicit Float16(double value);
+  explicit operator float() const;
+  std::uint16_t bits = 0;
+};
+
+/// bfloat16, for storage. Conversion rounds to nearest, ties to even.
+struct BFloat16 {
+  BFloat16() = default;
+  explicit BFloat16(double value);
+  explicit operator float() const;
+  std::uint16_t bits = 0;
+};
+
+/// Maps a C++ type to its DType. Specialise it for a type of your own with the same bits.
+template <class T>
+struct DTypeOf;
+template <DType D>
+using DTypeConstant = std::integral_constant<DType, D>;
+// clang-format off
+template <> struct DTypeOf<Float16> : DTypeConstant<DType::f16> {};
+template <> struct DTypeOf<BFloat16> : DTypeConstant<DType::bf16> {};
+template <> struct DTypeOf<float> : DTypeConstant<DType::f32> {};
+template <> struct DTypeOf<double> : DTypeConstant<DType::f64> {};
+template <> struct DTypeOf<std::int8_t> : DTypeConstant<DType::i8> {};
+template <> struct DTypeOf<std::uint8_t> : DTypeConstant<DType::u8> {};
+template <> struct DTypeOf<std::int16_t> : DTypeConstant<DType::i16> {};
+template <> struct DTypeOf<std::uint16_t> : DTypeConstant<DType::u16> {};
+template <> struct DTypeOf<std::int32_t> : DTypeConstant<DType::i32> {};
+template <> struct DTypeOf<std::uint32_t> : DTypeConstant<DType::u32> {};
+template <> struct DTypeOf<std::int64_t> : DTypeConstant<DType::i64> {};
+template <> struct DTypeOf<std::uint64_t> : DTypeConstant<DType::u64> {};
+// clang-format on
+template <class T>
+inline constexpr DType dtype_of = DTypeOf<std::remove_cv_t<T>>::value;
+
+/// Extents, slowest first (C order).
+using Shape = std::vector<std::int64_t>;
+
+/// Throws InputError for a negative extent, and ResourceError for a size that no machine holds.
+std::int64_t element_count(const Shape& shape);
+/// "4096x128", or "scalar".
+std::string shape_text(const Shape& shape);
+
+/// A dense array in host memory. Copies share their elements, as NumPy views do.
+class Tensor {
+ public:
+  Tensor() = default;
+  /// Filled with zeros.
+  Tensor(DType dtype, Shape shape);
+
+  /// A one-dimensional copy of `values`.
+  template <class T>
+  static Tensor of(const std::vector<T>& values) {
+    return copy_of(dtype_of<T>, static_cast<std::int64_t>(values.size()), values.data());
+  }
+
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  std::int64_t size() const { return size_; }
+
+  std::span<std::byte> bytes() { return {storage_.get(), byte_count()}; }
+  std::span<const std::byte> bytes() const { return {storage_.get(), byte_count()}; }
+
+  /// The elements. Throws InputError if T is not the tensor's type.
+  template <class T>
+  std::span<T> values() {
+    return {static_cast<T*>(data_as(dtype_of<T>)), static_cast<std::size_t>(size_)};
+  }
+  template <class T>
+  std::span<const T> values() const {
+    return {static_cast<const T*>(data_as(dtype_of<T>)), static_cast<std::size_t>(size_)};
+  }
+
+  /// One element of any type, by flat index. `set` rounds; integers saturate.
+  double get(std::int64_t index) const;
+  void set(std::int64_t index, double value);
+
+  /// The values in another type; shares the elements if that is the type they have.
+  Tensor converted(DType dtype) const;
+  /// The same elements under another shape of equal size.
+  Tensor reshaped(Shape shape) const;
+
+ private:
+  static Tensor copy_of(DType dtype, std::int64_t size, const void* values);
+  std::size_t byte_count() const { return static_cast<std::size_t>(size_) * dtype_bytes(dtype_); }
+  void* data_as(DType wanted) const;
+
+  DType dtype_ = DType::f32;
+  Shape shape_ = {0};
+  std::int64_t size_ = 0;
+  std::shared_ptr<std::byte> storage_;
+};
+
+/// Equal in type, shape and every bit.
+bool same_bits(const Tensor& a, const Tensor& b);
+
+/// Tensors by buffer name.
+using Tensors = std::map<std::string, Tensor>;
+
+}  // namespace kernelproof

@@ -1,0 +1,120 @@
+// A variant enqueues work for one problem on one backend. It is written once, and the harness
+// derives both twins: launches on a stream, and the replay of a capture of those launches.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kernelproof/problem.hpp>
+
+namespace kernelproof {
+
+/// What all backends' streams share. See CpuStream and CudaStream.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  /// Names the launches that follow, up to the next step. Each step is timed too.
+  virtual void step(const std::string& name) = 0;
+};
+
+/// A case's buffers on the device. Addresses are aligned to 256 bytes and never change.
+class Buffers {
+ public:
+  virtual ~Buffers() = default;
+  virtual const Case& spec() const = 0;
+
+  /// Throws InputError if there is no such buffer or if T is not its type.
+  template <class T>
+  T* data(const std::string& name) const {
+    return static_cast<T*>(address(name, dtype_of<T>));
+  }
+  const Shape& shape(const std::string& name) const { return spec().buffer(name).shape; }
+  std::int64_t size(const std::string& name) const { return element_count(shape(name)); }
+
+ protected:
+  virtual void* address(const std::string& name, DType dtype) const = 0;
+};
+
+/// What the trace of a variant is held to.
+struct TraceLimits {
+  int tasks_per_sm = 1;     ///< The most tasks that can run at once on one SM.
+  bool persistent = false;  ///< Workers live for the whole call, and so should stay on their SM.
+};
+
+/// What a variant is given, once per case and untimed, to prepare its launches.
+class Setup : public Buffers {
+ public:
+  /// The host's copy of one of the problem's constant buffers.
+  virtual const Tensor& constant(const std::string& name) const = 0;
+  /// Worker threads on a CPU, SMs on a GPU.
+  virtual int processors() const = 0;
+  /// The size of the last-level cache; 0 if unknown.
+  virtual std::int64_t cache_bytes() const = 0;
+  /// Stores the version of a library that the variant calls.
+  virtual void note_library(const std::string& name, const std::string& version) = 0;
+
+  /// A guarded buffer of the variant's own, whose role is scratch, state or output.
+  template <class T>
+  T* allocate(const std::string& name, Role role, Shape shape) {
+    return static_cast<T*>(add_buffer({name, role, dtype_of<T>, std::move(shape)}, nullptr));
+  }
+  /// A read-only table of the variant's own.
+  template <class T>
+  const T* upload(const std::string& name, const std::vector<T>& values) {
+    const Tensor table = Tensor::of(values);
+    return static_cast<T*>(add_buffer({name, Role::constant, dtype_of<T>, table.shape()}, &table));
+  }
+
+  /// If the problem has a task graph, each variant is prepared a second time, as a traced build
+  /// that is never timed. There this gives a record per task, on the device; elsewhere, null.
+  virtual TaskRecord* task_records(TraceLimits limits) = 0;
+  virtual bool traced() const = 0;
+
+ protected:
+  virtual void* add_buffer(const Buffer& buffer, const Tensor* contents) = 0;
+};
+
+/// Enqueues one call.
+using Launch = std::function<void(Stream&)>;
+
+/// Make one with cpu_variant or cuda_variant.
+struct Variant {
+  std::string name;
+  std::string backend;
+  /// May throw Unavailable.
+  std::function<Launch(Setup&)> prepare;
+
+  std::string summary;
+  /// If false, twins need not agree bit for bit, and the run says so.
+  bool deterministic = true;
+  /// The other variants are compared with this one, unless `--versus` names another.
+  bool vendor = false;
+  /// With "Fusion" and "staged", the output says whether fusion paid against `staged`.
+  std::string technique;
+  std::string improves_on;
+};
+
+/// Binds a launch function to its backend's kind of stream.
+template <class BackendStream>
+Variant make_variant(std::string name, std::string backend,
+                     std::function<std::function<void(BackendStream&)>(Setup&)> prepare) {
+  Variant variant;
+  variant.name = std::move(name);
+  variant.backend = std::move(backend);
+  variant.prepare = [prepare = std::move(prepare)](Setup& setup) -> Launch {
+    return
+        [launch = prepare(setup)](Stream& stream) { launch(static_cast<BackendStream&>(stream)); };
+  };
+  return variant;
+}
+
+/// A problem with the variants that solve it.
+struct Workload {
+  Problem problem;
+  std::vector<Variant> variants;
+};
+
+}  // namespace kernelproof

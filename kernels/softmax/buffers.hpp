@@ -1,0 +1,76 @@
+// The softmax problems' buffers as plain pointers, which kernels take by value.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <kernelproof/variant.hpp>
+
+namespace kernelproof::softmax {
+
+struct Rows {
+  const float* input;
+  float* output;
+  const std::int64_t* offsets;
+  std::int64_t count;
+  std::int64_t cols;  ///< 0 if the rows differ in length.
+  std::int64_t elements;
+};
+
+inline Rows bind_rows(const Setup& setup) {
+  return {setup.data<float>("input"),          setup.data<float>("output"),
+          setup.data<std::int64_t>("offsets"), setup.spec().integer("rows"),
+          setup.spec().integer("cols"),        setup.size("input")};
+}
+
+/// Where a tile lies. Aligned so that a GPU reads it with one load.
+struct alignas(16) Tile {
+  std::int64_t first;
+  std::int32_t size;
+  std::int32_t row;
+};
+
+struct TiledRows {
+  Rows rows;
+  const Tile* tiles;
+  std::int64_t tile_count;
+  const std::int64_t* tile_offsets;
+  float* tile_max;
+  float* tile_sum;
+  float* row_max;
+  float* row_sum;
+};
+
+inline TiledRows bind_tiled_rows(Setup& setup) {
+  const auto offsets = setup.constant("offsets").values<std::int64_t>();
+  const std::int64_t tile_size = setup.spec().integer("tile");
+  std::vector<std::int64_t> table;  // Two words per Tile, little-endian.
+  for (std::int64_t row = 0; row + 1 < static_cast<std::int64_t>(offsets.size()); ++row) {
+    for (std::int64_t first = offsets[row]; first < offsets[row + 1]; first += tile_size) {
+      const std::int64_t left = offsets[row + 1] - first;
+      table.insert(table.end(), {first, (left < tile_size ? left : tile_size) | (row << 32)});
+    }
+  }
+  return {bind_rows(setup),
+          reinterpret_cast<const Tile*>(setup.upload("tiles", table)),
+          setup.spec().integer("tiles"),
+          setup.data<std::int64_t>("tile_offsets"),
+          setup.data<float>("tile_max"),
+          setup.data<float>("tile_sum"),
+          setup.data<float>("row_max"),
+          setup.data<float>("row_sum")};
+}
+
+/// The counters of the `dag` variant, which it must zero in every call.
+struct RowSignals {
+  std::int32_t* done;   ///< Finished A tasks.
+  std::int32_t* ready;  ///< 1 once the B task has finished.
+};
+
+inline RowSignals allocate_signals(Setup& setup) {
+  const Shape rows = {setup.spec().integer("rows")};
+  return {setup.allocate<std::int32_t>("done", Role::output, rows),
+          setup.allocate<std::int32_t>("ready", Role::scratch, rows)};
+}
+
+}  // namespace kernelproof::softmax

@@ -1,0 +1,152 @@
+// Three schedules of the same three task functions, so that all give the same bits. A worker owns
+// a run of consecutive tiles, and does both their A and their C tasks.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "kernels/softmax/cpu/vector_math.hpp"
+#include "kernels/softmax/variants.hpp"
+
+namespace kernelproof::softmax {
+namespace {
+
+template <bool Traced>
+class Tasks {
+ public:
+  Tasks(Setup& setup, bool persistent)
+      : data_(bind_tiled_rows(setup)),
+        records_(setup.task_records({.tasks_per_sm = 1, .persistent = persistent})) {}
+
+  const TiledRows& data() const { return data_; }
+  int workers() const { return useful_workers(data_.rows.elements, data_.tile_count); }
+
+  void run_a(const Worker& worker, Range tiles) const {
+    for (std::int64_t index = tiles.begin; index < tiles.end; ++index) {
+      const Tile tile = data_.tiles[index];
+      const auto scope = record(worker, index, {0, tile.row, static_cast<std::int32_t>(index)});
+      const Moments moments = math_->tile_moments(data_.rows.input + tile.first, tile.size);
+      data_.tile_max[index] = moments.max;
+      data_.tile_sum[index] = moments.sum;
+    }
+  }
+
+  void run_b(const Worker& worker, Range rows) const {
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+      const auto scope =
+          record(worker, data_.tile_count + row, {1, static_cast<std::int32_t>(row), -1});
+      const std::int64_t first = data_.tile_offsets[row];
+      const Moments moments = math_->merge_moments(data_.tile_max + first, data_.tile_sum + first,
+                                                   data_.tile_offsets[row + 1] - first);
+      data_.row_max[row] = moments.max;
+      data_.row_sum[row] = moments.sum;
+    }
+  }
+
+  void run_c(const Worker& worker, Range tiles) const {
+    for (std::int64_t index = tiles.begin; index < tiles.end; ++index) {
+      const Tile tile = data_.tiles[index];
+      const auto scope = record(worker, data_.tile_count + data_.rows.count + index,
+                                {2, tile.row, static_cast<std::int32_t>(index)});
+      math_->write_tile(data_.rows.input + tile.first, data_.rows.output + tile.first, tile.size,
+                        {data_.row_max[tile.row], data_.row_sum[tile.row]});
+    }
+  }
+
+  /// This worker's share of a whole stage.
+  void run_stage(const Worker& worker, int stage) const {
+    if (stage == 0) run_a(worker, worker.share(data_.tile_count));
+    if (stage == 1) run_b(worker, worker.share(data_.rows.count));
+    if (stage == 2) run_c(worker, worker.share(data_.tile_count));
+  }
+
+ private:
+  std::optional<CpuTaskScope> record(const Worker& worker, std::int64_t id, Task task) const {
+    if constexpr (Traced) return std::make_optional<CpuTaskScope>(records_, id, task, worker);
+    return std::nullopt;
+  }
+
+  TiledRows data_;
+  TaskRecord* records_;
+  const VectorMath* math_ = &vector_math();
+};
+
+template <bool Traced>
+CpuLaunch separate(Setup& setup) {
+  return [tasks = Tasks<Traced>(setup, false)](CpuStream& stream) {
+    for (const int stage : {0, 1, 2}) {
+      stream.launch(tasks.workers(), [=](const Worker& worker) { tasks.run_stage(worker, stage); });
+    }
+  };
+}
+
+template <bool Traced>
+CpuLaunch phased(Setup& setup) {
+  return [tasks = Tasks<Traced>(setup, true)](CpuStream& stream) {
+    stream.launch(tasks.workers(), [=](const Worker& worker) {
+      tasks.run_stage(worker, 0);
+      worker.barrier();
+      tasks.run_stage(worker, 1);
+      worker.barrier();
+      tasks.run_stage(worker, 2);
+    });
+  };
+}
+
+// A worker goes through its tiles row by row. Whoever finishes a row's last A task does its B task
+// and then its own C tasks, while the row is still in cache. Only a worker's first and last row can
+// be shared; if one is not complete, its C tasks are put off until all of the worker's A tasks are
+// done. No worker waits while it has an A task left, so no wait lasts for ever.
+template <bool Traced>
+void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, const Worker& worker) {
+  const TiledRows& data = tasks.data();
+  const Range share = worker.share(data.tile_count);
+  std::array<Range, 2> put_off{};
+  for (Range tiles{share.begin, 0}; tiles.begin < share.end; tiles.begin = tiles.end) {
+    const std::int64_t row = data.tiles[tiles.begin].row;
+    tiles.end = std::min(share.end, data.tile_offsets[row + 1]);
+    tasks.run_a(worker, tiles);
+    const auto mine = static_cast<std::int32_t>(tiles.end - tiles.begin);
+    const std::int32_t before =
+        std::atomic_ref(signals.done[row]).fetch_add(mine, std::memory_order_acq_rel);
+    if (before + mine == data.tile_offsets[row + 1] - data.tile_offsets[row]) {
+      tasks.run_b(worker, {row, row + 1});
+      std::atomic_ref(signals.ready[row]).store(1, std::memory_order_release);
+      tasks.run_c(worker, tiles);
+    } else {
+      put_off[tiles.begin == share.begin ? 0 : 1] = tiles;
+    }
+  }
+  for (const Range tiles : put_off) {
+    if (tiles.begin == tiles.end) continue;
+    wait_for_flag(signals.ready[data.tiles[tiles.begin].row]);
+    tasks.run_c(worker, tiles);
+  }
+}
+
+template <bool Traced>
+CpuLaunch dag(Setup& setup) {
+  const Tasks<Traced> tasks(setup, true);
+  return [tasks, signals = allocate_signals(setup)](CpuStream& stream) {
+    stream.launch(1, [signals, rows = tasks.data().rows.count](const Worker&) {
+      std::fill_n(signals.done, rows, 0);
+      std::fill_n(signals.ready, rows, 0);
+    });
+    stream.launch(tasks.workers(),
+                  [=](const Worker& worker) { run_dataflow(tasks, signals, worker); });
+  };
+}
+
+}  // namespace
+
+std::vector<Variant> cpu_dag_variants() {
+  const auto variant = [](const char* name, auto timed, auto traced) {
+    return cpu_variant(name,
+                       [=](Setup& setup) { return (setup.traced() ? traced : timed)(setup); });
+  };
+  return {variant("separate", &separate<false>, &separate<true>),
+          variant("phased", &phased<false>, &phased<true>),
+          variant("dag", &dag<false>, &dag<true>)};
+}
+
+}  // namespace kernelproof::softmax

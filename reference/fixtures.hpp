@@ -1,0 +1,26 @@
+// Gets a problem's tensors, and holds them to the buffers that its case declares.
+#pragma once
+
+#include <cstdint>
+
+#include <kernelproof/problem.hpp>
+
+namespace kernelproof {
+
+bool is_read(Role role);     ///< input, constant or inout
+bool is_written(Role role);  ///< output or inout
+std::int64_t buffer_bytes(const Buffer& buffer);
+
+/// Whether a buffer may be so called: plainly, and not as a fixture's or a twin's group is.
+bool is_buffer_name(const std::string& name);
+
+/// These throw InputError, naming the workload and the mistake.
+void check_case(const Problem& problem, const Case& spec);
+Tensors make_constants(const Problem& problem, const Case& spec, std::int64_t seed);
+/// The inputs of one fixture, constants included.
+Tensors make_fixture(const Problem& problem, const Case& spec, const Tensors& constants,
+                     std::int64_t seed, int fixture);
+/// The tensors for the buffers with these roles, in their declared shapes.
+Tensors select_tensors(const Case& spec, const Tensors& tensors, const std::vector<Role>& roles);
+
+}  // namespace kernelproof

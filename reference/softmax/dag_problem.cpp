@@ -1,0 +1,161 @@
+// Softmax over rows cut into tiles. With T tiles and R rows, task `tile` (stage A) finds a tile's
+// maximum and sum, task `T + row` (B) merges a row's, and task `T + R + tile` (C) writes a tile.
+#include <algorithm>
+#include <cmath>
+
+#include <kernelproof/random.hpp>
+
+#include "core/text.hpp"
+#include "reference/softmax/problems.hpp"
+#include "reference/softmax/rows.hpp"
+
+namespace kernelproof {
+namespace {
+
+using softmax::tile_size;
+
+// Eight ragged rows hold as many elements as eight balanced ones.
+constexpr std::int64_t balanced_length = 8192;
+constexpr std::int64_t long_length = 36864;
+constexpr std::int64_t short_length = 4096;
+constexpr std::int64_t ragged_group = 8;
+
+Case with_tiles(Case spec, std::int64_t tiles, const std::string& pattern) {
+  const std::int64_t rows = spec.integer("rows");
+  spec.parameters.insert({{"pattern", pattern}, {"tile", tile_size}, {"tiles", tiles}});
+  spec.buffers.insert(spec.buffers.end(), {{"tile_offsets", Role::constant, DType::i64, {rows + 1}},
+                                           {"tile_max", Role::output, DType::f32, {tiles}},
+                                           {"tile_sum", Role::output, DType::f32, {tiles}},
+                                           {"row_max", Role::output, DType::f32, {rows}},
+                                           {"row_sum", Role::output, DType::f32, {rows}}});
+  return spec;
+}
+
+Case parse(const std::string& size) {
+  const auto parts = split(size, '-');
+  if (parts.size() != 2 || (parts[1] != "balanced" && parts[1] != "ragged")) {
+    throw InputError("it needs a number of rows, and then -balanced or -ragged");
+  }
+  const std::int64_t rows = softmax::parse_extent(parts[0], "rows");
+  const std::int64_t elements = element_count({rows, balanced_length});
+  const std::int64_t cols = parts[1] == "balanced" ? balanced_length : 0;
+  return with_tiles(softmax::rows_case(rows, cols, elements), elements / tile_size, parts[1]);
+}
+
+Tensor tile_offsets_for(const Tensor& row_offsets) {
+  const auto offsets = row_offsets.values<std::int64_t>();
+  std::vector<std::int64_t> tiles = {0};
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    tiles.push_back(tiles.back() + (offsets[row + 1] - offsets[row] + tile_size - 1) / tile_size);
+  }
+  return Tensor::of(tiles);
+}
+
+Tensors make_constants(const Case& spec, std::uint64_t seed) {
+  const std::int64_t rows = spec.integer("rows");
+  std::vector<std::int64_t> lengths(rows, balanced_length);
+  if (spec.text("pattern") == "ragged") {
+    for (std::int64_t row = 0; row < rows - rows % ragged_group; ++row) {
+      lengths[row] = row % ragged_group == 0 ? long_length : short_length;
+    }
+    Random(seed, "ragged rows", 0).shuffle(lengths);
+  }
+  std::vector<std::int64_t> bounds = {0};
+  for (const std::int64_t length : lengths) bounds.push_back(bounds.back() + length);
+  const Tensor offsets = Tensor::of(bounds);
+  return {{"offsets", offsets}, {"tile_offsets", tile_offsets_for(offsets)}};
+}
+
+UserCase adopt_input(const UserInput& input) {
+  UserCase adopted = softmax::adopt_rows(input);
+  const Tensor tiles = tile_offsets_for(adopted.tensors.at("offsets"));
+  adopted.tensors["tile_offsets"] = tiles;
+  adopted.spec = with_tiles(adopted.spec, tiles.values<std::int64_t>().back(), "input");
+  return adopted;
+}
+
+TaskGraph task_graph(const Case& spec, const Tensors& constants) {
+  if (2 * spec.integer("tiles") + spec.integer("rows") > INT32_MAX) {
+    throw InputError("it has more tasks than the limit of 2^31 - 1");
+  }
+  const auto tile_offsets = constants.at("tile_offsets").values<std::int64_t>();
+  const auto rows = static_cast<std::int32_t>(spec.integer("rows"));
+  const auto tiles = static_cast<std::int32_t>(spec.integer("tiles"));
+  TaskGraph graph{std::vector<Task>(2 * tiles + rows), {}, {"dag"}};
+  for (std::int32_t row = 0, tile = 0; row < rows; ++row) {
+    graph.tasks[tiles + row] = {1, row, -1};
+    for (; tile < tile_offsets[row + 1]; ++tile) {
+      graph.tasks[tile] = {0, row, tile};
+      graph.tasks[tiles + rows + tile] = {2, row, tile};
+      graph.edges.push_back({tile, tiles + row});
+      graph.edges.push_back({tiles + row, tiles + rows + tile});
+    }
+  }
+  return graph;
+}
+
+// Holds `<level>_max` and `<level>_sum` against the moments of pieces of at most `length`.
+Finding check_moments(const Evidence& evidence, const TwinOutputs& twin, const std::string& level,
+                      std::int64_t length) {
+  const auto offsets = evidence.inputs.at("offsets").values<std::int64_t>();
+  const auto input = evidence.inputs.at("input").values<float>();
+  const Tensor& maxima = twin.tensors.at(level + "_max");
+  const Tensor& sums = twin.tensors.at(level + "_sum");
+  ErrorTally max_tally(level + "_max", maxima.shape(), softmax::tolerance);
+  ErrorTally sum_tally(level + "_sum", sums.shape(), softmax::tolerance);
+  std::int64_t piece = 0;
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    for (std::int64_t at = offsets[row]; at < offsets[row + 1]; at += length, ++piece) {
+      const auto expected =
+          softmax::moments(input.subspan(at, std::min(length, offsets[row + 1] - at)));
+      max_tally.add(piece, maxima.get(piece), expected.max);
+      sum_tally.add(piece, sums.get(piece), expected.sum);
+    }
+  }
+  return combine({max_tally.finding(), sum_tally.finding()});
+}
+
+Finding check_intermediates(const Evidence& evidence, const TwinOutputs& twin) {
+  return combine({check_moments(evidence, twin, "tile", tile_size),
+                  check_moments(evidence, twin, "row", evidence.inputs.at("input").size())});
+}
+
+// `done` is a variant's own output. The variant `dag` must have it.
+Finding check_counters(const Evidence& evidence, const TwinOutputs& twin) {
+  const auto found = twin.tensors.find("done");
+  if (found == twin.tensors.end()) {
+    return twin.variant == "dag" ? Finding{false, "it has no output \"done\""} : Finding{true, ""};
+  }
+  const Tensor& done = found->second;
+  const auto tile_offsets = evidence.inputs.at("tile_offsets").values<std::int64_t>();
+  if (done.size() + 1 != std::ssize(tile_offsets)) return {false, "done needs a counter per row"};
+  ErrorTally tally("done", done.shape(), {0, 0});
+  for (std::int64_t row = 0; row < done.size(); ++row) {
+    tally.add(row, done.get(row), static_cast<double>(tile_offsets[row + 1] - tile_offsets[row]));
+  }
+  return tally.finding();
+}
+
+}  // namespace
+
+Problem dag_softmax_problem() {
+  Problem problem;
+  problem.name = "dag";
+  problem.summary = "tiled softmax as a task graph: what dataflow scheduling buys";
+  problem.size_pattern = "<rows>-<balanced|ragged>";
+  problem.quick_sizes = {"128-ragged"};
+  problem.full_sizes = {"128-balanced", "128-ragged",    "512-balanced",
+                        "512-ragged",   "2048-balanced", "2048-ragged"};
+  problem.parse = parse;
+  problem.make_constants = make_constants;
+  problem.make_fixture = softmax::seeded_rows;
+  problem.adopt_input = adopt_input;
+  problem.gates = softmax::output_gates();
+  problem.gates.push_back(gate_each_twin("intermediates", check_intermediates));
+  problem.gates.push_back(gate_each_twin("counters", check_counters));
+  problem.variants_agree = true;
+  problem.task_graph = task_graph;
+  return problem;
+}
+
+}  // namespace kernelproof

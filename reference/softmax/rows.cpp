@@ -1,0 +1,119 @@
+#include "reference/softmax/rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <kernelproof/random.hpp>
+
+#include "core/text.hpp"
+
+namespace kernelproof::softmax {
+namespace {
+
+constexpr float mask = -std::numeric_limits<float>::infinity();
+
+enum class RowKind { noise, high, low, masked, dominant, constant };
+constexpr std::int64_t kind_count = 6;
+
+void fill_row(std::span<float> row, RowKind kind, Random& random) {
+  const float shift = kind == RowKind::high ? 100 : kind == RowKind::low ? -120 : 0;
+  for (float& x : row) x = random.uniform(-8, 8) + shift;
+  if (kind == RowKind::constant) std::ranges::fill(row, float{row[0]});
+  if (kind == RowKind::dominant) row[random.below(row.size())] = 40;
+  if (kind == RowKind::masked) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (random.below(3) == 0 && i % tile_size != 0) row[i] = mask;  // Never a whole tile.
+    }
+  }
+}
+
+void require_softmax(std::span<const float> row, std::int64_t index, const Tensor& original,
+                     std::int64_t first) {
+  if (row.empty()) throw InputError(fmt::format("row {} is empty; softmax needs a value", index));
+  for (std::int64_t col = 0; col < std::ssize(row); ++col) {
+    if (row[col] < -mask) continue;
+    const double given = original.get(first + col);
+    const std::string what = std::isnan(given) ? "NaN"
+                             : std::isinf(given)
+                                 ? "+inf"
+                                 : fmt::format("{:g}, too large for float32,", given);
+    throw InputError(fmt::format(
+        "row {} holds {} at column {}; softmax needs finite values or -inf", index, what, col));
+  }
+  if (std::ranges::count(row, mask) == std::ssize(row)) {
+    throw InputError(
+        fmt::format("row {} is wholly masked (all -inf); softmax needs a finite value", index));
+  }
+}
+
+}  // namespace
+
+Case rows_case(std::int64_t rows, std::int64_t cols, std::int64_t elements) {
+  const Shape shape = cols > 0 ? Shape{rows, cols} : Shape{elements};
+  return {.name = "",
+          .parameters = {{"rows", rows}, {"cols", cols}},
+          .buffers = {{"input", Role::input, DType::f32, shape},
+                      {"offsets", Role::constant, DType::i64, {rows + 1}},
+                      {"output", Role::output, DType::f32, shape}},
+          .bytes = 2 * elements * std::int64_t{sizeof(float)}};
+}
+
+Tensor even_offsets(std::int64_t rows, std::int64_t cols) {
+  Tensor offsets(DType::i64, {rows + 1});
+  std::int64_t next = 0;
+  for (std::int64_t& offset : offsets.values<std::int64_t>())
+    offset = std::exchange(next, next + cols);
+  return offsets;
+}
+
+std::int64_t parse_extent(const std::string& text, const char* what) {
+  const auto extent = parse_integer(text);
+  if (!extent || *extent < 1 || text[0] == '0') {
+    throw InputError(
+        fmt::format("the number of {} must be a positive 64-bit integer with no leading "
+                    "zero, not \"{}\"",
+                    what, text));
+  }
+  return *extent;
+}
+
+Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t seed, int fixture) {
+  const auto offsets = constants.at("offsets").values<std::int64_t>();
+  const std::int64_t rows = spec.integer("rows");
+  const bool only_noise = fixture == 0 && rows < 2 * kind_count;
+  Tensor input(DType::f32, spec.buffer("input").shape);
+  const auto values = input.values<float>();
+  Random random(seed, "softmax fixture", fixture);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    // A row changes its kind between fixtures, or a stale constant row would still be right.
+    const auto kind = static_cast<RowKind>(only_noise ? 0 : (row + fixture) % kind_count);
+    fill_row(values.subspan(offsets[row], offsets[row + 1] - offsets[row]), kind, random);
+  }
+  return {{"input", input}};
+}
+
+UserCase adopt_rows(const UserInput& input) {
+  const Tensor& given = input.values;
+  if (!is_float(given.dtype())) {
+    throw InputError(
+        fmt::format("it holds {} values; softmax needs floats", dtype_name(given.dtype())));
+  }
+  if (given.size() == 0 || given.shape().empty()) {
+    const bool empty_rows = given.shape().size() > 1 && given.shape().back() == 0;
+    throw InputError(fmt::format("its shape is {}, so {}", shape_text(given.shape()),
+                                 empty_rows ? "its rows are empty" : "it has no rows"));
+  }
+  const std::int64_t cols = input.offsets ? 0 : given.shape().back();
+  const Tensor offsets = input.offsets ? *input.offsets : even_offsets(given.size() / cols, cols);
+  const auto bounds = offsets.values<std::int64_t>();
+  const Tensor converted = given.converted(DType::f32);
+  const std::int64_t rows = offsets.size() - 1;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    require_softmax(converted.values<float>().subspan(bounds[row], bounds[row + 1] - bounds[row]),
+                    row, given, bounds[row]);
+  }
+  return {rows_case(rows, cols, given.size()), {{"input", converted}, {"offsets", offsets}}};
+}
+
+}  // namespace kernelproof::softmax

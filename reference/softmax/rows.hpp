@@ -1,0 +1,38 @@
+// What both softmax problems share: packed rows, their fixtures and the float64 gates.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <kernelproof/problem.hpp>
+
+namespace kernelproof::softmax {
+
+inline constexpr Tolerance tolerance{1e-7, 2e-5};
+inline constexpr double row_sum_tolerance = 2e-5;
+inline constexpr std::int64_t tile_size = 1024;
+
+/// The buffers `input`, `output` and `offsets`. `cols` is 0 if the rows differ in length.
+Case rows_case(std::int64_t rows, std::int64_t cols, std::int64_t elements);
+Tensor even_offsets(std::int64_t rows, std::int64_t cols);
+/// Reads a positive number of rows or columns. Throws InputError.
+std::int64_t parse_extent(const std::string& text, const char* what);
+
+/// Rows of every kind in turn. With few rows, fixture 0, which is the timed one, is all noise.
+Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t seed, int fixture);
+/// Converts the user's values to float32, and refuses rows that have no softmax.
+UserCase adopt_rows(const UserInput& input);
+
+/// The maximum of some values and the sum of exp(x - maximum), in float64. All masked: -inf and 0.
+struct Moments {
+  double max;
+  double sum;
+};
+/// If `terms` is given, it is filled with each exp(x - maximum).
+Moments moments(std::span<const float> values, std::vector<double>* terms = nullptr);
+
+/// `reference`, `range` and `row_sums`.
+std::vector<Gate> output_gates(Tolerance allowed = tolerance);
+
+}  // namespace kernelproof::softmax

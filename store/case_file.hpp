@@ -1,0 +1,16 @@
+// cases/<case>.h5: a case's samples, gate results and task traces.
+#pragma once
+
+#include "core/files.hpp"
+#include "store/records.hpp"
+
+namespace kernelproof {
+
+/// Writes the file under its temporary name, ready for commit_temporary.
+void write_case_file(const Path& path, const CaseRecord& record, const CaseTraces& traces = {});
+
+/// These throw InputError, naming the file.
+CaseRecord read_case_record(const Path& path);
+CaseTraces read_case_traces(const Path& path);
+
+}  // namespace kernelproof

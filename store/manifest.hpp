@@ -1,0 +1,32 @@
+// manifest.json: the size and SHA-256 of each file of a run. Its own SHA-256 is the run's digest.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+#include "core/json.hpp"
+
+namespace kernelproof {
+
+inline constexpr const char* manifest_name = "manifest.json";
+
+struct ManifestEntry {
+  std::string path;
+  std::int64_t bytes = 0;
+  std::string sha256;
+};
+
+Json manifest_json(const std::vector<ManifestEntry>& entries);
+
+/// Hashes `paths`, which are relative to `folder`, and writes the manifest.
+void write_manifest(const Path& folder, std::vector<std::string> paths);
+/// Throws InputError for a malformed manifest, or a path in it that leaves the folder.
+std::vector<ManifestEntry> read_manifest(const Path& folder);
+std::string run_digest(const Path& folder);
+
+/// What is wrong with the file that `entry` lists; empty if nothing is.
+std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry);
+
+}  // namespace kernelproof

@@ -1,0 +1,137 @@
+#include "store/tensor_file.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/context.hpp"
+#include "core/dtype.hpp"
+#include "core/host_limits.hpp"
+#include "core/text.hpp"
+#include "store/hdf5.hpp"
+#include "store/tensor_headers.hpp"
+
+namespace kernelproof {
+namespace {
+
+std::string extension_of(const Path& path) { return lower_case(path.extension().string()); }
+
+bool is_hdf5(const Path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".h5" || extension == ".hdf5" || extension == ".hdf";
+}
+
+double claimed_bytes(const TensorEntry& entry) {
+  auto bytes = static_cast<double>(dtype_bytes(entry.dtype));
+  for (const std::int64_t extent : entry.shape) bytes *= static_cast<double>(extent);
+  return bytes;
+}
+
+std::vector<TensorEntry> read_entries(const Path& path) {
+  const InputFile file(path);
+  const std::string extension = extension_of(path);
+  if (extension == ".safetensors") return read_safetensors_header(file);
+  std::vector<TensorEntry> entries;
+  if (is_hdf5(path)) {
+    const hdf5::Reader reader(path);
+    for (const std::string& name : reader.numeric_datasets()) {
+      const hdf5::DatasetInfo info = reader.info(name);
+      entries.push_back({.name = name, .dtype = info.dtype, .shape = info.shape});
+    }
+    return entries;
+  }
+  if (extension == ".npy") entries.push_back(read_npy_header(file));
+  for (const DType dtype : all_dtypes) {
+    if (extension == fmt::format(".{}", dtype_name(dtype))) {
+      entries.push_back(describe_raw_file(path, dtype));
+    }
+  }
+  if (entries.empty()) {
+    throw InputError(
+        "unknown tensor format; use .npy, .safetensors, .h5, or a raw file named "
+        ".f32, .f16, .bf16, .f64, .i32 or .i64");
+  }
+  entries[0].name = path.stem().string();
+  return entries;
+}
+
+Tensor from_fortran_order(const Tensor& stored) {
+  const Shape& shape = stored.shape();
+  const std::size_t width = dtype_bytes(stored.dtype());
+  Shape strides(shape.size(), 1);
+  for (std::size_t axis = 1; axis < shape.size(); ++axis) {
+    strides[axis] = strides[axis - 1] * shape[axis - 1];
+  }
+  Tensor result(stored.dtype(), shape);
+  std::byte* to = result.bytes().data();
+  const std::byte* from = stored.bytes().data();
+  Shape index(shape.size(), 0);
+  std::int64_t source = 0;
+  for (std::int64_t i = 0; i < result.size(); ++i) {
+    std::memcpy(to + i * width, from + source * width, width);
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      source += strides[axis];
+      if (++index[axis] < shape[axis]) break;
+      source -= strides[axis] * shape[axis];
+      index[axis] = 0;
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+void require_exact_size(const TensorEntry& entry, std::int64_t bytes) {
+  if (entry.shape.size() > max_tensor_rank) {
+    throw InputError(
+        fmt::format("{} axes are past the limit of {}", entry.shape.size(), max_tensor_rank));
+  }
+  if (std::ranges::any_of(entry.shape, [](std::int64_t extent) { return extent < 0; })) {
+    throw InputError(fmt::format("the shape {} has a negative extent", shape_text(entry.shape)));
+  }
+  const double claimed = claimed_bytes(entry);
+  if (claimed != static_cast<double>(bytes)) {
+    throw InputError(fmt::format("the shape {} of {} takes {:.0f} bytes, but the data has {}{}",
+                                 shape_text(entry.shape), dtype_name(entry.dtype), claimed, bytes,
+                                 claimed > static_cast<double>(bytes)
+                                     ? "; the file is truncated or its header is wrong"
+                                     : ""));
+  }
+}
+
+std::vector<TensorEntry> list_tensors(const Path& path) {
+  return with_context(path.string(), [&] { return read_entries(path); });
+}
+
+TensorEntry find_tensor(const Path& path, const std::string& name) {
+  const std::vector<TensorEntry> entries = list_tensors(path);
+  if (entries.empty()) throw InputError(path.string() + ": it holds no tensor of a supported type");
+  if (name.empty() && entries.size() == 1) return entries[0];
+  std::vector<std::string> names;
+  for (const TensorEntry& entry : entries) {
+    if (!name.empty() && (entry.name == name || "/" + entry.name == name)) return entry;
+    if (names.size() < 8) names.push_back(printable(entry.name));
+  }
+  if (entries.size() > names.size()) names.emplace_back("...");
+  throw InputError(name.empty()
+                       ? fmt::format("{}: it holds {} tensors ({}); choose one with --tensor",
+                                     path.string(), entries.size(), list_text(names))
+                       : fmt::format("{}: no tensor is called {}; it holds {}", path.string(), name,
+                                     list_text(names)));
+}
+
+Tensor read_tensor(const Path& path, const TensorEntry& entry) {
+  return with_context(path.string(), [&] {
+    require_host_memory(claimed_bytes(entry) * (entry.fortran_order ? 2 : 1), "reading it");
+    if (is_hdf5(path)) return hdf5::Reader(path).read(entry.name);
+    Tensor tensor(entry.dtype, entry.shape);
+    const auto bytes = tensor.bytes();
+    InputFile(path).read(entry.offset, bytes);
+    const std::size_t width = dtype_bytes(entry.dtype);
+    for (std::size_t i = 0; entry.big_endian && i < bytes.size(); i += width) {
+      std::ranges::reverse(bytes.subspan(i, width));
+    }
+    return entry.fortran_order && tensor.size() > 0 ? from_fortran_order(tensor) : tensor;
+  });
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,1 @@
+kernelproof_layer(trace task_rules.cpp USES kernelproof_store)
