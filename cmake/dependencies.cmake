@@ -1,4 +1,4 @@
-# ci/install.sh names the Debian package of each.
+# ci/common.sh names the Debian package of each.
 
 find_package(benchmark 1.7 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)

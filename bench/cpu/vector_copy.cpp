@@ -12,7 +12,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace kernelproof::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
+namespace kernelproof::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <bool PastCache>

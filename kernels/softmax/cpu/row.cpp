@@ -36,11 +36,35 @@ CpuLaunch staged(Setup& setup) {
   };
 }
 
+// Writing past the cache saves reading the output first, except on the Skylake family of servers,
+// whose cores do it more slowly than they write through the cache.
+bool should_write_past_cache(const Setup& setup) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_is("skylake-avx512") || __builtin_cpu_is("cascadelake") ||
+      __builtin_cpu_is("cooperlake")) {
+    return false;
+  }
+#endif
+  return setup.cache_bytes() > 0 && setup.spec().bytes >= setup.cache_bytes();
+}
+
 CpuLaunch fused(Setup& setup) {
   const Rows rows = bind_rows(setup);
-  const int workers = useful_workers(rows.elements, rows.count);
-  return [rows, workers, kernel = vector_math().fused](CpuStream& stream) {
-    stream.launch(workers, [=](const Worker& worker) { kernel(rows, rows_of(worker, rows)); });
+  const int workers = std::min(useful_workers(rows.elements, rows.count), setup.processors());
+  const VectorMath& math = vector_math();
+  if (rows.cols == 0 || rows.cols % pipelined_multiple != 0 || rows.count < 4 * workers) {
+    return [rows, workers, kernel = math.fused](CpuStream& stream) {
+      stream.launch(workers, [=](const Worker& worker) { kernel(rows, rows_of(worker, rows)); });
+    };
+  }
+  // A page of padding keeps one core's prefetcher off another's row.
+  const std::int64_t pitch = rows.cols + 1024;
+  auto* kept = setup.allocate<float>("kept", Role::scratch, {workers, pitch});
+  const auto kernel = should_write_past_cache(setup) ? math.pipelined_past_cache : math.pipelined;
+  return [=](CpuStream& stream) {
+    stream.launch(workers, [=](const Worker& worker) {
+      kernel(rows, rows_of(worker, rows), kept + worker.index() * pitch);
+    });
   };
 }
 

@@ -13,10 +13,11 @@
 #define HWY_TARGET_INCLUDE "kernels/softmax/cpu/vector_math.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h.
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace kernelproof::softmax::HWY_NAMESPACE {  // NOLINT(readability-identifier-naming)
+namespace kernelproof::softmax::HWY_NAMESPACE {
 namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -79,6 +80,7 @@ HWY_INLINE void store_part(Vector values, float* to, Index count) {
 
 // Prefetches never fault, so `from` may lie past the end of its buffer.
 HWY_INLINE void prefetch_stride(const float* from) {
+#pragma GCC unroll 4
   for (Index i = 0; i < stride; i += line) __builtin_prefetch(from + i, 0, 3);
 }
 
@@ -236,6 +238,52 @@ void fused(const Rows& rows, Range range) {
   }
 }
 
+// One loop works on three rows: it finds the next row's maximum, exponentiates this row into
+// `kept`, and scales the previous row out of `kept`. Reads, arithmetic and writes then overlap
+// throughout.
+template <bool PastCache>
+void pipelined(const Rows& rows, Range range, float* kept) {
+  if (range.begin == range.end) return;
+  const Index cols = rows.cols;
+  const float* x = rows.input + range.begin * cols;
+  float* y = rows.output + range.begin * cols;
+  Exponential exponential{max_of(x, cols, {})};
+  Scaled scaled{1 / sum_of(x, kept, cols, x + cols, mask, exponential)};
+  if (range.end - range.begin > 1) exponential.max = max_of(x + cols, cols, {});
+  const auto write = [&](Index at) HWY_ATTR {
+    const Vector values = scaled(hn::Load(d, kept + at));
+    PastCache ? hn::Stream(values, d, y + at) : hn::Store(values, d, y + at);
+  };
+  for (Index row = range.begin + 1; row < range.end; ++row, y += cols) {
+    x += cols;
+    const float* next = row + 1 < range.end ? x + cols : x;
+    Vector largest = hn::Set(d, mask);
+    const auto step = [&](Index at) HWY_ATTR {
+      largest = hn::Max(largest, hn::Load(d, next + at));
+      const Vector term = exponential(hn::Load(d, x + at));
+      write(at);
+      hn::Store(term, d, kept + at);
+      return term;
+    };
+    double total = 0;
+    for (Index first = 0; first < cols; first += piece) {
+      Vector sums = hn::Zero(d);
+      for (Index at = first; at < std::min(first + piece, cols); at += stride) {
+        prefetch_stride(next + at + piece / 2);
+        if constexpr (!PastCache) prefetch_stride(y + at + piece / 2);
+        const Vector low = hn::Add(step(at), step(at + lanes));
+        const Vector high = hn::Add(step(at + 2 * lanes), step(at + 3 * lanes));
+        sums = hn::Add(sums, hn::Add(low, high));
+      }
+      total += hn::GetLane(hn::SumOfLanes(d, sums));
+    }
+    exponential.max = hn::GetLane(hn::MaxOfLanes(d, largest));
+    scaled.factor = 1 / static_cast<float>(total);
+  }
+  for (Index at = 0; at < cols; at += lanes) write(at);
+  if constexpr (PastCache) hwy::FlushStream();
+}
+
 Moments tile_moments(const float* input, Index size) {
   const float max = max_of(input, size, {});
   if (max == mask) return {mask, 0};
@@ -261,8 +309,9 @@ void write_tile(const float* input, float* output, Index size, Moments row) {
 }  // namespace
 
 const VectorMath* functions() {
-  static constexpr VectorMath all = {&find_maxima, &exponentiate, &sum_rows,      &divide,
-                                     &fused,       &tile_moments, &merge_moments, &write_tile};
+  static constexpr VectorMath all = {
+      &find_maxima,      &exponentiate,    &sum_rows,     &divide,        &fused,
+      &pipelined<false>, &pipelined<true>, &tile_moments, &merge_moments, &write_tile};
   return &all;
 }
 

@@ -15,6 +15,8 @@ struct Moments {
   float sum;  ///< Of exp(x - max); 0 if all values are masked.
 };
 
+inline constexpr std::int64_t pipelined_multiple = 64;
+
 /// One instruction set's functions. No result depends on alignment or on the range of rows given.
 struct VectorMath {
   // The four stages, and all of them fused.
@@ -23,6 +25,11 @@ struct VectorMath {
   void (*sum_rows)(const Rows& rows, Range range, float* sums);
   void (*divide)(const Rows& rows, Range range, const float* sums);
   void (*fused)(const Rows& rows, Range range);
+
+  // Fused, for rows of one length that is a multiple of `pipelined_multiple`. `kept` is an aligned
+  // row of the caller's own. The second writes past the cache.
+  void (*pipelined)(const Rows& rows, Range range, float* kept);
+  void (*pipelined_past_cache)(const Rows& rows, Range range, float* kept);
 
   // The tasks A, B and C.
   Moments (*tile_moments)(const float* input, std::int64_t size);

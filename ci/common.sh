@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: the packages that each needs, and the build.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# shellcheck disable=SC2034  # Each script uses the lists that it needs.
+{
+  build_packages=(g++ cmake make ninja-build ccache git libbenchmark-dev libcli11-dev libdnnl-dev
+    libfmt-dev libhdf5-dev libhwy-dev libssl-dev nlohmann-json3-dev)
+  test_packages=(catch2 libbenchmark-tools python3-h5py python3-numpy python3-scipy)
+  lint_packages=(clang-format clang-tidy libomp-dev python3-venv shellcheck)
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt. Going on in case it has what these Debian packages hold: $*" >&2
+    return
+  fi
+  local package missing=() sudo=()
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with ${sudo[*]}${sudo:+ }apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Configures build/ with the given options, and shows CMake's output only if that fails.
+configure() {
+  local generator=() log
+  if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
+  log=$(cmake -S "$root" -B "$build" "${generator[@]}" "$@" 2>&1) || {
+    echo "$log" >&2
+    return 1
+  }
+}
+
+compile() {
+  cmake --build "$build" --parallel "$(nproc)" --target "$@" >&2
+}

@@ -1,0 +1,75 @@
+#include "bench/cpu/cpu_device.hpp"
+
+#include <omp.h>
+#include <sched.h>
+
+#include <kernelproof/cpu.hpp>
+
+#include "bench/measure.hpp"
+#include "tests/support/test.hpp"
+
+namespace kernelproof::test {
+namespace {
+
+Launch on_cpu(const CpuLaunch& launch) {
+  return [launch](Stream& stream) { launch(static_cast<CpuStream&>(stream)); };
+}
+
+}  // namespace
+
+TEST_CASE("a CPU graph runs its kernels in order and its opaque nodes outside any region") {
+  const auto device = open_cpu(0, 2);
+  std::vector<int> seen;
+  const Graph graph = device->capture(on_cpu([&](CpuStream& stream) {
+    for (const int writer : {1, 0, 1}) {
+      stream.launch([&seen, writer](const Worker& worker) {
+        if (worker.index() == writer) seen.push_back(writer);
+      });
+    }
+    stream.launch_opaque([&] { seen.push_back(10 + omp_in_parallel()); });
+  }));
+  graph.replay();
+  CHECK(seen.empty());
+  device->synchronize();
+  CHECK(seen == std::vector{1, 0, 1, 10});
+  CHECK(graph.record.nodes == 4);
+  CHECK(graph.record.kernel_nodes == 3);
+}
+
+TEST_CASE("each CPU worker is pinned to one CPU") {
+  const auto device = open_cpu(0, 0);
+  std::vector<int> allowed(device->info().threads);
+  device->enqueue(on_cpu([&](CpuStream& stream) {
+    stream.launch([&](const Worker& worker) {
+      cpu_set_t set;
+      sched_getaffinity(0, sizeof(set), &set);
+      allowed[worker.index()] = CPU_COUNT(&set);
+    });
+  }));
+  device->synchronize();
+  CHECK(allowed == std::vector(allowed.size(), 1));
+}
+
+TEST_CASE("every candidate for the copy baseline copies all bytes") {
+  const auto device = open_cpu(0, 2);
+  constexpr std::size_t bytes = 100'003;
+  const DeviceMemory from = device->allocate(bytes);
+  const DeviceMemory to = device->allocate(bytes);
+  for (std::size_t i = 0; i < bytes; ++i) from.get()[i] = static_cast<std::byte>(1 + i % 251);
+  for (const Call& copy : device->copy_candidates(to.get(), from.get(), bytes)) {
+    device->fill(to.get(), std::byte{0}, bytes);
+    copy();
+    device->synchronize();
+    CHECK(std::equal(to.get(), to.get() + bytes, from.get()));
+  }
+}
+
+TEST_CASE("a measurement restores before each single call and before its batch") {
+  const auto device = open_cpu(0, 1);
+  std::string events;
+  const Subject subject{[&] { events += 'c'; }, [&] { events += 'r'; }, 3};
+  CHECK(measure(*device, subject).size() == 5);
+  CHECK(events == "rcrcrcrccc");
+}
+
+}  // namespace kernelproof::test

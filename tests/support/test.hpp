@@ -1,0 +1,50 @@
+// What every test file needs: Catch2 (2 or 3), scratch folders and text matching.
+#pragma once
+
+#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#else
+#include <catch2/catch.hpp>
+#endif
+
+#include <functional>
+#include <string>
+
+#include <kernelproof/error.hpp>
+
+#include "core/files.hpp"
+#include "core/text.hpp"
+
+namespace kernelproof::test {
+
+/// A new folder that is removed with its contents.
+class Scratch {
+ public:
+  Scratch();
+  ~Scratch();
+  Scratch(const Scratch&) = delete;
+
+  const Path& root() const { return root_; }
+  std::string operator/(const std::string& name) const { return root_ / name; }
+  /// Returns the file's path.
+  std::string write(const std::string& name, std::string_view contents) const;
+
+ private:
+  Path root_;
+};
+
+/// Treats any run of white space as one space, since the output is wrapped.
+bool contains(const std::string& text, const std::string& part);
+
+/// The message of the InputError that `action` throws.
+std::string input_error(const std::function<void()>& action);
+
+}  // namespace kernelproof::test
+
+#define CHECK_CONTAINS(text, part)                      \
+  do {                                                  \
+    const std::string searched = (text);                \
+    INFO(searched);                                     \
+    CHECK(kernelproof::test::contains(searched, part)); \
+  } while (false)
