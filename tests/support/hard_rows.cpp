@@ -46,7 +46,8 @@ void check_workload(Device& device, Workload workload, const UserInput& input) {
       prepared.reset();
       call();
       device.synchronize();
-      CHECK(prepared.guard_damage() + prepared.input_damage() == "");
+      const std::string damage = prepared.guard_damage() + prepared.input_damage();
+      if (!damage.empty()) FAIL_CHECK(damage);
       evidence.twins.push_back(
           {twin_name(variant.name, mode), variant.name, true, prepared.download_outputs()});
     }

@@ -32,8 +32,21 @@ constexpr Index line = 16;  // Floats in a cache line.
 constexpr Index piece = 1024;
 constexpr float mask = -std::numeric_limits<float>::infinity();
 
-// exp(x) for x <= 0, to 4e-7; exactly 1 at 0, and exactly 0 below -87 and for -inf.
+// exp(x) for x <= 0; exactly 1 at 0, and exactly 0 below -87 and for -inf. Its relative error is
+// under 4e-7 + 1e-7 |x|.
 HWY_INLINE Vector exp_negative(Vector x) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // AVX-512 has instructions for t - floor(t) and for p * 2^floor(t), which Highway does not offer.
+  const Vector t = hn::Mul(x, hn::Set(d, 1.44269504F));
+  const Vector r{_mm512_reduce_ps(t.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+  // A minimax fit of 2^r for 0 <= r < 1.
+  Vector p = hn::MulAdd(hn::Set(d, 0.00186713083F), r, hn::Set(d, 0.00901702851F));
+  p = hn::MulAdd(p, r, hn::Set(d, 0.0557999146F));
+  p = hn::MulAdd(p, r, hn::Set(d, 0.24016445F));
+  p = hn::MulAdd(p, r, hn::Set(d, 0.693151312F));
+  p = hn::MulAdd(p, r, hn::Set(d, 1.0F));
+  return Vector{_mm512_maskz_scalef_ps(hn::Gt(x, hn::Set(d, -87.0F)).raw, p.raw, t.raw)};
+#else
   // Adding 1.5 * 2^23 rounds x / ln 2 to an integer n, which is left in the low bits.
   const Vector rounder = hn::Set(d, 0x1.8p23F);
   const Vector shifted = hn::MulAdd(x, hn::Set(d, 1.44269504F), rounder);
@@ -54,6 +67,7 @@ HWY_INLINE Vector exp_negative(Vector x) {
   const auto scaled =
       hn::Add(hn::BitCast(words, p), hn::ShiftLeft<23>(hn::BitCast(words, shifted)));
   return hn::IfThenElseZero(hn::Gt(x, hn::Set(d, -87.0F)), hn::BitCast(d, scaled));
+#endif
 }
 
 HWY_INLINE Vector load_part(const float* from, Index count, float filler) {
