@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "analysis/conditions.hpp"
+
 namespace kernelproof {
 namespace {
 
@@ -65,6 +67,7 @@ double TimingSummary::median(std::string_view metric) const {
 CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
   CaseSummary summary;
   summary.record = &record;
+  summary.warnings = condition_warnings(record.conditions);
   for (const Samples& samples : record.samples) {
     if (passed_twin(record, samples.name) != nullptr) summary.twins.push_back(summarize(samples));
   }

@@ -49,6 +49,7 @@ struct CaseSummary {
   std::vector<TimingSummary> baselines;
   std::vector<TimingSummary> steps;
   std::vector<Comparison> comparisons;
+  std::vector<std::string> warnings;  ///< Throttling, and clocks that moved.
 };
 
 CaseSummary summarize_case(const CaseRecord& record, const Settings& settings);

@@ -46,6 +46,7 @@ Json case_json(const CaseSummary& summary) {
                           "twins", "graphs", "gates"}) {
     json[key] = record.at(key);
   }
+  json["warnings"] = to_json(summary.warnings);
   json["variants"] = timings_json(summary.twins);
   json["baselines"] = timings_json(summary.baselines);
   json["steps"] = timings_json(summary.steps);

@@ -9,6 +9,18 @@ kernelproof_layer(bench
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 string(JOIN " " kernelproof_recorded_flags
-       ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${kernelproof_code_flags})
+       ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${kernelproof_code_flags}
+       ${kernelproof_cuda_flags})
 configure_file(build_info.hpp.in build_info.hpp @ONLY)
 target_include_directories(kernelproof_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+if(KERNELPROOF_CUDA)
+  kernelproof_cuda_sources(bench
+    cuda/capture.cpp cuda/cuda_device.cpp cuda/cupti.cpp cuda/probe.cpp cuda/service_kernels.cu
+    cuda/work_stream.cpp)
+  target_sources(kernelproof_bench PRIVATE cuda/library_folders.cpp cuda/nvml.cpp cuda/runtime.cpp)
+  set_property(SOURCE cuda/library_folders.cpp PROPERTY COMPILE_DEFINITIONS
+               KERNELPROOF_CUDA_ROOT="${cuda_root}")
+  # Static, so that the binary starts on a machine without CUDA.
+  target_link_libraries(kernelproof_bench PUBLIC CUDA::cudart_static)
+endif()

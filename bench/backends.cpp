@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/cpu/cpu_device.hpp"
+#include "bench/cuda/cuda_device.hpp"
 #include "core/text.hpp"
 
 namespace kernelproof {
@@ -17,7 +18,11 @@ struct Backend {
 
 const std::vector<Backend>& backends() {
   static const std::vector<Backend> all = {
+#ifdef KERNELPROOF_HAS_CUDA
+      {"cuda", &probe_cuda, &open_cuda},
+#else
       {"cuda"},
+#endif
       {"vulkan"},
       {"cpu", &probe_cpu, &open_cpu},
   };

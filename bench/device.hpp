@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -45,8 +46,13 @@ struct KernelTimes {
   double span_us = 0;
 };
 
-/// Runs a call to completion under a profiler. Throws Unavailable if its records are unsound.
-using KernelProfiler = std::function<KernelTimes(const Call&)>;
+/// Both throw Unavailable if the profiler's records are unsound.
+struct Profiler {
+  /// Runs a call to completion.
+  std::function<KernelTimes(const Call&)> time_kernels;
+  /// The name of the first API call that is refused while `capture` runs; empty if none is.
+  std::function<std::string(const Call& capture)> find_refused_call;
+};
 
 /// Whatever a failed call throws, other than DeviceLost, is the fault of the variant that made it.
 class Device {
@@ -84,7 +90,7 @@ class Device {
   virtual std::map<std::string, double> conditions() { return {}; }
   /// Empty if the backend has no profiler; throws Unavailable if it has one that cannot attach.
   /// Attaching slows the process for good, and graphs must be captured again afterwards.
-  virtual KernelProfiler attach_profiler() { return {}; }
+  virtual std::optional<Profiler> attach_profiler() { return {}; }
   /// Nested ranges for an outside profiler.
   virtual void push_range(const std::string& /*name*/) {}
   virtual void pop_range() {}

@@ -113,6 +113,25 @@ void timed_round(CaseRun& run, const std::vector<Twin*>& twins, const CopyBaseli
   }
 }
 
+// A launch function seldom checks the call that a capture refuses, so only a profiler sees it.
+void name_capture_obstacle(CaseRun& run, Twin& twin, const Profiler& profiler) {
+  if (twin.record->status != Status::unavailable || !twin.prepared || twin.call) return;
+  const auto capture = [&] {
+    try {
+      run.device.capture(twin.prepared->launch());
+    } catch (const Unavailable&) {
+      run.device.recover();
+    }
+  };
+  try {
+    const std::string call = profiler.find_refused_call(capture);
+    if (call.empty()) return;
+    twin.record->reason = fmt::format("it calls {}, which cannot be captured", call);
+  } catch (const Unavailable& error) {
+    run.add_note(fmt::format("the call that prevents capture is unknown: {}", error.what()));
+  }
+}
+
 }  // namespace
 
 void time_twins(CaseRun& run) {
@@ -135,7 +154,7 @@ void time_twins(CaseRun& run) {
 
 void profile_twins(CaseRun& run) {
   if (passing_twins(run).empty()) return;
-  KernelProfiler profiler;
+  std::optional<Profiler> profiler;
   try {
     profiler = run.device.attach_profiler();
   } catch (const Unavailable& error) {
@@ -145,6 +164,7 @@ void profile_twins(CaseRun& run) {
 
   const NamedRange range(run.device, "profiling");
   for (Twin& twin : run.twins) {
+    name_capture_obstacle(run, twin, *profiler);
     run.attempt(twin, "capturing under the profiler", [&] {
       twin.prepared->reset();
       twin.call = make_call(run.device, *twin.prepared, twin.record->mode);
@@ -155,7 +175,7 @@ void profile_twins(CaseRun& run) {
     untimed_call(run.device, subject);
     prepare_single_call(run.device, subject);
     try {
-      const KernelTimes times = profiler(twin.call);
+      const KernelTimes times = profiler->time_kernels(twin.call);
       return {{metric::kernel_busy, times.busy_us}, {metric::kernel_span, times.span_us}};
     } catch (const Unavailable& error) {
       run.add_note(fmt::format("no kernel_busy_us or kernel_span_us for {}: {}", twin.record->name,

@@ -119,7 +119,7 @@ std::string reasons_text(const CaseRecord& record) {
 std::string case_title(const CaseSummary& summary) {
   const CaseRecord& record = *summary.record;
   std::vector<std::string> remarks;
-  if (record.device.simulated) remarks.emplace_back("simulated");
+  if (record.device.simulated) remarks.emplace_back("simulated: true");
   if (!record.problem.has_reference) remarks.emplace_back("no reference was used");
   if (record.fits_in_cache) remarks.emplace_back("fits in cache");
   for (const TimingSummary& baseline : summary.baselines) {
@@ -179,6 +179,7 @@ std::string case_text(const CaseRecord& record, const Settings& settings) {
   const auto sentences = verdict_sentences(summary);
   if (!sentences.empty()) text += wrapped(fmt::format("{}", fmt::join(sentences, " ")), 2, 2);
   std::vector<std::string> notes = record.notes;
+  notes.insert(notes.end(), summary.warnings.begin(), summary.warnings.end());
   for (const TwinRecord& twin : record.twins) {
     if (twin.deterministic || twin.mode != Mode::stream) continue;
     notes.push_back(twin.variant +

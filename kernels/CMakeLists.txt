@@ -9,3 +9,8 @@ if(KERNELPROOF_ONEDNN)
   set_property(SOURCE softmax/cpu/onednn.cpp PROPERTY COMPILE_DEFINITIONS
                KERNELPROOF_HAS_ONEDNN KERNELPROOF_ONEDNN_DIR="${onednn_folder}")
 endif()
+
+if(KERNELPROOF_CUDA)
+  kernelproof_cuda_sources(kernels
+    softmax/cuda/cudnn.cpp softmax/cuda/fused.cu softmax/cuda/schedules.cu softmax/cuda/staged.cu)
+endif()

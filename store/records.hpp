@@ -25,6 +25,13 @@ inline constexpr const char* kernel_busy = "kernel_busy_us";
 inline constexpr const char* kernel_span = "kernel_span_us";
 }  // namespace metric
 
+/// What a device reports after each round.
+namespace condition {
+inline constexpr const char* sm_clock = "sm_clock_mhz";
+inline constexpr const char* memory_clock = "memory_clock_mhz";
+inline constexpr const char* throttle_reasons = "throttle_reasons";  ///< NVML's bits.
+}  // namespace condition
+
 /// A case is pass, fail or error; a twin is pass, fail or unavailable.
 enum class Status { pass, fail, error, unavailable };
 std::string status_name(Status status);

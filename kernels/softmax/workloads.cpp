@@ -1,8 +1,12 @@
 // Joins each softmax problem with its variants, which mean the same on every backend.
 #include <kernelproof/softmax.hpp>
 
-#include "kernels/softmax/variants.hpp"
+#include "kernels/softmax/cpu/variants.hpp"
 #include "reference/softmax/problems.hpp"
+
+#ifdef KERNELPROOF_HAS_CUDA
+#include "kernels/softmax/cuda/variants.hpp"
+#endif
 
 namespace kernelproof {
 namespace {
@@ -26,18 +30,31 @@ void describe(Variant& variant) {
   if (variant.vendor) set("the vendor's accurate softmax; rows of equal length only");
 }
 
-Workload assemble(Problem problem, const std::vector<std::vector<Variant>>& backends) {
-  Workload workload{std::move(problem), {}};
-  for (const std::vector<Variant>& variants : backends) {
-    for (const Variant& variant : variants) describe(workload.variants.emplace_back(variant));
-  }
-  return workload;
+Workload assemble(Problem problem, std::vector<Variant> variants) {
+  for (Variant& variant : variants) describe(variant);
+  return {std::move(problem), std::move(variants)};
 }
 
 }  // namespace
 
-Workload row_softmax() { return assemble(row_softmax_problem(), {softmax::cpu_row_variants()}); }
+Workload row_softmax() {
+  std::vector<Variant> variants = softmax::cpu_row_variants();
+#ifdef KERNELPROOF_HAS_CUDA
+  variants.insert(variants.end(), {cuda_variant("staged", softmax::prepare_staged),
+                                   cuda_variant("fused", softmax::prepare_fused),
+                                   cuda_variant("cudnn", softmax::prepare_cudnn)});
+#endif
+  return assemble(row_softmax_problem(), std::move(variants));
+}
 
-Workload dag_softmax() { return assemble(dag_softmax_problem(), {softmax::cpu_dag_variants()}); }
+Workload dag_softmax() {
+  std::vector<Variant> variants = softmax::cpu_dag_variants();
+#ifdef KERNELPROOF_HAS_CUDA
+  variants.insert(variants.end(), {cuda_variant("separate", softmax::prepare_separate),
+                                   cuda_variant("phased", softmax::prepare_phased),
+                                   cuda_variant("dag", softmax::prepare_dag)});
+#endif
+  return assemble(dag_softmax_problem(), std::move(variants));
+}
 
 }  // namespace kernelproof

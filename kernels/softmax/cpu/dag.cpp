@@ -5,8 +5,8 @@
 #include <atomic>
 #include <optional>
 
+#include "kernels/softmax/cpu/variants.hpp"
 #include "kernels/softmax/cpu/vector_math.hpp"
-#include "kernels/softmax/variants.hpp"
 
 namespace kernelproof::softmax {
 namespace {

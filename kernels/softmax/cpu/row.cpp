@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "kernels/softmax/cpu/onednn.hpp"
+#include "kernels/softmax/cpu/variants.hpp"
 #include "kernels/softmax/cpu/vector_math.hpp"
-#include "kernels/softmax/variants.hpp"
 
 namespace kernelproof::softmax {
 namespace {

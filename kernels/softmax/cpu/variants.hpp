@@ -1,4 +1,4 @@
-// The softmax variants of each backend.
+// The softmax variants for the CPU.
 #pragma once
 
 #include <vector>

@@ -1,0 +1,76 @@
+// Variants for the CUDA backend. A launch function enqueues its work on the stream that it is
+// given: with `launch`, with <<<>>>, or through a library. Anything else escapes the graph.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kernelproof/cuda_intrinsics.cuh>
+#include <kernelproof/variant.hpp>
+
+namespace kernelproof {
+
+/// Throws, naming `call` and the error, unless the status is success. That fails the variant.
+void cuda_check(cudaError_t status, const char* call);
+
+struct Grid {
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes = 0;
+  bool cooperative = false;  ///< All blocks run at once, so they may wait for each other.
+};
+
+/// What a kernel needs in order to wait with a time limit. See wait_until.
+struct SpinLimit {
+  std::int32_t* expired;
+  std::int64_t timeout_ns;
+};
+
+class CudaStream : public Stream {
+ public:
+  /// A non-blocking stream, which is the same in every call.
+  virtual cudaStream_t handle() const = 0;
+  operator cudaStream_t() const { return handle(); }  // NOLINT(google-explicit-constructor)
+  virtual SpinLimit spin_limit() const = 0;
+
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), const Grid& grid, Arguments&&... arguments) {
+    cudaLaunchAttribute cooperative{};
+    cooperative.id = cudaLaunchAttributeCooperative;
+    cooperative.val.cooperative = 1;
+    const cudaLaunchConfig_t config{grid.blocks, grid.threads, grid.shared_bytes,
+                                    handle(),    &cooperative, grid.cooperative ? 1U : 0U};
+    cuda_check(cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...),
+               "launching a kernel");
+  }
+};
+
+using CudaLaunch = std::function<void(CudaStream&)>;
+
+inline Variant cuda_variant(std::string name, std::function<CudaLaunch(Setup&)> prepare) {
+  return make_variant<CudaStream>(std::move(name), "cuda", std::move(prepare));
+}
+
+/// How many blocks of this kernel fit on one SM at once.
+template <class... Parameters>
+int blocks_per_sm(void (*kernel)(Parameters...), int threads, std::size_t shared_bytes = 0) {
+  int blocks = 0;
+  cuda_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_bytes),
+             "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  return blocks;
+}
+
+/// Throws Unavailable if the device cannot run a cooperative grid.
+void require_cooperative_launch();
+
+/// Where NVIDIA's libraries may lie beyond the loader's own path, for SharedLibrary: the folders in
+/// KERNELPROOF_LIBRARY_PATH, CUDA toolkits, and pip's `nvidia` packages.
+std::vector<std::string> cuda_library_folders();
+
+}  // namespace kernelproof
