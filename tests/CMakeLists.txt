@@ -29,6 +29,9 @@ target_link_libraries(kernelproof-tests PRIVATE test_support kernelproof::kernel
                       OpenMP::OpenMP_CXX)
 target_precompile_headers(kernelproof-tests PRIVATE support/test.hpp)
 add_dependencies(kernelproof-tests kernelproof kernelproof-planted)
+if(KERNELPROOF_CUDA)
+  add_subdirectory(cuda)
+endif()
 catch_discover_tests(kernelproof-tests PROPERTIES TIMEOUT 300)
 
 function(has_h5py result candidate)

@@ -1,0 +1,14 @@
+add_library(device_tests OBJECT device_test.cpp ../support/hard_rows.cpp)
+target_link_libraries(device_tests PRIVATE test_support kernelproof_cuda_headers)
+
+# For a real GPU, so CTest does not run it.
+add_executable(kernelproof-device-tests $<TARGET_OBJECTS:device_tests>)
+target_link_libraries(kernelproof-device-tests PRIVATE test_support kernelproof::kernelproof)
+
+find_package(Boost CONFIG QUIET COMPONENTS context)
+if(Boost_FOUND AND KERNELPROOF_CUPTI_INCLUDE AND KERNELPROOF_CUDNN_INCLUDE)
+  add_subdirectory(../cuda_model ../cuda_model)
+  target_sources(kernelproof-tests PRIVATE model_test.cpp)
+else()
+  message(STATUS "The CUDA host model needs Boost.Context and the headers of CUPTI and cuDNN")
+endif()

@@ -1,0 +1,109 @@
+// What must hold on any CUDA device. These run on the host model in CI, and on a real GPU from the
+// GPU bundle.
+#include <kernelproof/cuda.hpp>
+#include <kernelproof/random.hpp>
+
+#include "bench/cuda/cuda_device.hpp"
+#include "bench/measure.hpp"
+#include "tests/support/hard_rows.hpp"
+#include "tests/support/test.hpp"
+
+namespace kernelproof::test {
+namespace {
+
+std::unique_ptr<Device> open_first() {
+  const BackendReport report = probe_cuda(0);
+  if (report.devices.empty()) FAIL(report.reason);
+  return open_cuda(report.devices[0].index, 0);
+}
+
+Launch on_cuda(const CudaLaunch& launch) {
+  return [launch](Stream& stream) { launch(static_cast<CudaStream&>(stream)); };
+}
+
+std::vector<std::byte> contents(Device& device, const DeviceMemory& memory, std::size_t bytes) {
+  std::vector<std::byte> result(bytes);
+  device.download(result, memory.get());
+  return result;
+}
+
+}  // namespace
+
+TEST_CASE("CUDA row kernels are right at every width that has a kernel of its own") {
+  const auto device = open_first();
+  const bool simulated = device->info().simulated;
+  for (const std::int64_t cols :
+       {16, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 50260}) {
+    const std::size_t rows = simulated && cols > 2048 ? 3 : 13;
+    check_softmax(*device, std::vector(rows, cols), !simulated);
+    check_softmax(*device, std::vector(rows, cols - 3), !simulated);
+  }
+  for (const std::int64_t cols : {1, 1000, 781}) {
+    check_softmax(*device, std::vector(8 * device->info().sms + 1, cols), !simulated);
+  }
+}
+
+TEST_CASE("CUDA schedules agree on ragged rows and on rows longer than the grid") {
+  const auto device = open_first();
+  const bool simulated = device->info().simulated;
+  check_softmax(*device, {5, simulated ? 70'001 : 9'000'001, 1024, 3000});
+  Random random(6);
+  for (int trial = 0; trial < (simulated ? 2 : 20); ++trial) {
+    std::vector<std::int64_t> lengths(2 + random.below(simulated ? 12 : 600));
+    for (std::int64_t& length : lengths) {
+      length = 1 + static_cast<std::int64_t>(random.below(64 << random.below(simulated ? 8 : 11)));
+    }
+    check_softmax(*device, lengths);
+  }
+}
+
+TEST_CASE("every CUDA copy baseline copies all bytes and can be timed cold behind a blocker") {
+  const auto device = open_first();
+  std::vector<std::byte> pattern(100'003);
+  for (std::size_t i = 0; i < pattern.size(); ++i) pattern[i] = static_cast<std::byte>(1 + i % 251);
+  const DeviceMemory from = device->allocate(pattern.size());
+  const DeviceMemory to = device->allocate(pattern.size());
+  device->upload(from.get(), pattern);
+  for (const Call& copy : device->copy_candidates(to.get(), from.get(), pattern.size())) {
+    device->fill(to.get(), std::byte{0}, pattern.size());
+    CHECK(measure(*device, {.call = copy, .cold = true}).at(metric::device_single) > 0);
+    CHECK(contents(*device, to, pattern.size()) == pattern);
+  }
+  CaseRecord record;
+  device->annotate(record);
+  CHECK_FALSE(contains(list_text(record.notes), "could not be queued"));
+}
+
+TEST_CASE("a CUDA capture runs nothing and freezes its arguments") {
+  const auto device = open_first();
+  const DeviceMemory memory = device->allocate(1);
+  device->fill(memory.get(), std::byte{1}, 1);
+  int value = 2;
+  const Graph graph = device->capture(
+      on_cuda([&](CudaStream& stream) { cudaMemsetAsync(memory.get(), value, 1, stream); }));
+  value = 3;
+  CHECK(contents(*device, memory, 1)[0] == std::byte{1});
+  graph.replay();
+  CHECK(contents(*device, memory, 1)[0] == std::byte{2});
+  CHECK(graph.record.nodes == 1);
+}
+
+TEST_CASE("a refused capture leaves the device usable and CUPTI names the call") {
+  const auto device = open_first();
+  const auto capture = [&] {
+    CHECK_THROWS_AS(device->capture(on_cuda([](CudaStream& on) { cudaStreamSynchronize(on); })),
+                    Unavailable);
+    device->recover();
+  };
+  capture();
+  CHECK(device->capture(on_cuda([](CudaStream&) {})).record.nodes == 0);
+  try {
+    const std::string call = device->attach_profiler().value().find_refused_call(capture);
+    CHECK(call == "cudaStreamSynchronize");
+  } catch (const Unavailable& error) {
+    WARN("CUPTI is unchecked: " << error.what());
+    CHECK_FALSE(device->info().simulated);
+  }
+}
+
+}  // namespace kernelproof::test

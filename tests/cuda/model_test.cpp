@@ -1,0 +1,206 @@
+// The CUDA backend and kernels on the host model, through the command line.
+#include <set>
+
+#include "store/case_file.hpp"
+#include "tests/support/runs.hpp"
+
+namespace kernelproof::test {
+namespace {
+
+const std::string model = "kernelproof-cuda-model";
+
+// The sanitizers of GCC 12 cannot start under the address randomisation of newer kernels.
+Words sanitized(const std::string& program) {
+  const Words fixed = {"/usr/bin/setarch", "-R"};
+  const bool allowed = execute(fixed + Words{"true"}).code == 0;
+  return (allowed ? fixed : Words{}) + Words{program_path(program)};
+}
+
+Outcome run_model(const Scratch& scratch, const Words& environment, const Words& options,
+                  const Words& program = {model}) {
+  Words command = short_run(scratch, "", "cuda");
+  command.erase(command.begin());
+  return execute(Words{"KERNELPROOF_MODEL_PLANTED=1"} + environment + program + command + options);
+}
+
+Words variants(const Words& names) {
+  Words options;
+  for (const std::string& name : names) options = options + Words{"--variant", name};
+  return options;
+}
+
+const Words real_variants = variants({"staged", "fused", "cudnn", "separate", "phased", "dag"});
+
+Words with_fault(const std::string& name) { return {"KERNELPROOF_MODEL_FAULTS=" + name}; }
+
+}  // namespace
+
+TEST_CASE("the device tests pass on the host model with any number of SMs") {
+  const int sms = GENERATE(1, 2, 5);
+  const Outcome outcome =
+      execute({fmt::format("KERNELPROOF_MODEL_SMS={}", sms),
+               fmt::format("KERNELPROOF_MODEL_SEED={}", sms), "kernelproof-device-tests-model"});
+  CHECK_CONTAINS(outcome.out + outcome.err, "All tests passed");
+}
+
+TEST_CASE("the device tests and both workloads are clean under the sanitizers") {
+  const std::string suffix = GENERATE("-asan", "-tsan");
+  const Outcome tests = execute(sanitized("kernelproof-device-tests-model" + suffix));
+  CHECK_CONTAINS(tests.out + tests.err, "All tests passed");
+  const Scratch scratch;
+  const Outcome run = run_model(
+      scratch, {}, real_variants + Words{"--case", "row-7x781", "--case", "dag-2-balanced"},
+      sanitized(model + suffix));
+  INFO(run.out << run.err);
+  CHECK(run.code == 0);
+  CHECK(run.err.empty());
+}
+
+TEST_CASE("a run on the host model is whole and says everywhere that it is simulated") {
+  const Scratch scratch;
+  const Outcome outcome = run_model(
+      scratch, {"KERNELPROOF_MODEL_RANGES=" + scratch / "ranges"},
+      real_variants + Words{"--case", "row-5x100", "--case", "dag-8-ragged", "--cache", "cold"});
+  CHECK(outcome.code == 0);
+  CHECK_CONTAINS(outcome.out, "row-5x100 pass (simulated: true");
+  CHECK_CONTAINS(execute({"kernelproof", "show", scratch / "run"}).out, "simulated: true");
+  CHECK_CONTAINS(execute({model, "devices"}).out, "simulated: true");
+  for (const char* file : {"run.json", "summary.json", "benchmark.json"}) {
+    CHECK_CONTAINS(read_text_file(scratch / "run/" + file), "\"simulated\": true");
+  }
+  const Json summary = Json::parse(read_text_file(scratch / "run/summary.json"));
+  CHECK(at(summary, "cases/row-5x100/graphs/staged_graph/kernel_nodes").integer() == 4);
+  CHECK(at(summary, "cases/row-5x100/variants/cudnn_graph").object().size() == 7);
+  CHECK(at(summary, "cases/dag-8-ragged/variants").object().size() == 6);
+  CHECK(at(summary, "cases/dag-8-ragged/notes").array().empty());
+  CHECK(read_case_traces(scratch / "run/cases/dag-8-ragged.h5").traces.size() == 12);
+  CHECK_CONTAINS(read_text_file(scratch / "ranges"), "row-5x100 > timing > round 1 > fused_graph");
+}
+
+TEST_CASE("a faulty CUDA variant fails alone") {
+  using Row = std::array<std::string, 3>;
+  const Row row =
+      GENERATE(Row{"no_barrier", "row-3x2000", "gate reference"},
+               Row{"overrun", "row-3x40", "out of bounds, past the end of output"},
+               Row{"no_reset", "dag-2-balanced", "gave up"}, Row{"escaping", "row-3x40", "is nan"},
+               Row{"escaping_and_waiting", "row-3x40", "is nan"},
+               Row{"spinning", "row-3x40", "waited for more than 1000 ms"},
+               Row{"oversized", "row-3x40", "cudaErrorCooperativeLaunchTooLarge"});
+  const auto& [variant, name, cause] = row;
+  const std::string sound = name.starts_with("row") ? "fused" : "separate";
+  const Scratch scratch;
+  const Outcome outcome = run_model(scratch, {"KERNELPROOF_SPIN_TIMEOUT_MS=1000"},
+                                    variants({sound, variant}) + Words{"--case", name, "--json"});
+  INFO(variant);
+  CHECK(outcome.code == 1);
+  CHECK_CONTAINS(twin_state(outcome.json(), name, variant + "_graph"), cause);
+  CHECK_FALSE(is_timed(outcome.json(), name, variant + "_stream"));
+  CHECK(is_timed(outcome.json(), name, sound + "_graph"));
+}
+
+TEST_CASE("a sticky CUDA error costs one case") {
+  using Row = std::pair<std::string, std::string>;
+  const Row row = GENERATE(
+      Row{"trapping", "cudaErrorLaunchFailure"}, Row{"diverging", "cudaErrorLaunchFailure"},
+      Row{"host_pointer", "cudaErrorIllegalAddress"},
+      Row{"misaligned", "cudaErrorMisalignedAddress"}, Row{"host_access", "signal 11"});
+  const Scratch scratch;
+  const Outcome outcome = run_model(
+      scratch, {}, {"--variant", row.first, "--case", "row-3x40", "--case", "row-4x40", "--json"});
+  CHECK(outcome.code == 1);
+  CHECK(at(outcome.json(), "cases/row-3x40/status").text() == "error");
+  CHECK_CONTAINS(twin_state(outcome.json(), "row-3x40", row.first + "_stream"), row.second);
+  CHECK(at(outcome.json(), "cases/row-4x40/status").text() == "pass");
+}
+
+TEST_CASE("the sanitizers catch what gives right results by luck") {
+  using Row = std::array<std::string, 4>;
+  const Row row = GENERATE(Row{"-tsan", "weak_atomic", "dag-2-balanced", "data race"},
+                           Row{"-tsan", "no_barrier", "row-3x2000", "data race"},
+                           Row{"-asan", "far_store", "row-3x40", "WRITE of size 4"});
+  const Scratch scratch;
+  const Outcome outcome =
+      run_model(scratch, {}, {"--variant", row[1], "--case", row[2]}, sanitized(model + row[0]));
+  CHECK(outcome.code == 1);
+  CHECK_CONTAINS(outcome.err, row[3]);
+}
+
+TEST_CASE("work that cannot be captured is timed on a stream and its call is named") {
+  const Scratch scratch;
+  const Outcome outcome = run_model(
+      scratch, {}, variants({"waiting", "allocating"}) + Words{"--case", "row-3x40", "--json"});
+  CHECK(outcome.code == 0);
+  CHECK(is_timed(outcome.json(), "row-3x40", "waiting_stream"));
+  CHECK_CONTAINS(twin_state(outcome.json(), "row-3x40", "waiting_graph"),
+                 "unavailable: it calls cudaStreamSynchronize");
+  CHECK_CONTAINS(twin_state(outcome.json(), "row-3x40", "allocating_graph"), "it calls cudaMalloc");
+  CHECK(at(outcome.json(), "cases/row-3x40/notes").array().empty());
+}
+
+TEST_CASE("CUPTI gives each call its own kernels and no others") {
+  const Scratch scratch;
+  const Json document = run_model(scratch, with_fault("unit_kernels"),
+                                  variants({"staged", "by_driver", "clearing"}) +
+                                      Words{"--case", "row-3x40", "--cache", "cold", "--json"})
+                            .json();
+  for (const auto& [variant, kernels] :
+       {std::pair{"staged", 4}, {"by_driver", 2}, {"clearing", 1}}) {
+    for (const Mode mode : {Mode::stream, Mode::graph}) {
+      const Json& metrics = at(document, "cases/row-3x40/variants/" + twin_name(variant, mode));
+      CHECK(at(metrics, "kernel_busy_us/p10").number() == kernels);
+      CHECK(at(metrics, "kernel_busy_us/p90").number() == kernels);
+      CHECK((at(metrics, "kernel_span_us/p10").number() > kernels) == (kernels > 1));
+    }
+  }
+}
+
+TEST_CASE("a run goes on without unsound CUPTI records and says why") {
+  using Row = std::pair<std::string, std::string>;
+  const Row row =
+      GENERATE(Row{"cupti_drops", "dropped records"}, Row{"cupti_zeros", "without timestamps"},
+               Row{"cupti_busy", "another profiler"}, Row{"cupti_unknown", "version 990000"},
+               Row{"no_libcupti", "cannot load libcupti"});
+  const Scratch scratch;
+  const Outcome outcome = run_model(scratch, with_fault(row.first),
+                                    {"--variant", "staged", "--case", "row-3x40", "--json"});
+  CHECK(outcome.code == 0);
+  CHECK(at(outcome.json(), "cases/row-3x40/variants/staged_graph").object().size() == 5);
+  CHECK_CONTAINS(at(outcome.json(), "cases/row-3x40/notes").brief(), row.second);
+}
+
+TEST_CASE("what is missing or throttled is reported and is no failure") {
+  using Row = std::pair<std::string, std::string>;
+  const Row row =
+      GENERATE(Row{"no_libcudnn_ops", "cudnn is unavailable: cannot load libcudnn_ops.so.9"},
+               Row{"no_libcudnn", "cudnn is unavailable: cannot load libcudnn.so.9"},
+               Row{"no_libnvidia-ml", "no clocks or throttle reasons"},
+               Row{"no_cooperative", "dag is unavailable"},
+               Row{"blocking_launches", "includes the gaps between launches"},
+               Row{"throttling",
+                   "throttled by its power cap in 1 of 2 rounds. Note: the "
+                   "SM clock moved between 1000 and 2000 MHz"});
+  const Scratch scratch;
+  const Outcome outcome = run_model(
+      scratch, with_fault(row.first),
+      variants({"cudnn", "dag"}) + Words{"--case", "row-3x40", "--case", "dag-1-balanced"});
+  CHECK(outcome.code == 0);
+  CHECK_CONTAINS(outcome.out, row.second);
+}
+
+TEST_CASE("a GPU that cannot be used gives exit code 3 and what to do") {
+  using Row = std::pair<std::string, std::string>;
+  const Row row = GENERATE(
+      Row{"no_driver", "no NVIDIA driver; install one"}, Row{"old_driver", "Update the driver"},
+      Row{"no_gpu", "CUDA_VISIBLE_DEVICES"}, Row{"no_code", "-DCMAKE_CUDA_ARCHITECTURES=90"},
+      Row{"busy_memory", "stop other programs"});
+  const Scratch scratch;
+  const Outcome outcome =
+      run_model(scratch, with_fault(row.first) + Words{"KERNELPROOF_MODEL_MEMORY_MIB=32"},
+                {"--variant", "fused", "--case", "row-1024x1024"});
+  CHECK(outcome.code == 3);
+  CHECK_CONTAINS(outcome.err, row.second);
+  const Scratch other;
+  CHECK_CONTAINS(run_model(other, {}, {"--case", "row-65536x2048"}).err, "of device memory");
+}
+
+}  // namespace kernelproof::test

@@ -1,0 +1,76 @@
+# The host model. Its objects come first in a link, so they take the place of the runtime and of
+# what nvcc compiled into the libraries.
+
+add_library(cuda_model_headers INTERFACE)
+target_include_directories(cuda_model_headers INTERFACE include ${PROJECT_SOURCE_DIR}
+                           ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(cuda_model_headers INTERFACE kernelproof_cuda_headers fmt::fmt)
+
+add_library(cuda_model OBJECT blocks.cpp cudnn.cpp cupti.cpp device.cpp launches.cpp memory.cpp
+            streams.cpp surroundings.cpp)
+target_link_libraries(cuda_model PUBLIC cuda_model_headers Boost::context Threads::Threads)
+target_link_options(cuda_model INTERFACE -rdynamic LINKER:--wrap=dlopen)
+
+# What CUDA source is compiled with. Misaligned accesses become the device's error.
+add_library(cuda_model_source INTERFACE)
+target_link_libraries(cuda_model_source INTERFACE cuda_model_headers)
+target_compile_options(cuda_model_source INTERFACE -O1 -Wno-unknown-pragmas -fno-strict-aliasing
+                       -fsanitize=alignment -fno-sanitize-recover=alignment)
+
+# mutant(<name> <source> <file> <text> <replacement>) copies the kernels with one change in <file>.
+# The variants of <source> are then called <name>_fused, <name>_dag and so on.
+set(kernels ${PROJECT_SOURCE_DIR}/kernels/softmax/cuda)
+file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${kernels} ${kernels}/*)
+function(mutant name source changed text replacement)
+  foreach(file ${kernel_files})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernels}/${file})
+    file(READ ${kernels}/${file} code)
+    if(file STREQUAL changed)
+      string(FIND "${code}" "${text}" place)
+      if(place EQUAL -1)
+        message(FATAL_ERROR "The mutant ${name} needs \"${text}\" in ${changed}")
+      endif()
+      string(REPLACE "${text}" "${replacement}" code "${code}")
+    endif()
+    string(REPLACE "kernels/softmax/cuda/" "" code "${code}")
+    string(REPLACE "prepare_" "${name}_" code "${code}")
+    string(REGEX REPLACE "(Fragment|RowGroup|TileTasks)" "${name}_\\1" code "${code}")
+    file(CONFIGURE OUTPUT ${name}/${file} CONTENT "${code}" @ONLY)
+  endforeach()
+  set(mutants ${mutants} ${CMAKE_CURRENT_BINARY_DIR}/${name}/${source} PARENT_SCOPE)
+endfunction()
+mutant(no_barrier fused.cu row_group.cuh "__syncthreads()" "")
+mutant(overrun fused.cu fragment.cuh "place(i) < size_) write" "place(i) <= size_) write")
+mutant(weak_atomic schedules.cu schedules.cu "add_acquire_release(" "atomicAdd(")
+mutant(no_reset schedules.cu schedules.cu "signals.done[row] = 0" "")
+
+get_property(sources GLOBAL PROPERTY kernelproof_cuda_sources)
+set_source_files_properties(${sources} ${mutants} planted.cu PROPERTIES LANGUAGE CXX)
+
+
+# The backend and the kernels, plain and under each sanitizer.
+set(flags_asan -fsanitize=address -g1)
+set(flags_tsan -fsanitize=thread -g1)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND flags_tsan --param=tsan-instrument-func-entry-exit=0) # Fibers have no one call stack.
+endif()
+foreach(flavour plain asan tsan)
+  set(backend cuda_model_${flavour})
+  add_library(${backend} OBJECT ${sources})
+  target_compile_options(${backend} PRIVATE ${flags_${flavour}})
+  target_link_libraries(${backend} PRIVATE cuda_model_source)
+
+  add_library(on_${backend} INTERFACE)
+  target_sources(on_${backend} INTERFACE $<TARGET_OBJECTS:${backend}> $<TARGET_OBJECTS:cuda_model>)
+  target_link_options(on_${backend} INTERFACE ${flags_${flavour}})
+  target_link_libraries(on_${backend} INTERFACE cuda_model kernelproof::kernelproof)
+
+  string(REPLACE -plain "" suffix -${flavour})
+  add_executable(kernelproof-cuda-model${suffix} main.cpp planted.cu ${mutants})
+  target_compile_options(kernelproof-cuda-model${suffix} PRIVATE ${flags_${flavour}})
+  target_link_libraries(kernelproof-cuda-model${suffix} PRIVATE cuda_model_source on_${backend})
+  add_executable(kernelproof-device-tests-model${suffix} $<TARGET_OBJECTS:device_tests>)
+  target_link_libraries(kernelproof-device-tests-model${suffix} PRIVATE test_support on_${backend})
+  add_dependencies(kernelproof-tests kernelproof-cuda-model${suffix}
+                   kernelproof-device-tests-model${suffix})
+endforeach()
