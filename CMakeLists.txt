@@ -12,9 +12,18 @@ include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 
 # The layers, from the bottom up. Each may include only those before it.
-foreach(layer core store reference trace analysis bench kernels cli)
+set(kernelproof_layers core store reference trace analysis bench kernels cli)
+foreach(layer ${kernelproof_layers})
   add_subdirectory(${layer})
 endforeach()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/package.cmake)
+else() # The project that has fetched this one needs these for its own CUDA source.
+  foreach(name CUDA20_STANDARD_COMPILE_OPTION CUDA20_EXTENSION_COMPILE_OPTION CUDA_COMPILE_FEATURES)
+    set(CMAKE_${name} ${CMAKE_${name}} PARENT_SCOPE)
+  endforeach()
+endif()
 
 if(KERNELPROOF_TESTS)
   enable_testing()

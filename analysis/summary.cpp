@@ -52,6 +52,15 @@ void compare(CaseSummary& summary, Question question, const std::string& base_na
       {question, base, &candidate, metric, ratio, interval, judge(ratio.median, interval)});
 }
 
+// The vendor's variant; or the first, if the variants name no bases of their own.
+std::string usual_base(const std::vector<TwinRecord>& twins) {
+  const auto vendor = std::ranges::find_if(twins, &TwinRecord::vendor);
+  if (vendor != twins.end()) return vendor->variant;
+  const bool plain =
+      std::ranges::all_of(twins, [](auto& twin) { return twin.improves_on.empty(); });
+  return plain && !twins.empty() ? twins[0].variant : "";
+}
+
 double per_nanosecond(std::int64_t amount, const TimingSummary& timing) {
   return amount > 0 ? static_cast<double>(amount) / timing.median(metric::device_single) / 1e3
                     : nan;
@@ -76,9 +85,7 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
   }
   for (const Samples& samples : record.baselines) summary.baselines.push_back(summarize(samples));
 
-  std::string versus = settings.versus;
-  const auto vendor = std::ranges::find_if(record.twins, &TwinRecord::vendor);
-  if (versus.empty() && vendor != record.twins.end()) versus = vendor->variant;
+  const std::string versus = settings.versus.empty() ? usual_base(record.twins) : settings.versus;
   for (const TwinRecord& twin : record.twins) {
     if (twin.status != Status::pass) continue;
     compare(summary, Question::graph_replay, twin_name(twin.variant, Mode::stream), twin);

@@ -21,6 +21,5 @@ if(KERNELPROOF_CUDA)
   target_sources(kernelproof_bench PRIVATE cuda/library_folders.cpp cuda/nvml.cpp cuda/runtime.cpp)
   set_property(SOURCE cuda/library_folders.cpp PROPERTY COMPILE_DEFINITIONS
                KERNELPROOF_CUDA_ROOT="${cuda_root}")
-  # Static, so that the binary starts on a machine without CUDA.
-  target_link_libraries(kernelproof_bench PUBLIC CUDA::cudart_static)
+  target_link_libraries(kernelproof_bench PRIVATE ${kernelproof_cuda_runtime})
 endif()

@@ -33,16 +33,6 @@ void append_steps(Samples& samples, const DeviceTimes& times, std::size_t round)
   }
 }
 
-// What an ideal call reads and writes, if the case does not say.
-std::int64_t traffic_bytes(const Case& spec) {
-  std::int64_t bytes = 0;
-  for (const Buffer& buffer : spec.buffers) {
-    if (is_read(buffer.role)) bytes += buffer_bytes(buffer);
-    if (is_written(buffer.role)) bytes += buffer_bytes(buffer);
-  }
-  return spec.bytes > 0 ? spec.bytes : bytes;
-}
-
 std::vector<Twin*> passing_twins(CaseRun& run) {
   std::vector<Twin*> twins;
   for (Twin& twin : run.twins) {

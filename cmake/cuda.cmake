@@ -33,6 +33,10 @@ if(KERNELPROOF_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${kernelproof_cuda_flags};${cuda_warnings}>")
 
+# Static, so that a binary starts on a machine without CUDA.
+set(kernelproof_cuda_runtime $<BUILD_INTERFACE:CUDA::cudart_static>
+                             $<INSTALL_INTERFACE:kernelproof::cuda_runtime>)
+
 # What the backend's and the variants' host code is compiled with. cuDNN and CUPTI are loaded at run
 # time, so only their headers are needed.
 add_library(kernelproof_cuda_headers INTERFACE)

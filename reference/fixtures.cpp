@@ -18,6 +18,22 @@ std::int64_t buffer_bytes(const Buffer& buffer) {
   return element_count(buffer.shape) * static_cast<std::int64_t>(dtype_bytes(buffer.dtype));
 }
 
+std::int64_t traffic_bytes(const Case& spec) {
+  std::int64_t bytes = 0;
+  for (const Buffer& buffer : spec.buffers) {
+    if (is_read(buffer.role)) bytes += buffer_bytes(buffer);
+    if (is_written(buffer.role)) bytes += buffer_bytes(buffer);
+  }
+  return spec.bytes > 0 ? spec.bytes : bytes;
+}
+
+std::int64_t parse_extent(const std::string& text, const char* what) {
+  const auto extent = parse_integer(text);
+  if (extent && *extent >= 1 && text[0] != '0') return *extent;
+  throw InputError(fmt::format(
+      "{} must be a positive 64-bit integer with no leading zero, not \"{}\"", what, text));
+}
+
 bool is_buffer_name(const std::string& name) {
   return is_plain_name(name) && !parse_integer(name) && !name.ends_with("_stream") &&
          !name.ends_with("_graph");

@@ -10,6 +10,11 @@ namespace kernelproof {
 bool is_read(Role role);     ///< input, constant or inout
 bool is_written(Role role);  ///< output or inout
 std::int64_t buffer_bytes(const Buffer& buffer);
+/// What the case states, or else each buffer's size once for reading and once for writing it.
+std::int64_t traffic_bytes(const Case& spec);
+
+/// A positive number in a case's name. Throws InputError, which begins with `what`.
+std::int64_t parse_extent(const std::string& text, const char* what);
 
 /// Whether a buffer may be so called: plainly, and not as a fixture's or a twin's group is.
 bool is_buffer_name(const std::string& name);

@@ -12,30 +12,32 @@ target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(test_support PUBLIC kernelproof_core fmt::fmt
                       $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
-add_executable(kernelproof-planted support/planted.cpp)
-target_link_libraries(kernelproof-planted PRIVATE kernelproof::kernelproof)
-
 add_executable(kernelproof-tests
   analysis/summary_test.cpp
   bench/cpu_device_test.cpp bench/faults_test.cpp
   cli/resume_test.cpp cli/run_test.cpp
   core/values_test.cpp
   kernels/cpu_softmax_test.cpp
-  reference/softmax_gates_test.cpp
+  reference/benchmark_test.cpp reference/softmax_gates_test.cpp
   store/case_file_test.cpp store/tensor_file_test.cpp
   support/hard_rows.cpp
   trace/task_rules_test.cpp)
 target_link_libraries(kernelproof-tests PRIVATE test_support kernelproof::kernelproof hwy::hwy
                       OpenMP::OpenMP_CXX)
 target_precompile_headers(kernelproof-tests PRIVATE support/test.hpp)
-add_dependencies(kernelproof-tests kernelproof kernelproof-planted)
+add_dependencies(kernelproof-tests kernelproof)
+foreach(program declared planted)
+  add_executable(kernelproof-${program} support/${program}.cpp)
+  target_link_libraries(kernelproof-${program} PRIVATE kernelproof::kernelproof)
+  add_dependencies(kernelproof-tests kernelproof-${program})
+endforeach()
 if(KERNELPROOF_CUDA)
   add_subdirectory(cuda)
 endif()
 catch_discover_tests(kernelproof-tests PROPERTIES TIMEOUT 300)
 
 function(has_h5py result candidate)
-  execute_process(COMMAND ${candidate} -c "import h5py, numpy" RESULT_VARIABLE failed ERROR_QUIET)
+  execute_process(COMMAND ${candidate} -c "import h5py, matplotlib" RESULT_VARIABLE failed ERROR_QUIET)
   if(failed)
     set(${result} FALSE PARENT_SCOPE)
   endif()
@@ -47,7 +49,8 @@ foreach(file ${python_tests})
   add_test(NAME python/${name} COMMAND ${KERNELPROOF_PYTHON} -B -m unittest ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python/${name} PROPERTIES TIMEOUT 300
-                       ENVIRONMENT KERNELPROOF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+                       ENVIRONMENT
+    "KERNELPROOF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CMAKE_COMMAND=${CMAKE_COMMAND}")
   if(NOT KERNELPROOF_PYTHON)
     set_tests_properties(python/${name} PROPERTIES DISABLED ON)
   endif()

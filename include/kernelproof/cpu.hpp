@@ -54,8 +54,11 @@ class CpuStream : public Stream {
 
 using CpuLaunch = std::function<void(CpuStream&)>;
 
-inline Variant cpu_variant(std::string name, std::function<CpuLaunch(Setup&)> prepare) {
-  return make_variant<CpuStream>(std::move(name), "cpu", std::move(prepare));
+/// `code` is a launch function, `void(CpuStream&, const Buffers&)`, or one that prepares once and
+/// returns the launch, `CpuLaunch(Setup&)`.
+template <class Code>
+Variant cpu_variant(std::string name, Code code) {
+  return make_variant<CpuStream>(std::move(name), "cpu", std::move(code));
 }
 
 /// Spins until another worker raises `flag` above zero with a release store.

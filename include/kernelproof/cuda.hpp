@@ -14,7 +14,15 @@
 #include <kernelproof/cuda_intrinsics.cuh>
 #include <kernelproof/variant.hpp>
 
+struct __half;
+struct __nv_bfloat16;
+
 namespace kernelproof {
+
+// clang-format off
+template <> struct DTypeOf<__half> : DTypeConstant<DType::f16> {};
+template <> struct DTypeOf<__nv_bfloat16> : DTypeConstant<DType::bf16> {};
+// clang-format on
 
 /// Throws, naming `call` and the error, unless the status is success. That fails the variant.
 void cuda_check(cudaError_t status, const char* call);
@@ -53,8 +61,11 @@ class CudaStream : public Stream {
 
 using CudaLaunch = std::function<void(CudaStream&)>;
 
-inline Variant cuda_variant(std::string name, std::function<CudaLaunch(Setup&)> prepare) {
-  return make_variant<CudaStream>(std::move(name), "cuda", std::move(prepare));
+/// `code` is a launch function, `void(CudaStream&, const Buffers&)`, or one that prepares once and
+/// returns the launch, `CudaLaunch(Setup&)`.
+template <class Code>
+Variant cuda_variant(std::string name, Code code) {
+  return make_variant<CudaStream>(std::move(name), "cuda", std::move(code));
 }
 
 /// How many blocks of this kernel fit on one SM at once.

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <kernelproof/benchmark.hpp>
 #include <kernelproof/cpu.hpp>
 #include <kernelproof/random.hpp>
 #include <kernelproof/softmax.hpp>

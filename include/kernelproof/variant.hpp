@@ -111,8 +111,22 @@ Variant make_variant(std::string name, std::string backend,
   return variant;
 }
 
-/// A problem with the variants that solve it.
+/// The same for a launch function that looks its buffers up in each call, as part of the timed
+/// call.
+template <class BackendStream>
+Variant make_variant(std::string name, std::string backend,
+                     std::function<void(BackendStream&, const Buffers&)> launch) {
+  return make_variant<BackendStream>(
+      std::move(name), std::move(backend), [launch = std::move(launch)](Setup& setup) {
+        return [launch, &setup](BackendStream& stream) { launch(stream, setup); };
+      });
+}
+
+/// A problem with the variants that solve it. Benchmark is the short way to make one.
 struct Workload {
+  /// The result is valid until the next `add`.
+  Variant& add(Variant variant) { return variants.emplace_back(std::move(variant)); }
+
   Problem problem;
   std::vector<Variant> variants;
 };

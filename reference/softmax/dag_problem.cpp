@@ -6,6 +6,7 @@
 #include <kernelproof/random.hpp>
 
 #include "core/text.hpp"
+#include "reference/fixtures.hpp"
 #include "reference/softmax/problems.hpp"
 #include "reference/softmax/rows.hpp"
 
@@ -36,7 +37,7 @@ Case parse(const std::string& size) {
   if (parts.size() != 2 || (parts[1] != "balanced" && parts[1] != "ragged")) {
     throw InputError("it needs a number of rows, and then -balanced or -ragged");
   }
-  const std::int64_t rows = softmax::parse_extent(parts[0], "rows");
+  const std::int64_t rows = parse_extent(parts[0], "the number of rows");
   const std::int64_t elements = element_count({rows, balanced_length});
   const std::int64_t cols = parts[1] == "balanced" ? balanced_length : 0;
   return with_tiles(softmax::rows_case(rows, cols, elements), elements / tile_size, parts[1]);
@@ -51,7 +52,7 @@ Tensor tile_offsets_for(const Tensor& row_offsets) {
   return Tensor::of(tiles);
 }
 
-Tensors make_constants(const Case& spec, std::uint64_t seed) {
+Tensors seeded_offsets(const Case& spec, std::uint64_t seed) {
   const std::int64_t rows = spec.integer("rows");
   std::vector<std::int64_t> lengths(rows, balanced_length);
   if (spec.text("pattern") == "ragged") {
@@ -147,7 +148,7 @@ Problem dag_softmax_problem() {
   problem.full_sizes = {"128-balanced", "128-ragged",    "512-balanced",
                         "512-ragged",   "2048-balanced", "2048-ragged"};
   problem.parse = parse;
-  problem.make_constants = make_constants;
+  problem.make_constants = seeded_offsets;
   problem.make_fixture = softmax::seeded_rows;
   problem.adopt_input = adopt_input;
   problem.gates = softmax::output_gates();

@@ -1,4 +1,5 @@
 #include "core/text.hpp"
+#include "reference/fixtures.hpp"
 #include "reference/softmax/problems.hpp"
 #include "reference/softmax/rows.hpp"
 
@@ -15,8 +16,8 @@ Problem row_softmax_problem() {
   problem.parse = [](const std::string& size) {
     const auto parts = split(size, 'x');
     if (parts.size() != 2) throw InputError("it needs rows and columns, with an x between them");
-    const std::int64_t rows = softmax::parse_extent(parts[0], "rows");
-    const std::int64_t cols = softmax::parse_extent(parts[1], "columns");
+    const std::int64_t rows = parse_extent(parts[0], "the number of rows");
+    const std::int64_t cols = parse_extent(parts[1], "the number of columns");
     return softmax::rows_case(rows, cols, element_count({rows, cols}));
   };
   problem.make_constants = [](const Case& spec, std::uint64_t /*seed*/) -> Tensors {

@@ -67,17 +67,6 @@ Tensor even_offsets(std::int64_t rows, std::int64_t cols) {
   return offsets;
 }
 
-std::int64_t parse_extent(const std::string& text, const char* what) {
-  const auto extent = parse_integer(text);
-  if (!extent || *extent < 1 || text[0] == '0') {
-    throw InputError(
-        fmt::format("the number of {} must be a positive 64-bit integer with no leading "
-                    "zero, not \"{}\"",
-                    what, text));
-  }
-  return *extent;
-}
-
 Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t seed, int fixture) {
   const auto offsets = constants.at("offsets").values<std::int64_t>();
   const std::int64_t rows = spec.integer("rows");

@@ -16,8 +16,6 @@ inline constexpr std::int64_t tile_size = 1024;
 /// The buffers `input`, `output` and `offsets`. `cols` is 0 if the rows differ in length.
 Case rows_case(std::int64_t rows, std::int64_t cols, std::int64_t elements);
 Tensor even_offsets(std::int64_t rows, std::int64_t cols);
-/// Reads a positive number of rows or columns. Throws InputError.
-std::int64_t parse_extent(const std::string& text, const char* what);
 
 /// Rows of every kind in turn. With few rows, fixture 0, which is the timed one, is all noise.
 Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t seed, int fixture);

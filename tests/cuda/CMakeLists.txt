@@ -5,6 +5,12 @@ target_link_libraries(device_tests PRIVATE test_support kernelproof_cuda_headers
 add_executable(kernelproof-device-tests $<TARGET_OBJECTS:device_tests>)
 target_link_libraries(kernelproof-device-tests PRIVATE test_support kernelproof::kernelproof)
 
+# For the GPU bundle.
+foreach(example chevrons rmsnorm step)
+  add_executable(example-${example} EXCLUDE_FROM_ALL ../../examples/cuda_${example}/main.cu)
+  target_link_libraries(example-${example} PRIVATE kernelproof::kernelproof)
+endforeach()
+
 find_package(Boost CONFIG QUIET COMPONENTS context)
 if(Boost_FOUND AND KERNELPROOF_CUPTI_INCLUDE AND KERNELPROOF_CUDNN_INCLUDE)
   add_subdirectory(../cuda_model ../cuda_model)

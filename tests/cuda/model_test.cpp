@@ -23,12 +23,6 @@ Outcome run_model(const Scratch& scratch, const Words& environment, const Words&
   return execute(Words{"KERNELPROOF_MODEL_PLANTED=1"} + environment + program + command + options);
 }
 
-Words variants(const Words& names) {
-  Words options;
-  for (const std::string& name : names) options = options + Words{"--variant", name};
-  return options;
-}
-
 const Words real_variants = variants({"staged", "fused", "cudnn", "separate", "phased", "dag"});
 
 Words with_fault(const std::string& name) { return {"KERNELPROOF_MODEL_FAULTS=" + name}; }
@@ -75,6 +69,23 @@ TEST_CASE("a run on the host model is whole and says everywhere that it is simul
   CHECK(at(summary, "cases/dag-8-ragged/notes").array().empty());
   CHECK(read_case_traces(scratch / "run/cases/dag-8-ragged.h5").traces.size() == 12);
   CHECK_CONTAINS(read_text_file(scratch / "ranges"), "row-5x100 > timing > round 1 > fused_graph");
+}
+
+TEST_CASE("the CUDA examples pass on the host model") {
+  const Scratch first;
+  const Json norm =
+      run_model(first, {}, {"--case", "rmsnorm-5x264", "--case", "rmsnorm-2x9", "--json"},
+                {"example-rmsnorm-model"})
+          .json();
+  CHECK(at(norm, "cases/rmsnorm-5x264/variants").object().size() == 4);
+  CHECK_CONTAINS(twin_state(norm, "rmsnorm-2x9", "tuned_graph"), "unavailable");
+  const Scratch second;
+  const Json step =
+      run_model(second, {}, {"--case", "step-9", "--json"}, {"example-step-model"}).json();
+  CHECK(is_timed(step, "step-9", "per_tensor_graph"));
+  CHECK(at(step, "cases/step-9/graphs/per_tensor_graph/kernel_nodes").integer() == 200);
+  CHECK(at(step, "cases/step-9/steps/per_tensor_stream").object().size() == 2);
+  CHECK(at(step, "cases/step-9/notes").array().empty());
 }
 
 TEST_CASE("a faulty CUDA variant fails alone") {

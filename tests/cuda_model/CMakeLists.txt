@@ -74,3 +74,11 @@ foreach(flavour plain asan tsan)
   add_dependencies(kernelproof-tests kernelproof-cuda-model${suffix}
                    kernelproof-device-tests-model${suffix})
 endforeach()
+
+foreach(example rmsnorm step)
+  set(source ${PROJECT_SOURCE_DIR}/examples/cuda_${example}/main.cu)
+  set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
+  add_executable(example-${example}-model ${source})
+  target_link_libraries(example-${example}-model PRIVATE cuda_model_source on_cuda_model_plain)
+  add_dependencies(kernelproof-tests example-${example}-model)
+endforeach()

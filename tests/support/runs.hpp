@@ -14,6 +14,12 @@ inline Words short_run(const Scratch& scratch, const std::string& program = "ker
           "2",     "--batch", "2",        "--out", scratch / "run"};
 }
 
+inline Words variants(const Words& names) {
+  Words options;
+  for (const std::string& name : names) options = options + Words{"--variant", name};
+  return options;
+}
+
 /// "pass", or the status with its reason.
 inline std::string twin_state(const Json& document, const std::string& case_name,
                               const std::string& twin) {

@@ -1,0 +1,40 @@
+# What `cmake --install` and CPack deliver.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kernelproof)
+set(library_folder ${CMAKE_INSTALL_LIBDIR}/kernelproof)
+
+list(TRANSFORM kernelproof_layers PREPEND kernelproof_ OUTPUT_VARIABLE libraries)
+install(TARGETS kernelproof)
+install(TARGETS ${libraries} EXPORT kernelproof ARCHIVE DESTINATION ${library_folder}
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT kernelproof NAMESPACE kernelproof:: FILE kernelproof-targets.cmake
+        DESTINATION ${package_folder})
+install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
+install(FILES README.md TYPE DOC)
+if(KERNELPROOF_CUDA)
+  get_target_property(runtime CUDA::cudart_static IMPORTED_LOCATION)
+  file(REAL_PATH ${runtime} runtime)
+  install(FILES ${runtime} DESTINATION ${library_folder})
+endif()
+
+configure_package_config_file(cmake/kernelproof-config.cmake.in kernelproof-config.cmake
+                              INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(kernelproof-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/kernelproof-config.cmake
+        ${PROJECT_BINARY_DIR}/kernelproof-config-version.cmake cmake/cuda_dialect.cmake
+        DESTINATION ${package_folder})
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The kernelproof project")
+set(CPACK_PACKAGE_VENDOR kernelproof)
+set(CPACK_PACKAGE_DESCRIPTION "The command, and the library for benchmarking your own kernels.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The command needs the shared libraries, which are found above, and the CMake package these.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libbenchmark-dev, libfmt-dev, libhdf5-dev, libhwy-dev, libssl-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdnnl2, cmake, g++")
+include(CPack)

@@ -1,0 +1,134 @@
+// The short way to a workload: declare buffers, give a float64 reference, and add variants.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kernelproof/random.hpp>
+#include <kernelproof/variant.hpp>
+
+namespace kernelproof {
+
+/// One case's size: a number, or several. `{4096, 128}` names the case `<benchmark>-4096x128`.
+struct Size {
+  Size(std::int64_t extent) : extents{extent} {}  // NOLINT(google-explicit-constructor)
+  Size(std::initializer_list<std::int64_t> all) : extents(all) {}
+
+  Shape extents;
+};
+
+/// A buffer, with how it is filled and how it is judged.
+struct DeclaredBuffer {
+  /// Seeded values are uniform in [low, high]. Without this, in [-1, 1], or [0, 100] for integers.
+  DeclaredBuffer& range(double low, double high);
+  /// Sets the values itself. `random` differs between the two fixtures.
+  DeclaredBuffer& fill(std::function<void(Tensor& values, Random& random)> function);
+  /// Allows absolute + relative * |expected|. Without this, integers must be exact, and floats may
+  /// be off by r * (|expected| + the expected values' root mean square), where r is 2e-5 for f32,
+  /// 2e-3 for f16, 1.6e-2 for bf16 and 1e-12 for f64.
+  DeclaredBuffer& tolerance(double absolute, double relative);
+
+  Buffer buffer;
+  std::function<void(Tensor&, Random&)> filler;
+  std::optional<Tolerance> allowed;
+};
+
+/// The buffers of one case. See Role for what each kind means.
+class Layout {
+ public:
+  explicit Layout(Shape extents) : size(std::move(extents)) {}
+
+  // clang-format off
+  template <class T> DeclaredBuffer& input(std::string name, Shape shape) {
+    return add({std::move(name), Role::input, dtype_of<T>, std::move(shape)});
+  }
+  template <class T> DeclaredBuffer& output(std::string name, Shape shape) {
+    return add({std::move(name), Role::output, dtype_of<T>, std::move(shape)});
+  }
+  template <class T> DeclaredBuffer& inout(std::string name, Shape shape) {
+    return add({std::move(name), Role::inout, dtype_of<T>, std::move(shape)});
+  }
+  template <class T> void scratch(std::string name, Shape shape) {
+    add({std::move(name), Role::scratch, dtype_of<T>, std::move(shape)});
+  }
+  template <class T> void state(std::string name, Shape shape) {
+    add({std::move(name), Role::state, dtype_of<T>, std::move(shape)});
+  }
+  // clang-format on
+  const std::deque<DeclaredBuffer>& buffers() const { return buffers_; }
+
+  const Shape size;
+  std::int64_t bytes =
+      0;  ///< Read plus written by one call. If 0, each buffer counts once each way.
+  std::int64_t flops = 0;
+
+ private:
+  DeclaredBuffer& add(Buffer buffer);
+
+  std::deque<DeclaredBuffer> buffers_;
+};
+
+/// A buffer's values in float64, by flat index. An index out of range throws.
+class Array {
+ public:
+  Array(std::string name, Tensor values);
+
+  double& operator[](std::int64_t index) const {
+    if (index < 0 || index >= size()) throw_out_of_range(index);
+    return values_[index];
+  }
+  std::int64_t size() const { return tensor_.size(); }
+  const Shape& shape() const { return tensor_.shape(); }
+  double* begin() const { return values_; }
+  double* end() const { return values_ + size(); }
+
+ private:
+  [[noreturn]] void throw_out_of_range(std::int64_t index) const;
+
+  std::string name_;
+  Tensor tensor_;
+  double* values_;
+};
+
+/// What a reference works on: copies of the inputs and inouts, and outputs that start as zeros.
+class Values {
+ public:
+  explicit Values(const Evidence& evidence) : evidence_(evidence) {}
+
+  const Array& operator[](const std::string& name);
+  bool was_used(const std::string& name) const { return arrays_.contains(name); }
+
+ private:
+  const Evidence& evidence_;
+  std::map<std::string, Array> arrays_;
+};
+
+struct Benchmark {
+  /// `run` takes these sizes, and `run --case` any other with as many numbers.
+  Benchmark(std::string benchmark_name, std::vector<Size> case_sizes,
+            std::function<void(Layout&)> declare_buffers);
+
+  /// The variants after the first are compared with it. The result is valid until the next `add`.
+  Variant& add(Variant variant) { return variants.emplace_back(std::move(variant)); }
+  operator Workload() const;  // NOLINT(google-explicit-constructor)
+
+  std::string name;
+  std::vector<Size> sizes;
+  std::function<void(Layout&)> declare;
+  std::vector<Variant> variants;
+
+  /// Computes every output and inout. Without one, the variants and their twins are held against
+  /// each other, and the run says that no reference was used.
+  std::function<void(Values&)> reference;
+  /// Optional: the graph that the variants' task traces are checked against.
+  std::function<TaskGraph(const Shape& size)> task_graph;
+};
+
+}  // namespace kernelproof

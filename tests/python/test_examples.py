@@ -1,0 +1,53 @@
+"""Builds each example against an installed package, as a user would."""
+
+import json
+import os
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from support import KERNELPROOF, ROOT, ProgramTest
+
+CMAKE = os.environ.get("CMAKE_COMMAND", "cmake")
+
+
+class Examples(ProgramTest):
+    def build(self, source):
+        folder = self.scratch / source.name
+        self.execute(CMAKE, "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={self.scratch}/usr")
+        self.execute(CMAKE, "--build", folder)
+        return folder / source.name
+
+    def test_each_builds_against_the_package_and_those_for_the_cpu_pass(self):
+        self.execute(CMAKE, "--install", KERNELPROOF.parents[1], "--prefix", self.scratch / "usr")
+        self.assertEqual([p.name for p in (self.scratch / "usr/bin").iterdir()], ["kernelproof"])
+        version = self.execute(self.scratch / "usr/bin/kernelproof", "--version")
+        sources = [path.parent for path in ROOT.glob("examples/*/CMakeLists.txt")]
+        sources = [s for s in sources if "cuda" in version or not s.name.startswith("cuda")]
+        with ThreadPoolExecutor(2) as pool:
+            programs = list(pool.map(self.build, sources))
+        for program in programs:
+            self.assertIn("quick suite", self.execute(program, "list"))
+            if program.name.startswith("cuda"):
+                continue
+            run = self.scratch / f"run-{program.name}"
+            options = ("--device", "cpu", "--rounds", "2", "--batch", "1", "--json", "--out", run)
+            for case in json.loads(self.execute(program, "run", *options))["cases"].values():
+                self.assertTrue(case["variants"])
+                self.assertEqual(case["notes"], [])
+
+    def test_the_plot_script_draws_a_run(self):
+        run = self.measure("run", "--case", "row-1x8")
+        self.execute(sys.executable, ROOT / "examples/plot_run.py", run, self.scratch / "run.png")
+        self.assertEqual((self.scratch / "run.png").read_bytes()[1:4], b"PNG")
+
+    def test_the_readme_shows_the_shortest_example_which_has_at_most_30_lines(self):
+        code = (ROOT / "examples/cpu_kernel/main.cpp").read_text()
+        self.assertLessEqual(len(code.splitlines()), 30)
+        self.assertIn(code, (ROOT / "README.md").read_text())
+
+    def test_public_headers_include_no_other_library(self):
+        for header in (ROOT / "include/kernelproof").iterdir():
+            for name in re.findall(r'#include [<"](.*)[>"]', header.read_text()):
+                own = name.startswith("kernelproof/") or re.fullmatch("[a-z_]+", name)
+                self.assertTrue(own or (name, header.stem) == ("cuda_runtime.h", "cuda"), name)
