@@ -13,6 +13,14 @@ struct Quantiles {
   double p90 = 0;
 };
 
+/// See core/fields.hpp.
+template <class Field>
+void fields(Field&& field, Quantiles& r) {
+  field("p10", r.p10);
+  field("median", r.median);
+  field("p90", r.p90);
+}
+
 /// Linear interpolation, equal to numpy.percentile to the last bit. NaN if there are no values, or
 /// if one of them is NaN.
 Quantiles quantiles(std::vector<double> values);

@@ -8,15 +8,11 @@ namespace {
 
 using Object = Json::Object;
 
-Json quantiles_json(const Quantiles& value) {
-  return Object{{"p10", value.p10}, {"median", value.median}, {"p90", value.p90}};
-}
-
 Json timings_json(const std::vector<TimingSummary>& timings) {
   Json json = Object{};
   for (const TimingSummary& timing : timings) {
     for (const MetricSummary& metric : timing.metrics) {
-      json[timing.name][metric.name] = quantiles_json(metric.value);
+      json[timing.name][metric.name] = to_json(metric.value);
     }
   }
   return json;
@@ -34,7 +30,7 @@ Json comparison_json(const Comparison& comparison) {
                 {"base", comparison.base->name},
                 {"candidate", comparison.candidate->name},
                 {"metric", comparison.metric},
-                {"ratio", quantiles_json(comparison.ratio)},
+                {"ratio", to_json(comparison.ratio)},
                 {"median_interval", interval},
                 {"verdict", verdicts.at(static_cast<std::size_t>(comparison.verdict))}};
 }
@@ -61,7 +57,7 @@ Json case_json(const CaseSummary& summary) {
   for (const Comparison& comparison : summary.comparisons) {
     if (comparison.question == Question::graph_replay) {
       paired_ratios.emplace_back(comparison.base->name + "/" + comparison.candidate->name,
-                                 quantiles_json(comparison.ratio));
+                                 to_json(comparison.ratio));
     }
     comparisons.push_back(comparison_json(comparison));
   }

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "reference/gates.hpp"
 #include "reference/user_code.hpp"
+#include "trace/task_order.hpp"
 #include "trace/task_rules.hpp"
 
 namespace kernelproof {
@@ -13,13 +14,7 @@ TaskGraph checked_graph(const CaseRun& run) {
   return call_user_code(run.problem, "making the task graph", [&] {
     TaskGraph graph = run.problem.task_graph(run.workspace.spec, run.workspace.constants);
     if (graph.tasks.empty()) throw InputError("it has no tasks");
-    for (const TaskEdge& edge : graph.edges) {
-      for (const std::int32_t id : {edge.producer, edge.consumer}) {
-        if (id >= 0 && id < std::ssize(graph.tasks)) continue;
-        throw InputError(
-            fmt::format("an edge names task {}, but there are {}", id, graph.tasks.size()));
-      }
-    }
+    edges_in_order(graph);
     return graph;
   });
 }

@@ -57,9 +57,10 @@ struct Command {
 
 Command devices_command();
 Command list_command();
-Command run_command();
+Command run_command(const std::vector<Workload>& workloads);
 Command show_command();
 Command export_command();
+Command trace_command();
 
 /// The command that the arguments name, with its options set; null if they only asked for help or
 /// the version, which has then been printed. Throws InputError.

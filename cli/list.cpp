@@ -43,7 +43,7 @@ Json workload_json(const Workload& workload) {
 
 std::string workload_text(const Workload& workload) {
   const Problem& problem = workload.problem;
-  std::vector<std::vector<Cell>> rows;
+  Table rows;
   for (const ListedVariant& variant : listed_variants(workload)) {
     rows.push_back({{variant.name}, {list_text(variant.backends)}, {variant.summary}});
   }

@@ -184,17 +184,29 @@ int run(const Program& program, RunOptions& options) {
   return std::max(code, run_exit_code(stored));
 }
 
+// With the program's own cases and variants.
+std::vector<std::string> run_examples(const std::vector<Workload>& workloads) {
+  std::vector<std::string> examples = {"run", "run --suite full --cache cold --out results/cold"};
+  if (workloads.empty()) return examples;
+  const std::vector<std::string> cases = suite_cases(workloads[0].problem, "quick");
+  if (!cases.empty()) {
+    examples.push_back(
+        fmt::format("run --case {} --variant {}", cases.back(), workloads[0].variants[0].name));
+  }
+  if (workloads[0].problem.adopt_input) examples.emplace_back("run --input logits.npy");
+  return examples;
+}
+
 }  // namespace
 
-Command run_command() {
+Command run_command(const std::vector<Workload>& workloads) {
   const auto options = std::make_shared<RunOptions>();
   RunRequest& request = options->request;
   Settings& settings = request.settings;
   constexpr auto repeated = Option::Use::repeated;
   return {"run",
           "Gate, time and store a suite of cases",
-          {"run", "run --suite full --cache cold --out results/cold",
-           "run --case row-4096x1024 --variant fused --variant staged", "run --input logits.npy"},
+          run_examples(workloads),
           {{"--device", "DEVICE", "auto (default), cpu, cuda[:N] or vulkan[:N]",
             set_text(settings.device)},
            {"--suite", "quick|full", "The cases to run (default: quick, unless --case names some)",

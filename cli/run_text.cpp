@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/figures.hpp"
 #include "bench/backends.hpp"
 #include "cli/terminal.hpp"
 #include "core/fields.hpp"
@@ -13,21 +14,9 @@ namespace {
 
 using Row = std::vector<Cell>;
 
-// At least three significant digits.
-std::string figure(double value) {
-  if (!std::isfinite(value)) return "-";
-  return fmt::format("{:.{}f}", value,
-                     value >= 99.95    ? 0
-                     : value >= 9.995  ? 1
-                     : value >= 0.9995 ? 2
-                                       : 3);
-}
-
-std::string spread_text(const TimingSummary* timing, std::string_view metric) {
+std::string metric_text(const TimingSummary* timing, std::string_view metric) {
   const MetricSummary* found = timing != nullptr ? find_named(timing->metrics, metric) : nullptr;
-  if (found == nullptr) return "-";
-  return fmt::format("{}/{}/{}", figure(found->value.p10), figure(found->value.median),
-                     figure(found->value.p90));
+  return found != nullptr ? spread_text(found->value) : "-";
 }
 
 Cell status_cell(Status status) {
@@ -43,7 +32,7 @@ std::string timing_table(const CaseSummary& summary) {
   const bool profiled = std::ranges::any_of(summary.twins, [](const TimingSummary& twin) {
     return find_named(twin.metrics, metric::kernel_busy) != nullptr;
   });
-  std::vector<Row> rows = {
+  Table rows = {
       {{"variant"}, {"gates"}, {"stream p10/med/p90"}, {"graph p10/med/p90"}, {"device"}}};
   if (profiled) rows[0].push_back({"kernels"});
   rows[0].insert(rows[0].end(), {{"GB/s"}, {"of copy"}});
@@ -66,8 +55,8 @@ std::string timing_table(const CaseSummary& summary) {
       row.push_back({"not timed"});
       continue;
     }
-    row.insert(row.end(), {{spread_text(stream, metric::host_single)},
-                           {spread_text(graph, metric::host_single)},
+    row.insert(row.end(), {{metric_text(stream, metric::host_single)},
+                           {metric_text(graph, metric::host_single)},
                            {figure(best->median(metric::device_single))}});
     if (profiled) row.push_back({figure(best->median(metric::kernel_busy))});
     row.insert(row.end(), {{figure(gigabytes_per_second(summary, *best))},
@@ -80,12 +69,12 @@ std::string timing_table(const CaseSummary& summary) {
 }
 
 std::string steps_table(const CaseSummary& summary) {
-  std::vector<Row> rows;
+  Table rows;
   for (const TimingSummary& twin : summary.steps) {
     rows.push_back({{"steps of " + twin.name}, {"device p10/med/p90"}});
     double total_us = 0;
     for (const MetricSummary& step : twin.metrics) {
-      rows.push_back({{"  " + step.name}, {spread_text(&twin, step.name)}});
+      rows.push_back({{"  " + step.name}, {spread_text(step.value)}});
       total_us += step.value.median;
     }
     rows.push_back({{"  sum of medians"}, {figure(total_us)}});
@@ -185,8 +174,7 @@ std::string case_text(const CaseRecord& record, const Settings& settings) {
     notes.push_back(twin.variant +
                     " is declared non-deterministic, so its twins' bits were not compared");
   }
-  for (const std::string& note : notes)
-    text += styled(wrapped("Note: " + note + ".", 2, 4), Style::warning);
+  for (const std::string& note : notes) text += note_text(note);
   return text;
 }
 

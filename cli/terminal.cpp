@@ -64,7 +64,11 @@ std::string wrapped(const std::string& text, std::size_t first_indent, std::size
   return result + line + "\n";
 }
 
-std::string table_text(const std::vector<std::vector<Cell>>& rows, const std::string& alignment) {
+std::string note_text(const std::string& note) {
+  return styled(wrapped("Note: " + note + ".", 2, 4), Style::warning);
+}
+
+std::string table_text(const Table& rows, const std::string& alignment) {
   std::vector<std::size_t> widths(alignment.size());
   const auto padded_cells = [&](const std::vector<Cell>& row) {
     return row.size() < widths.size() ? row.size() - 1 : row.size();

@@ -18,14 +18,19 @@ std::string styled(const std::string& text, Style style);
 /// Breaks text at spaces into lines that fit the output's width, each ending in a newline.
 std::string wrapped(const std::string& text, std::size_t first_indent, std::size_t later_indent);
 
+/// A sentence that the reader should not miss.
+std::string note_text(const std::string& note);
+
 struct Cell {
   std::string text;
   Style style = Style::plain;
 };
 
+using Table = std::vector<std::vector<Cell>>;
+
 /// `alignment` has an `l` or an `r` for each column. The last cell of a short row takes the rest of
 /// its line, and widens no column.
-std::string table_text(const std::vector<std::vector<Cell>>& rows, const std::string& alignment);
+std::string table_text(const Table& rows, const std::string& alignment);
 
 /// On standard error; gone when it is destroyed.
 class ProgressBar {

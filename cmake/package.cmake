@@ -35,6 +35,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The command needs the shared libraries, which are found above, and the CMake package these.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libbenchmark-dev, libfmt-dev, libhdf5-dev, libhwy-dev, libssl-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libbenchmark-dev, libfmt-dev, libhdf5-dev, libhwy-dev, libsqlite3-dev, libssl-dev, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdnnl2, cmake, g++")
 include(CPack)

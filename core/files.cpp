@@ -73,20 +73,21 @@ void InputFile::read(std::int64_t offset, std::span<std::byte> into) const {
   }
 }
 
-std::string InputFile::read_text(std::int64_t offset, std::int64_t bytes) const {
+std::string InputFile::read_text(std::int64_t offset, std::int64_t bytes,
+                                 std::int64_t limit) const {
   require_range(offset, bytes);
-  if (bytes > max_text_file_bytes) {
-    throw InputError(fmt::format("{} of text is past the limit of {}", bytes_text(bytes),
-                                 bytes_text(max_text_file_bytes)));
+  if (bytes > limit) {
+    throw InputError(
+        fmt::format("{} of text is past the limit of {}", bytes_text(bytes), bytes_text(limit)));
   }
   std::string text(bytes, '\0');
   read(offset, std::as_writable_bytes(std::span(text)));
   return text;
 }
 
-std::string read_text_file(const Path& path) {
+std::string read_text_file(const Path& path, std::int64_t limit) {
   const InputFile file(path);
-  return file.read_text(0, file.size());
+  return file.read_text(0, file.size(), limit);
 }
 
 std::string read_to_end(const Descriptor& file) {

@@ -12,6 +12,8 @@ namespace kernelproof {
 
 using Path = std::filesystem::path;
 
+inline constexpr std::int64_t max_text_file_bytes = std::int64_t{256} << 20;
+
 /// The text for the current `errno`.
 std::string system_error_text();
 
@@ -41,7 +43,8 @@ class InputFile {
   std::int64_t size() const { return size_; }
   /// Both check the range against the file's size first.
   void read(std::int64_t offset, std::span<std::byte> into) const;
-  std::string read_text(std::int64_t offset, std::int64_t bytes) const;
+  std::string read_text(std::int64_t offset, std::int64_t bytes,
+                        std::int64_t limit = max_text_file_bytes) const;
 
  private:
   void require_range(std::int64_t offset, std::int64_t bytes) const;
@@ -50,10 +53,8 @@ class InputFile {
   std::int64_t size_ = 0;
 };
 
-inline constexpr std::int64_t max_text_file_bytes = std::int64_t{256} << 20;
-
 /// A whole text file. Throws InputError, to which the caller adds the file's name.
-std::string read_text_file(const Path& path);
+std::string read_text_file(const Path& path, std::int64_t limit = max_text_file_bytes);
 /// Reads a pipe, or a file of unknown size, until it ends.
 std::string read_to_end(const Descriptor& file);
 /// The trimmed text of a file under /proc or /sys; empty if it cannot be read.

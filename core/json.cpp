@@ -93,18 +93,6 @@ Library to_library(const Json& json) {
       json.value());
 }
 
-// Windows tools save "Unicode" text as UTF-16 with a byte order mark.
-std::string narrow_utf16(std::string_view text, std::size_t low_byte) {
-  std::string narrow;
-  for (std::size_t i = 2; i + 1 < text.size(); i += 2) {
-    if (text[i + 1 - low_byte] != 0 || (text[i + low_byte] & 0x80) != 0) {
-      throw InputError("UTF-16 text with letters beyond ASCII; save it as UTF-8");
-    }
-    narrow += text[i + low_byte];
-  }
-  return narrow;
-}
-
 }  // namespace
 
 Json::Json() = default;
@@ -121,10 +109,9 @@ Json& Json::operator=(Json&& other) noexcept = default;
 Json::~Json() = default;
 
 Json Json::parse(std::string_view text) {
-  if (text.starts_with("\xFF\xFE")) return parse(narrow_utf16(text, 0));
-  if (text.starts_with("\xFE\xFF")) return parse(narrow_utf16(text, 1));
+  std::string converted;
   Builder builder;
-  Library::sax_parse(text, &builder);
+  Library::sax_parse(without_byte_order_mark(text, converted), &builder);
   return builder.take();
 }
 

@@ -39,7 +39,7 @@ class Json {
   Json& operator=(Json&& other) noexcept;
   ~Json();
 
-  /// Takes UTF-8 with or without a byte order mark, and UTF-16 that holds only ASCII. Throws
+  /// Takes UTF-8, with or without a byte order mark, and UTF-16. Throws
   /// InputError with the line and column. An integer past 64 bits becomes a double.
   static Json parse(std::string_view text);
   /// Strict JSON, indented, with a final newline. A non-finite number becomes null.

@@ -1,5 +1,7 @@
 #include "core/text.hpp"
 
+#include <kernelproof/error.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -58,6 +60,31 @@ std::vector<char*> c_strings(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   return pointers;
+}
+
+// A high surrogate was appended as three bytes; with the low one it becomes one character.
+void append_code_unit(std::string& text, unsigned unit) {
+  const auto byte = [&](int back) { return static_cast<unsigned char>(text[text.size() - back]); };
+  if (unit >> 10 == 0x37 && text.size() >= 3 && byte(3) == 0xED && byte(2) >> 4 == 0xA) {
+    unit = 0x10000 + ((byte(2) & 0xFU) << 16 | (byte(1) & 0x3FU) << 10 | (unit & 0x3FF));
+    text.resize(text.size() - 3);
+  }
+  const int tail = unit < 0x80 ? 0 : unit < 0x800 ? 1 : unit < 0x10000 ? 2 : 3;
+  text += static_cast<char>(tail == 0 ? unit : 0xFF80U >> tail | unit >> 6 * tail);
+  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | (unit >> 6 * i & 0x3F));
+}
+
+std::string_view without_byte_order_mark(std::string_view text, std::string& converted) {
+  if (text.starts_with("\xEF\xBB\xBF")) return text.substr(3);
+  const bool big_endian = text.starts_with("\xFE\xFF");
+  if (!big_endian && !text.starts_with("\xFF\xFE")) return text;
+  if (text.size() % 2 != 0) throw InputError("its UTF-16 text is truncated");
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
+  for (std::size_t i = 2; i < text.size(); i += 2) {
+    append_code_unit(converted,
+                     big_endian ? byte(i) << 8 | byte(i + 1) : byte(i + 1) << 8 | byte(i));
+  }
+  return converted;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

@@ -22,6 +22,12 @@ std::string list_text(const std::vector<std::string>& items);
 /// Pointers into `words` and a final null, as an argv.
 std::vector<char*> c_strings(std::vector<std::string>& words);
 
+/// UTF-8 text without its byte order mark. UTF-16, as Windows saves "Unicode" text, is converted
+/// into `converted`. Throws InputError if it is malformed.
+std::string_view without_byte_order_mark(std::string_view text, std::string& converted);
+/// Appends a UTF-16 code unit as UTF-8, joining it with a high surrogate that came just before.
+void append_code_unit(std::string& text, unsigned unit);
+
 /// The whole text as a decimal integer, if it is one that fits.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 

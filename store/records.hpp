@@ -159,6 +159,9 @@ struct TaskTrace {
   int tasks_per_sm = 0;  ///< 0 if unknown.
   bool persistent = false;
   std::vector<TaskRecord> tasks;
+  std::vector<std::int64_t> ids;  ///< What a user's file called each task; never stored.
+
+  std::int64_t given_id(std::int32_t id) const { return ids.empty() ? id : ids[id]; }
 };
 
 struct CaseTraces {

@@ -1,3 +1,10 @@
+if(KERNELPROOF_FUZZ) # See ci/fuzz.
+  add_executable(kernelproof-fuzz support/fuzz.cpp)
+  target_include_directories(kernelproof-fuzz PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(kernelproof-fuzz PRIVATE kernelproof_analysis fmt::fmt -fsanitize=fuzzer)
+  return()
+endif()
+
 find_package(Catch2 QUIET)
 if(NOT Catch2_FOUND)
   message(STATUS "Catch2 not found: the tests will not be built")
@@ -13,15 +20,15 @@ target_link_libraries(test_support PUBLIC kernelproof_core fmt::fmt
                       $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
 add_executable(kernelproof-tests
-  analysis/summary_test.cpp
+  analysis/candidates_test.cpp analysis/summary_test.cpp
   bench/cpu_device_test.cpp bench/faults_test.cpp
   cli/resume_test.cpp cli/run_test.cpp
-  core/values_test.cpp
+  core/text_formats_test.cpp core/values_test.cpp
   kernels/cpu_softmax_test.cpp
   reference/benchmark_test.cpp reference/softmax_gates_test.cpp
   store/case_file_test.cpp store/tensor_file_test.cpp
   support/hard_rows.cpp
-  trace/task_rules_test.cpp)
+  trace/profile_test.cpp trace/task_rules_test.cpp trace/task_traces_test.cpp)
 target_link_libraries(kernelproof-tests PRIVATE test_support kernelproof::kernelproof hwy::hwy
                       OpenMP::OpenMP_CXX)
 target_precompile_headers(kernelproof-tests PRIVATE support/test.hpp)
@@ -48,8 +55,8 @@ foreach(file ${python_tests})
   cmake_path(GET file STEM name)
   add_test(NAME python/${name} COMMAND ${KERNELPROOF_PYTHON} -B -m unittest ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(python/${name} PROPERTIES TIMEOUT 300
-                       ENVIRONMENT
+  set_tests_properties(python/${name} PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION
+    "OK \\(skipped=" ENVIRONMENT
     "KERNELPROOF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CMAKE_COMMAND=${CMAKE_COMMAND}")
   if(NOT KERNELPROOF_PYTHON)
     set_tests_properties(python/${name} PROPERTIES DISABLED ON)

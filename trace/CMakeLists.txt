@@ -1,1 +1,4 @@
-kernelproof_layer(trace task_rules.cpp USES kernelproof_store)
+kernelproof_layer(trace
+  kineto.cpp nsight.cpp perfetto.cpp profile.cpp schedule.cpp task_order.cpp task_rules.cpp
+  task_sources.cpp
+  USES kernelproof_reference SQLite::SQLite3)

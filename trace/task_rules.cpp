@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <queue>
-#include <tuple>
 
 #include "core/text.hpp"
+#include "trace/task_order.hpp"
 
 namespace kernelproof {
 namespace {
@@ -14,31 +14,25 @@ constexpr std::size_t max_examples = 3;
 
 using Records = std::vector<const TaskRecord*>;
 
-std::string describe(const TaskRecord& task) {
-  return fmt::format("task {} ({} to {} ns)", task.id, task.start_ns, task.end_ns);
-}
-
-std::string describe(const Task& task) {
+std::string labels(const Task& task) {
   return fmt::format("stage {}, row {}, tile {}", task.stage, task.row, task.tile);
 }
 
 class Checker {
  public:
   Checker(const TaskGraph& graph, const TaskTrace& trace)
-      : graph_(graph), trace_(trace), by_id_(graph.tasks.size()) {}
+      : graph_(graph), trace_(trace), by_id_(records_by_id(graph, trace)) {}
 
   void coverage() {
     for (const TaskRecord& task : trace_.tasks) {
       if (task.id < 0 || task.id >= std::ssize(by_id_)) {
         report("coverage", [&] { return describe(task) + " is not in the task graph"; });
-      } else if (by_id_[task.id] != nullptr) {
+      } else if (by_id_[task.id] != &task) {
         report("coverage", [&] { return describe(task) + " is recorded more than once"; });
-      } else {
-        by_id_[task.id] = &task;
-        if (task.task == graph_.tasks[task.id]) continue;
+      } else if (task.task != graph_.tasks[task.id]) {
         report("coverage", [&] {
-          return fmt::format("{} says {}, but its id means {}", describe(task), describe(task.task),
-                             describe(graph_.tasks[task.id]));
+          return fmt::format("{} says {}, but its id means {}", describe(task), labels(task.task),
+                             labels(graph_.tasks[task.id]));
         });
       }
     }
@@ -115,20 +109,21 @@ class Checker {
   }
 
   void workers() {
-    const TaskRecord* latest = nullptr;  // Of this worker's tasks so far, the one that ends last.
+    const PlacedTask* latest = nullptr;  // Of this worker's tasks so far, the one that ends last.
     std::int64_t moves = 0;
-    for (const TaskRecord* task : sorted_by(&TaskRecord::worker)) {
-      if (latest != nullptr && latest->worker != task->worker) latest = nullptr;
-      if (latest != nullptr && task->start_ns < latest->end_ns) {
+    const auto sm_of = [&](const PlacedTask& task) { return trace_.tasks[task.index].sm; };
+    for (const PlacedTask& task : tasks_by_place(trace_, &TaskRecord::worker)) {
+      if (latest != nullptr && latest->place != task.place) latest = nullptr;
+      if (latest != nullptr && task.start_ns < latest->end_ns) {
         report("worker_overlap", [&] {
-          return fmt::format("worker {} runs {} and {} at once", task->worker, describe(*latest),
-                             describe(*task));
+          return fmt::format("worker {} runs {} and {} at once", task.place, describe(*latest),
+                             describe(task));
         });
       }
-      moves += latest != nullptr && latest->sm != task->sm ? 1 : 0;
-      if (latest == nullptr || task->end_ns >= latest->end_ns) latest = task;
+      if (trace_.persistent && latest != nullptr && sm_of(*latest) != sm_of(task)) ++moves;
+      if (latest == nullptr || task.end_ns >= latest->end_ns) latest = &task;
     }
-    if (trace_.persistent && moves > 0) {
+    if (moves > 0) {
       warn(fmt::format("persistent workers changed SM {} times, as preemption can make them",
                        moves));
     }
@@ -141,14 +136,14 @@ class Checker {
     }
     std::priority_queue<std::int64_t, std::vector<std::int64_t>, std::greater<>> running_ends;
     std::int32_t sm = -1;
-    for (const TaskRecord* task : sorted_by(&TaskRecord::sm)) {
-      if (task->sm < 0) continue;
-      if (std::exchange(sm, task->sm) != task->sm) running_ends = {};
-      while (!running_ends.empty() && running_ends.top() <= task->start_ns) running_ends.pop();
-      running_ends.push(task->end_ns);
+    for (const PlacedTask& task : tasks_by_place(trace_, &TaskRecord::sm)) {
+      if (task.place < 0) continue;
+      if (std::exchange(sm, task.place) != task.place) running_ends = {};
+      while (!running_ends.empty() && running_ends.top() <= task.start_ns) running_ends.pop();
+      running_ends.push(task.end_ns);
       if (std::ssize(running_ends) <= trace_.tasks_per_sm) continue;
       report("sm_capacity", [&] {
-        return fmt::format("with {}, SM {} runs {} tasks at once; its limit is {}", describe(*task),
+        return fmt::format("with {}, SM {} runs {} tasks at once; its limit is {}", describe(task),
                            sm, running_ends.size(), trace_.tasks_per_sm);
       });
     }
@@ -170,15 +165,11 @@ class Checker {
 
   void warn(std::string warning) { result_.warnings.push_back(std::move(warning)); }
 
-  Records sorted_by(std::int32_t TaskRecord::*place) const {
-    Records tasks;
-    tasks.reserve(trace_.tasks.size());
-    for (const TaskRecord& task : trace_.tasks) tasks.push_back(&task);
-    std::ranges::sort(tasks, {}, [place](const TaskRecord* task) {
-      return std::tuple(task->*place, task->start_ns, task->end_ns);
-    });
-    return tasks;
+  std::string describe(const TaskRecord& task) const {
+    return fmt::format("task {} ({} to {} ns)", trace_.given_id(task.id), task.start_ns,
+                       task.end_ns);
   }
+  std::string describe(const PlacedTask& task) const { return describe(trace_.tasks[task.index]); }
 
   const TaskGraph& graph_;
   const TaskTrace& trace_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <string>
 #include <vector>
 
@@ -39,5 +40,15 @@ struct TaskRecord {
   std::int64_t start_ns = 0;
   std::int64_t end_ns = 0;
 };
+
+/// Writes records for `kernelproof trace --edges`, for a program that does not use the library.
+inline void write_task_csv(std::FILE* file, const TaskRecord* records, std::size_t count) {
+  std::fputs("id,sm,worker,visits,start_ns,end_ns\n", file);
+  for (std::size_t id = 0; id < count; ++id) {
+    const TaskRecord& task = records[id];
+    std::fprintf(file, "%zu,%d,%d,%d,%lld,%lld\n", id, task.sm, task.worker, task.visits,
+                 static_cast<long long>(task.start_ns), static_cast<long long>(task.end_ns));
+  }
+}
 
 }  // namespace kernelproof

@@ -75,26 +75,6 @@ UserCase adopt_input(const UserInput& input) {
   return adopted;
 }
 
-TaskGraph task_graph(const Case& spec, const Tensors& constants) {
-  if (2 * spec.integer("tiles") + spec.integer("rows") > INT32_MAX) {
-    throw InputError("it has more tasks than the limit of 2^31 - 1");
-  }
-  const auto tile_offsets = constants.at("tile_offsets").values<std::int64_t>();
-  const auto rows = static_cast<std::int32_t>(spec.integer("rows"));
-  const auto tiles = static_cast<std::int32_t>(spec.integer("tiles"));
-  TaskGraph graph{std::vector<Task>(2 * tiles + rows), {}, {"dag"}};
-  for (std::int32_t row = 0, tile = 0; row < rows; ++row) {
-    graph.tasks[tiles + row] = {1, row, -1};
-    for (; tile < tile_offsets[row + 1]; ++tile) {
-      graph.tasks[tile] = {0, row, tile};
-      graph.tasks[tiles + rows + tile] = {2, row, tile};
-      graph.edges.push_back({tile, tiles + row});
-      graph.edges.push_back({tiles + row, tiles + rows + tile});
-    }
-  }
-  return graph;
-}
-
 // Holds `<level>_max` and `<level>_sum` against the moments of pieces of at most `length`.
 Finding check_moments(const Evidence& evidence, const TwinOutputs& twin, const std::string& level,
                       std::int64_t length) {
@@ -139,6 +119,25 @@ Finding check_counters(const Evidence& evidence, const TwinOutputs& twin) {
 
 }  // namespace
 
+TaskGraph softmax_task_graph(std::span<const std::int64_t> tile_offsets) {
+  if (2 * tile_offsets.back() + std::ssize(tile_offsets) > INT32_MAX) {
+    throw InputError("it has more tasks than the limit of 2^31 - 2");
+  }
+  const auto rows = static_cast<std::int32_t>(tile_offsets.size() - 1);
+  const auto tiles = static_cast<std::int32_t>(tile_offsets.back());
+  TaskGraph graph{std::vector<Task>(2 * tiles + rows), {}, {"dag"}};
+  for (std::int32_t row = 0, tile = 0; row < rows; ++row) {
+    graph.tasks[tiles + row] = {1, row, -1};
+    for (; tile < tile_offsets[row + 1]; ++tile) {
+      graph.tasks[tile] = {0, row, tile};
+      graph.tasks[tiles + rows + tile] = {2, row, tile};
+      graph.edges.push_back({tile, tiles + row});
+      graph.edges.push_back({tiles + row, tiles + rows + tile});
+    }
+  }
+  return graph;
+}
+
 Problem dag_softmax_problem() {
   Problem problem;
   problem.name = "dag";
@@ -155,7 +154,9 @@ Problem dag_softmax_problem() {
   problem.gates.push_back(gate_each_twin("intermediates", check_intermediates));
   problem.gates.push_back(gate_each_twin("counters", check_counters));
   problem.variants_agree = true;
-  problem.task_graph = task_graph;
+  problem.task_graph = [](const Case& /*spec*/, const Tensors& constants) {
+    return softmax_task_graph(constants.at("tile_offsets").values<std::int64_t>());
+  };
   return problem;
 }
 

@@ -8,4 +8,7 @@ namespace kernelproof {
 Problem row_softmax_problem();
 Problem dag_softmax_problem();
 
+/// `tile_offsets` must not fall, and starts at 0.
+TaskGraph softmax_task_graph(std::span<const std::int64_t> tile_offsets);
+
 }  // namespace kernelproof

@@ -88,6 +88,17 @@ TEST_CASE("the CUDA examples pass on the host model") {
   CHECK(at(step, "cases/step-9/notes").array().empty());
 }
 
+TEST_CASE("a user's own task graph is traced and checked") {
+  const Scratch scratch;
+  REQUIRE(run_model(scratch, {}, {"--case", "wavefront-6"}, {"example-wavefront-model"}).code == 0);
+  const Json traces =
+      execute({"kernelproof", "trace", scratch / "run", "--json"}).json().at("traces");
+  REQUIRE(traces.array().size() == 4);
+  CHECK(traces.array()[0].at("tasks").integer() == 36);
+  CHECK(traces.array()[0].at("critical_path_tasks").integer() == 11);
+  CHECK(traces.array()[0].at("simulated").boolean());
+}
+
 TEST_CASE("a faulty CUDA variant fails alone") {
   using Row = std::array<std::string, 3>;
   const Row row =

@@ -75,7 +75,7 @@ foreach(flavour plain asan tsan)
                    kernelproof-device-tests-model${suffix})
 endforeach()
 
-foreach(example rmsnorm step)
+foreach(example rmsnorm step wavefront)
   set(source ${PROJECT_SOURCE_DIR}/examples/cuda_${example}/main.cu)
   set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
   add_executable(example-${example}-model ${source})

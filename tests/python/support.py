@@ -19,7 +19,12 @@ class ProgramTest(unittest.TestCase):
     def execute(self, *words, code=0):
         done = subprocess.run([str(word) for word in words], capture_output=True, text=True)
         self.assertEqual(done.returncode, code, done.stdout + done.stderr)
-        return done.stdout
+        return done.stderr if code == 2 else done.stdout
+
+    def shared_data(self, name):
+        if "KERNELPROOF_TEST_DATA" not in os.environ:
+            self.skipTest("KERNELPROOF_TEST_DATA names no folder of real files")
+        return Path(os.environ["KERNELPROOF_TEST_DATA"]) / name
 
     def measure(self, name, *options):
         self.execute(KERNELPROOF, "run", "--device", "cpu", "--out", self.scratch / name, *options)

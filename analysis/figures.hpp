@@ -1,0 +1,30 @@
+// How figures are written for people, in the terminal and in the report.
+#pragma once
+
+#include <cmath>
+#include <string>
+
+#include "analysis/statistics.hpp"
+#include "core/text.hpp"
+
+namespace kernelproof {
+
+/// At least three significant digits, down to thousandths; "-" if it is not finite.
+inline std::string figure(double value) {
+  if (!std::isfinite(value)) return "-";
+  const double size = std::abs(value);
+  if (size == 0) return "0";
+  return fmt::format("{:.{}f}", value,
+                     size >= 99.95    ? 0
+                     : size >= 9.995  ? 1
+                     : size >= 0.9995 ? 2
+                                      : 3);
+}
+
+/// "p10/median/p90".
+inline std::string spread_text(const Quantiles& value) {
+  if (std::isnan(value.median)) return "-";
+  return fmt::format("{}/{}/{}", figure(value.p10), figure(value.median), figure(value.p90));
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,99 @@
+#!/usr/bin/env python3
+"""Measures `kernelproof trace` on large made-up inputs, and on any profiles that are named.
+
+Usage: ci/trace_speed.py [PROFILE...]. If HolisticTraceAnalysis is installed, it loads each named
+profile and gives its temporal breakdown, side by side; its import is not counted.
+"""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+KERNELPROOF = Path(__file__).resolve().parents[1] / "build" / "bin" / "kernelproof"
+EPOCH_NS = 1_700_000_000_000_000_001
+
+
+def measure(path: Path) -> tuple[float, float]:
+    """The best of three times in seconds, and the peak memory in MB."""
+    results = []
+    for _ in range(3):
+        start = time.perf_counter()
+        words = ["time", "-f", "%M", str(KERNELPROOF), "trace", str(path), "--json"]
+        done = subprocess.run(words, capture_output=True, check=True)
+        results.append((time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024 / 1e6))
+    return min(results)
+
+
+def write_tasks(path: Path, rows: int) -> None:
+    """A legal phased schedule of 17 tasks a row, on 132 SMs with 16 workers each."""
+    tiles, workers = 8 * rows, 132 * 16
+    with path.open("w") as file:
+        file.write("id,stage,row,tile,sm,worker,visits,start_ns,end_ns\n")
+        task = 0
+        for stage, count in enumerate((tiles, rows, tiles)):
+            for i in range(count):
+                row, tile = (i, -1) if stage == 1 else (i // 8, i)
+                worker = i * 7919 % workers
+                start = EPOCH_NS + stage * 10**9 + i // workers * 5000 + i * 31 % 1000
+                place = f"{worker % 132},{worker},1,{start},{start + 3000}"
+                file.write(f"{task},{stage},{row},{tile},{place}\n")
+                task += 1
+
+
+def write_profile(path: Path, size: int) -> None:
+    """Steps of 500 launches, each with its operator, its call and its kernel."""
+    with path.open("w") as file:
+        file.write('{"traceEvents": [\n')
+        i = written = 0
+        while written < size:
+            at = EPOCH_NS // 1000 + 20 * i
+            host = f'"ph": "X", "pid": 9, "tid": 9, "ts": {at}.125, "dur": 7.5'
+            name = f"void at::native::elementwise_kernel<128, {i % 500 * 7 % 61}, float>(int)"
+            written += file.write(
+                f'{{"cat": "cpu_op", "name": "aten::add", {host}, "args": {{"Ev Idx": {i}}}}},\n'
+                f'{{"cat": "cuda_runtime", "name": "cudaLaunchKernel", {host}, '
+                f'"args": {{"correlation": {i}}}}},\n'
+                f'{{"ph": "X", "cat": "kernel", "name": "{name}", "ts": {at + 9}.5, "dur": 3.25, '
+                f'"args": {{"device": 0, "stream": 7, "correlation": {i}, "grid": [4, 1, 1]}}}},\n'
+            )
+            i += 1
+        file.write("{}]}\n")
+
+
+def holistic_seconds(profile: Path) -> float:
+    from hta.trace_analysis import TraceAnalysis
+
+    times = []
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(profile, folder)
+        for _ in range(3):
+            start = time.perf_counter()
+            TraceAnalysis(trace_dir=folder).get_temporal_breakdown(visualize=False)
+            times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def main(profiles: list[Path]) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        tasks = Path(folder) / "phased_graph_0_trace.csv"
+        write_tasks(tasks, 58_824)
+        print("1,000,008 tasks: {:.2f} s, {:.0f} MB".format(*measure(tasks)))
+        for megabytes in (250, 1000):
+            made_up = Path(folder) / "profile.json"
+            write_profile(made_up, megabytes * 10**6)
+            print("a profile of {} MB: {:.2f} s, {:.0f} MB".format(megabytes, *measure(made_up)))
+    for profile in profiles:
+        seconds, memory = measure(profile)
+        line = f"{profile.name}: {seconds:.3f} s, {memory:.0f} MB"
+        if importlib.util.find_spec("hta"):
+            theirs = holistic_seconds(profile)
+            line += f"; HolisticTraceAnalysis {theirs:.2f} s, {theirs / seconds:.1f}x as long"
+        print(line)
+
+
+if __name__ == "__main__":
+    main([Path(word) for word in sys.argv[1:]])

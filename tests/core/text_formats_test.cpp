@@ -1,0 +1,90 @@
+#include "core/csv.hpp"
+#include "core/json_scanner.hpp"
+#include "tests/support/test.hpp"
+
+namespace kernelproof::test {
+namespace {
+
+using Numbers = std::vector<std::int64_t>;
+
+Numbers read_csv(const std::string& text) {
+  Numbers all;
+  read_integer_csv(text, {{{"id"}}, {{"start_ns"}, true, 0, true}},
+                   [&](auto row) { all.insert(all.end(), row.begin(), row.end()); });
+  return all;
+}
+
+std::string utf16(const std::string& ascii) {
+  std::string wide = "\xFF\xFE";
+  for (const char letter : ascii) wide += std::string{letter, '\0'};
+  return wide;
+}
+
+std::vector<std::string> scalars(const std::string& text) {
+  const Scratch scratch;
+  JsonScanner json(scratch.write("x.json", text));
+  std::vector<std::string> found;
+  json.items([&] { json.scalar(found.emplace_back()); });
+  json.finish();
+  return found;
+}
+
+}  // namespace
+
+TEST_CASE("CSV as spreadsheets save it reads as the clean file does") {
+  const std::string big = "1700000000000000001";
+  for (const std::string& text :
+       {"id,start_ns\n1," + big + "\n2,1000",
+        "\xEF\xBB\xBFID;Start NS\r\n1;" + big + "\r\n;\r\n2;1000,0\r\n",
+        "sep=;\rMy trace\r\r\"start_ns\";note;\"id\"\r\"" + big +
+            "\";\"a;\"\"b\"\"\nc\";1\r1 000;;2\r",
+        utf16("id\tstart_ns\t\r\n 1 \t" + big + "\t\r\n2\t1000\t\r\n"),
+        "# by hand\n1," + big + "\n\n+2,1000.0\n",
+        std::string("id,start_ns\n1,\"1,700,000,000,000,000,001\"\n2,\"1,000\"\n")}) {
+    INFO(text);
+    CHECK(read_csv(text) == Numbers{1, 1700000000000000001, 2, 1000});
+  }
+}
+
+TEST_CASE("CSV that cannot be read exactly is refused with its line") {
+  const auto refusal = [](const std::string& text) { return input_error([&] { read_csv(text); }); };
+  CHECK_CONTAINS(refusal("id,start_ns\n1,2\n\n3,1.7E+18"),
+                 "line 4: column start_ns: \"1.7E+18\" has lost digits");
+  CHECK_CONTAINS(refusal("id,start_ns\n1,99999999999999999999"), "overflows 64 bits");
+  CHECK_CONTAINS(refusal("id,start_ns\n3000000000,1"), "overflows 32 bits");
+  CHECK_CONTAINS(refusal("id;start_ns\n1;1.000"), "not a whole number");
+  CHECK_CONTAINS(refusal("id;start_ns\n1;1,000"), "not a whole number");
+  CHECK_CONTAINS(refusal("id,start_ns\n1,1,000"), "line 2: it has 3 fields");
+  CHECK_CONTAINS(refusal("id,start_ns\n1"), "line 2: it has 1 fields");
+  CHECK_CONTAINS(refusal("id,end_ns\n1,2"), "lacks the column start_ns");
+  CHECK_CONTAINS(refusal("id,ID,start_ns\n1,2,3"), "twice");
+  CHECK_CONTAINS(refusal("id,start_ns\n\"1,2"), "never closed");
+  CHECK_CONTAINS(refusal(""), "no header");
+}
+
+TEST_CASE("the JSON scanner keeps numbers as text and takes what profilers write") {
+  CHECK(
+      scalars(
+          "\xEF\xBB\xBF"
+          R"([1e999, -Infinity, NaN, null, {"a": [[]]}, "\u00b5\ud83d\ude00\n", "C:\users\x"])") ==
+      std::vector<std::string>{"1e999", "-Infinity", "NaN", "", "", "µ😀\n", "C:\\users\\x"});
+}
+
+TEST_CASE("the JSON scanner gives the same values wherever its buffer ends") {
+  for (int padding = -24; padding < 2; ++padding) {
+    const auto found =
+        scalars("[" + std::string((256 << 10) + padding, ' ') + R"(-12.5e3, "a\u00b5\"", true])");
+    CHECK(found == std::vector<std::string>{"-12.5e3", "aµ\"", "true"});
+  }
+}
+
+TEST_CASE("every truncation of a JSON file is refused with its place") {
+  const std::string text = "[{\"a\": [1.5, \"x\\\"\"]},\n true]";
+  for (std::size_t size = 0; size < text.size(); ++size) {
+    CHECK_CONTAINS(input_error([&] { scalars(text.substr(0, size)); }), "truncated");
+  }
+  CHECK_CONTAINS(input_error([] { scalars("[1,\n1.2.3 ]"); }), "line 2, byte 9: 1.2.3");
+  CHECK_CONTAINS(input_error([] { scalars(std::string(100'000, '[')); }), "limit of 64");
+}
+
+}  // namespace kernelproof::test

@@ -1,0 +1,64 @@
+// libFuzzer targets for the parsers that we wrote. FUZZ_TARGET chooses one; see ci/fuzz. Input may
+// be refused with InputError, and anything else is a finding.
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+#include "analysis/profile_summary.hpp"
+#include "store/tensor_file.hpp"
+#include "trace/perfetto.hpp"
+#include "trace/schedule.hpp"
+#include "trace/task_rules.hpp"
+
+using namespace kernelproof;
+
+namespace {
+
+Path save(const char* name, std::string_view bytes) {
+  std::ofstream(name, std::ios::binary) << bytes;
+  return name;
+}
+
+// What follows a form feed is the file of edges.
+void task_csv(std::string_view bytes) {
+  const std::size_t split = bytes.find('\f');
+  const Path edges =
+      split == std::string_view::npos ? Path() : save("edges.csv", bytes.substr(split + 1));
+  read_csv_trace(save("phased_graph_0_trace.csv", bytes.substr(0, split)), edges,
+                 [](const FoundTrace& found) {
+                   check_task_trace(found.graph, found.trace, found.device);
+                   analyze_schedule(found.graph, found.trace);
+                   PerfettoTimeline timeline;
+                   timeline.add(found);
+                   if (Json::parse(std::move(timeline).text()).at("traceEvents").array().empty())
+                     std::abort();
+                 });
+}
+
+void kineto(std::string_view bytes) {
+  profile_json(summarize_profile(
+                   read_profile(save("profile.json", bytes), bytes.size() % 4 == 0 ? "r" : "")))
+      .dump();
+}
+
+void tensors(const char* name, std::string_view bytes) {
+  for (const TensorEntry& entry : list_tensors(save(name, bytes))) read_tensor(name, entry);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const std::map<std::string, void (*)(std::string_view)> targets = {
+      {"csv", task_csv},
+      {"kineto", kineto},
+      {"npy", [](std::string_view bytes) { tensors("x.npy", bytes); }},
+      {"safetensors", [](std::string_view bytes) { tensors("x.safetensors", bytes); }}};
+  static const auto target = targets.at(std::getenv("FUZZ_TARGET"));
+  try {
+    target({data, size});
+  } catch (const InputError& error) {
+    if (std::string_view(error.what()).starts_with("invalid JSON")) throw;  // In what we wrote.
+  } catch (const ResourceError&) {
+  }
+  return 0;
+}

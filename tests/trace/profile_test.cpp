@@ -1,0 +1,75 @@
+#include "trace/profile.hpp"
+
+#include "analysis/profile_summary.hpp"
+#include "tests/support/process.hpp"
+
+namespace kernelproof::test {
+namespace {
+
+ProfileSummary summarize(const std::string& text, const std::string& range = "") {
+  const Scratch scratch;
+  return summarize_profile(read_profile(scratch.write("p.json", text), range));
+}
+
+// Unsorted, with both generations of categories, and keys in any order.
+const std::string mixed = R"({"junk": {"big": 1e999999, "bytes": ")"
+                          "\xFF"
+                          R"("}, "traceEvents": [
+  {"ph": "X", "cat": "kernel", "name": "late", "ts": 1712195495505600.988, "dur": 1.002, "args": {"device": 0, "stream": 7, "correlation": 2}},
+  {"args": {"correlation": 2, "stream": 8, "device": 0}, "dur": 5, "ts": 1712195495505597.5, "name": "branch", "cat": "kernel", "ph": "X"},
+  {"ph": "X", "cat": "Kernel", "name": "early", "pid": "0", "tid": "stream 7", "ts": 1712195495505582.7, "dur": 0.2, "args": {"correlation": 1}},
+  {"ph": "X", "cat": "kernel", "name": "orphan", "ts": 1.712195495505610e15, "args": {"device": 1, "stream": 7, "correlation": 9}},
+  {"ph": "X", "cat": "Memset", "name": "Memset", "ts": 1712195495505583, "dur": 1, "args": {"device": 0, "stream": 9}},
+  {"ph": "X", "cat": "cuda_driver", "name": "cuLaunchKernel", "pid": 5, "tid": 5, "ts": 1712195495505580, "dur": 1, "args": {"correlation": 1}},
+  {"ph": "X", "cat": "cuda_runtime", "name": "cudaGraphLaunch", "pid": 5, "tid": 5, "ts": 1712195495505590, "dur": 4, "args": {"correlation": 2}},
+  {"ph": "X", "cat": "cuda_driver", "name": "cuGraphLaunch", "pid": 5, "tid": 5, "ts": 1712195495505591, "dur": 1, "args": {"correlation": 2}},
+  {"ph": "X", "cat": "user_annotation", "name": "replay", "pid": 5, "tid": 5, "ts": 1712195495505589, "dur": 6},
+  {"ph": "X", "cat": "gpu_user_annotation", "name": "replay", "ts": 1712195495505500, "dur": 900},
+  {"ph": "X", "cat": "cuda_sync", "name": "Stream Sync", "ts": 99999999999999999999999, "dur": 900},
+  {"ph": "f", "cat": "ac2g", "id": 2, "ts": 1}]})";
+
+}  // namespace
+
+TEST_CASE("a PyTorch profile is read to the nanosecond and graph kernels go to their launch") {
+  const ProfileSummary summary = summarize(mixed);
+  CHECK(summary.kernels == 4);
+  CHECK(summary.memsets == 1);
+  CHECK(summary.kernel_streams == 3);
+  CHECK(summary.kernel_time_us == 6.202);
+  CHECK(summary.busy_us == 6.2);
+  CHECK(summary.span_us == 27.3);
+  CHECK(summary.graph_launches == 1);
+  CHECK(summary.graph_kernels == 2);
+  CHECK(summary.graphs.at(0).span_us.median == 5);
+  CHECK(summary.kernels_without_launch == 1);
+  CHECK(summary.launch_delay_us.median == 2.7);
+  CHECK(summary.devices.at(0).idle_us == 13.6);
+  CHECK(summary.devices.at(0).host_wait_us == 10);
+  CHECK(summary.top_kernels.at(0).name == "branch");
+}
+
+TEST_CASE("a range keeps what was launched within it even if that ran later") {
+  const ProfileSummary summary = summarize(mixed, "replay");
+  CHECK(summary.kernels == 2);
+  CHECK(summary.graph_launches == 1);
+  CHECK(summary.span_us == 5);
+  CHECK_CONTAINS(input_error([] { summarize(mixed, "step"); }), "some that it has: replay");
+}
+
+TEST_CASE("a bad profile is refused with its place") {
+  const auto refusal = [](const std::string& text) {
+    return input_error([&] { summarize(text); });
+  };
+  CHECK_CONTAINS(refusal(mixed.substr(0, 400)), "p.json: line 4, byte 400");
+  CHECK_CONTAINS(refusal(R"([{"cat": "kernel", "name": "k", "ts": 1e30}])"), "has 1e30 for \"ts\"");
+  CHECK_CONTAINS(refusal(R"([{"cat": "kernel", "name": "k", "ts": 1, "dur": NaN}])"), "\"dur\"");
+  CHECK_CONTAINS(refusal(R"({"benchmarks": []})"), "no PyTorch profile");
+  const Scratch scratch;
+  const Outcome report = execute({"kernelproof", "trace", scratch.write("a.nsys-rep", "NVIDIA")});
+  CHECK(report.code == 2);
+  CHECK_CONTAINS(report.err, "nsys export --type sqlite");
+  CHECK_CONTAINS(execute({"kernelproof", "trace", scratch.write("idle.json", "[]")}).out,
+                 "no GPU work");
+}
+
+}  // namespace kernelproof::test
