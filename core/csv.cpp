@@ -18,6 +18,13 @@ constexpr std::string_view separators = ",;\t|";
 
 using Fields = std::vector<std::string_view>;
 
+// A spreadsheet's error values, such as #DIV/0! and #N/A, begin with the same sign.
+bool is_comment(std::string_view line) {
+  static const std::regex cell_error("#(?:N/A|[A-Z][A-Z/0]*[!?]|##+[,;\t|])");
+  return line[0] == '#' && !std::regex_search(std::string(line.substr(0, 32)), cell_error,
+                                              std::regex_constants::match_continuous);
+}
+
 class Lines {
  public:
   explicit Lines(std::string_view text) : rest_(text) {}
@@ -26,7 +33,7 @@ class Lines {
   bool next(char separator, Fields& fields) {
     while (!rest_.empty()) {
       line_ = next_line_;
-      const bool comment = rest_[0] == '#';
+      const bool comment = is_comment(rest_);
       fields.clear();
       while (take_field(separator, comment, fields)) {
       }
@@ -78,6 +85,19 @@ class Lines {
   std::int64_t next_line_ = 1;
 };
 
+// "1.234E+03", if it shows every digit and a double could hold them.
+std::optional<std::int64_t> parse_scientific(const std::string& text) {
+  static const std::regex scientific("\\+?(-?[0-9])[.,]?([0-9]*)[eE]\\+?0*([0-9]|1[0-4])");
+  std::smatch match;
+  if (!std::regex_match(text, match, scientific)) return {};
+  const std::string fraction = match[2];
+  const std::size_t shift = parse_integer(match[3].str()).value_or(0);
+  if (fraction.size() < shift || fraction.find_first_not_of('0', shift) != std::string::npos) {
+    return {};
+  }
+  return parse_integer(match[1].str() + fraction.substr(0, shift));
+}
+
 // The spellings of a whole number that cannot be mistaken: "12.0", "1 234" and "1,234,567", but not
 // "1.234", and "1,234" only where the comma is no decimal sign.
 std::optional<std::int64_t> parse_spelled(std::string_view field, char separator) {
@@ -86,7 +106,9 @@ std::optional<std::int64_t> parse_spelled(std::string_view field, char separator
       "\\+?(-?[0-9]{1,3}(?:(?:(?: "
       "|'|\xC2\xA0|\xE2\x80\xAF)[0-9]{3})+|(?:,[0-9]{3}){2,}|(?:\\.[0-9]{3}){2,}))(?:[.,]00?)?|"
       "\\+?(-?[0-9]{1,3},[0-9]{3})(?:\\.00?)?");
-  const std::string text(trim(field).substr(0, 64));
+  std::string text(trim(field).substr(0, 64));
+  if (text.starts_with("\u2212")) text.replace(0, 3, "-");
+  if (const auto value = parse_scientific(text)) return value;
   std::smatch match;
   if (!std::regex_match(text, match, whole) || (match[3].matched && separator != ',')) return {};
   std::string digits = match[1].str() + match[2].str() + match[3].str();

@@ -39,7 +39,7 @@ std::optional<std::int64_t> parse_microseconds(std::string_view text) {
 enum class Category { kernel, memcpy, memset, call, annotation, host, other };
 
 Category category_of(const std::string& text) {
-  const std::string name = lower_case(text);
+  const std::string name = lower_case(trim(text));
   if (name == "kernel") return Category::kernel;
   if (name == "memcpy" || name == "gpu_memcpy") return Category::memcpy;
   if (name == "memset" || name == "gpu_memset") return Category::memset;
@@ -133,7 +133,8 @@ class Reader {
   }
 
   std::uint64_t identifier(const char* key, const std::string& text) const {
-    if (const auto value = parse_integer(text)) return *value;
+    const std::size_t digits = text.size() - (text.ends_with(".0") ? 2 : 0);
+    if (const auto value = parse_integer(std::string_view(text).substr(0, digits))) return *value;
     const bool hexadecimal = text.starts_with("0x");
     const char* end = text.data() + text.size();
     std::uint64_t value = 0;

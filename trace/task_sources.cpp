@@ -119,7 +119,10 @@ void read_csv(const Path& csv, const std::string& label, const Path& edges, bool
   TaskGraph graph;
   if (!edges.empty() || !table.has_labels) {
     graph = number_tasks(table, edges);
-    if (edges.empty()) warnings.emplace_back("dependencies are unchecked: no --edges was given");
+    if (graph.edges.empty()) {
+      warnings.push_back(fmt::format("dependencies are unchecked: {}",
+                                     edges.empty() ? "no --edges was given" : "there are no edges"));
+    }
   } else {
     const Path offsets_file = folder / "tile_offsets.i32";
     const bool stated = in_layout || exists(offsets_file, ignored);

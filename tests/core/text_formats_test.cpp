@@ -39,6 +39,7 @@ TEST_CASE("CSV as spreadsheets save it reads as the clean file does") {
         "sep=;\rMy trace\r\r\"start_ns\";note;\"id\"\r\"" + big +
             "\";\"a;\"\"b\"\"\nc\";1\r1 000;;2\r",
         utf16("id\tstart_ns\t\r\n 1 \t" + big + "\t\r\n2\t1000\t\r\n"),
+        "id,start_ns\n1E+00," + big + "\n#2,5\n2,1.000E+03\n",
         "# by hand\n1," + big + "\n\n+2,1000.0\n",
         std::string("id,start_ns\n1,\"1,700,000,000,000,000,001\"\n2,\"1,000\"\n")}) {
     INFO(text);
@@ -50,6 +51,8 @@ TEST_CASE("CSV that cannot be read exactly is refused with its line") {
   const auto refusal = [](const std::string& text) { return input_error([&] { read_csv(text); }); };
   CHECK_CONTAINS(refusal("id,start_ns\n1,2\n\n3,1.7E+18"),
                  "line 4: column start_ns: \"1.7E+18\" has lost digits");
+  CHECK_CONTAINS(refusal("id,start_ns\n1,1.23E+03"), "has lost digits");
+  CHECK_CONTAINS(refusal("id,start_ns\n#DIV/0!,1"), "line 2: column id");
   CHECK_CONTAINS(refusal("id,start_ns\n1,99999999999999999999"), "overflows 64 bits");
   CHECK_CONTAINS(refusal("id,start_ns\n3000000000,1"), "overflows 32 bits");
   CHECK_CONTAINS(refusal("id;start_ns\n1;1.000"), "not a whole number");

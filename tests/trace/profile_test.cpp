@@ -16,7 +16,7 @@ const std::string mixed = R"({"junk": {"big": 1e999999, "bytes": ")"
                           "\xFF"
                           R"("}, "traceEvents": [
   {"ph": "X", "cat": "kernel", "name": "late", "ts": 1712195495505600.988, "dur": 1.002, "args": {"device": 0, "stream": 7, "correlation": 2}},
-  {"args": {"correlation": 2, "stream": 8, "device": 0}, "dur": 5, "ts": 1712195495505597.5, "name": "branch", "cat": "kernel", "ph": "X"},
+  {"args": {"correlation": 2.0, "stream": 8, "device": 0}, "dur": 5, "ts": 1712195495505597.5, "name": "branch", "cat": " kernel", "ph": "X"},
   {"ph": "X", "cat": "Kernel", "name": "early", "pid": "0", "tid": "stream 7", "ts": 1712195495505582.7, "dur": 0.2, "args": {"correlation": 1}},
   {"ph": "X", "cat": "kernel", "name": "orphan", "ts": 1.712195495505610e15, "args": {"device": 1, "stream": 7, "correlation": 9}},
   {"ph": "X", "cat": "Memset", "name": "Memset", "ts": 1712195495505583, "dur": 1, "args": {"device": 0, "stream": 9}},
