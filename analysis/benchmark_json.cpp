@@ -32,24 +32,37 @@ void add_repetitions(const std::string& name, int family, const Samples& samples
 
 }  // namespace
 
-Json benchmark_json(const StoredRun& run) {
-  Json::Array benchmarks;
-  int family = 0;
-  for (const CaseRecord& record : run.cases) {
-    for (const TwinRecord& twin : record.twins) {
-      const Samples* samples = find_named(record.samples, twin.name);
-      if (twin.status != Status::pass || samples == nullptr) continue;
-      add_repetitions(record.name() + "/" + twin.name, family++, *samples, benchmarks);
-    }
+Json::Array benchmark_entries(const CaseRecord& record, int& families) {
+  Json::Array entries;
+  for (const TwinRecord& twin : record.twins) {
+    const Samples* samples = find_named(record.samples, twin.name);
+    if (twin.status != Status::pass || samples == nullptr) continue;
+    add_repetitions(record.name() + "/" + twin.name, families++, *samples, entries);
   }
-  const DeviceInfo& device = run.record.device;
-  const Json::Object context = {{"date", run.record.started_utc},
-                                {"device", device.name},
-                                {"backend", device.backend},
-                                {"simulated", device.simulated},
+  return entries;
+}
+
+Json benchmark_head(const RunRecord& record) {
+  const Json::Object context = {{"date", record.started_utc},
+                                {"device", record.device.name},
+                                {"backend", record.device.backend},
+                                {"simulated", record.device.simulated},
+                                {"threads", record.device.threads},
+                                {"cache", record.settings.cache},
                                 {"real_time_metric", metric::device_single},
                                 {"cpu_time_metric", metric::host_single}};
-  return Json::Object{{"context", context}, {"benchmarks", std::move(benchmarks)}};
+  return Json::Object{{"context", context}};
+}
+
+Json benchmark_json(const StoredRun& run) {
+  Json::Array benchmarks;
+  int families = 0;
+  for (const CaseRecord& record : run.cases) {
+    for (Json& entry : benchmark_entries(record, families)) benchmarks.push_back(std::move(entry));
+  }
+  Json json = benchmark_head(run.record);
+  json["benchmarks"] = std::move(benchmarks);
+  return json;
 }
 
 }  // namespace kernelproof

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <map>
 #include <string>
 
 #include "analysis/statistics.hpp"
@@ -25,6 +26,14 @@ inline std::string figure(double value) {
 inline std::string spread_text(const Quantiles& value) {
   if (std::isnan(value.median)) return "-";
   return fmt::format("{}/{}/{}", figure(value.p10), figure(value.median), figure(value.p90));
+}
+
+/// "key=value, key=value".
+inline std::string labels_text(const std::map<std::string, std::string>& labels) {
+  std::string text;
+  for (const auto& [key, value] : labels)
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", key, value);
+  return text;
 }
 
 }  // namespace kernelproof

@@ -12,8 +12,7 @@ namespace {
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 const TwinRecord* passed_twin(const CaseRecord& record, const std::string& name) {
-  const TwinRecord* twin = find_named(record.twins, name);
-  return twin != nullptr && twin->status == Status::pass ? twin : nullptr;
+  return record.passes(name) ? find_named(record.twins, name) : nullptr;
 }
 
 const Series* find_series(const CaseRecord& record, const TwinRecord* twin, const char* metric) {
@@ -78,10 +77,10 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
   summary.record = &record;
   summary.warnings = condition_warnings(record.conditions);
   for (const Samples& samples : record.samples) {
-    if (passed_twin(record, samples.name) != nullptr) summary.twins.push_back(summarize(samples));
+    if (record.passes(samples.name)) summary.twins.push_back(summarize(samples));
   }
   for (const Samples& samples : record.steps) {
-    if (passed_twin(record, samples.name) != nullptr) summary.steps.push_back(summarize(samples));
+    if (record.passes(samples.name)) summary.steps.push_back(summarize(samples));
   }
   for (const Samples& samples : record.baselines) summary.baselines.push_back(summarize(samples));
 
@@ -104,7 +103,7 @@ double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& tim
 }
 
 double share_of_copy(const CaseSummary& summary, const TimingSummary& timing) {
-  const TimingSummary* copy = find_named(summary.baselines, "copy");
+  const TimingSummary* copy = find_named(summary.baselines, baseline::copy);
   if (copy == nullptr) return nan;
   return copy->median(metric::device_single) / timing.median(metric::device_single);
 }

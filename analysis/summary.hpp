@@ -61,9 +61,24 @@ double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& tim
 /// The copy baseline's median device time over this one's; NaN if there is no such baseline.
 double share_of_copy(const CaseSummary& summary, const TimingSummary& timing);
 
-/// The contents of summary.json.
+/// Whether graph replay and each technique paid, in sentences.
+std::vector<std::string> verdict_sentences(const CaseSummary& summary);
+/// What a reader of the times should know, without full stops.
+std::vector<std::string> case_notes(const CaseSummary& summary);
+/// "Intel Xeon, 2 threads, AVX3", marked if it is simulated.
+std::string device_text(const DeviceInfo& device);
+
+/// The contents of summary.json: its head, and then each case's under "cases".
 Json summary_json(const StoredRun& run);
+Json summary_head(const RunRecord& record);
+Json case_json(const CaseSummary& summary);
+/// The `timings` of the flat layout's analysis.json.
+Json flat_timings_json(const CaseRecord& record);
+
 /// The contents of benchmark.json: Google Benchmark's format, with a repetition per round.
 Json benchmark_json(const StoredRun& run);
+Json benchmark_head(const RunRecord& record);
+/// Each twin takes the next of the `families`.
+Json::Array benchmark_entries(const CaseRecord& record, int& families);
 
 }  // namespace kernelproof

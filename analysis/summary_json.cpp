@@ -35,6 +35,18 @@ Json comparison_json(const Comparison& comparison) {
                 {"verdict", verdicts.at(static_cast<std::size_t>(comparison.verdict))}};
 }
 
+Json paired_ratios_json(const CaseSummary& summary) {
+  Object ratios;
+  for (const Comparison& comparison : summary.comparisons) {
+    if (comparison.question != Question::graph_replay) continue;
+    ratios.emplace_back(comparison.base->name + "/" + comparison.candidate->name,
+                        to_json(comparison.ratio));
+  }
+  return ratios;
+}
+
+}  // namespace
+
 Json case_json(const CaseSummary& summary) {
   const Json record = encode(*summary.record);
   Json json;
@@ -52,32 +64,42 @@ Json case_json(const CaseSummary& summary) {
                                            {"gflop_per_s", gigaflops_per_second(summary, twin)},
                                            {"share_of_copy", share_of_copy(summary, twin)}};
   }
-  Object paired_ratios;
   Json::Array comparisons;
-  for (const Comparison& comparison : summary.comparisons) {
-    if (comparison.question == Question::graph_replay) {
-      paired_ratios.emplace_back(comparison.base->name + "/" + comparison.candidate->name,
-                                 to_json(comparison.ratio));
-    }
+  for (const Comparison& comparison : summary.comparisons)
     comparisons.push_back(comparison_json(comparison));
-  }
-  json["paired_ratios"] = std::move(paired_ratios);
+  json["paired_ratios"] = paired_ratios_json(summary);
   json["comparisons"] = std::move(comparisons);
   return json;
 }
 
-}  // namespace
+Json summary_head(const RunRecord& record) {
+  return Object{{"format_version", format_version},
+                {"device", encode(record.device)},
+                {"settings", encode(record.settings)},
+                {"labels", to_json(record.labels)}};
+}
 
 Json summary_json(const StoredRun& run) {
   Object cases;
   for (const CaseRecord& record : run.cases) {
     cases.emplace_back(record.name(), case_json(summarize_case(record, run.record.settings)));
   }
-  return Object{{"format_version", format_version},
-                {"device", encode(run.record.device)},
-                {"settings", encode(run.record.settings)},
-                {"labels", to_json(run.record.labels)},
-                {"cases", std::move(cases)}};
+  Json json = summary_head(run.record);
+  json["cases"] = std::move(cases);
+  return json;
+}
+
+Json flat_timings_json(const CaseRecord& record) {
+  const CaseSummary summary = summarize_case(record, {});
+  std::vector<TimingSummary> timings = summary.twins;
+  timings.insert(timings.end(), summary.baselines.begin(), summary.baselines.end());
+  std::size_t lines = 0;
+  for (const auto* list : {&record.samples, &record.baselines}) {
+    for (const Samples& samples : *list) lines += samples.series.at(0).values.size();
+  }
+  return Object{{"samples", lines},
+                {"timing_variants", timings_json(timings)},
+                {"paired_completion_ratios", paired_ratios_json(summary)}};
 }
 
 }  // namespace kernelproof

@@ -2,7 +2,6 @@
 // OpenMP or CUDA has started can hang.
 #pragma once
 
-#include <exception>
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,13 +9,6 @@
 #include "bench/mailbox.hpp"
 
 namespace kernelproof {
-
-/// The user or the system asked the run to stop. The child has been ended.
-struct Interrupted : std::exception {
-  explicit Interrupted(int signal_number) : signal(signal_number) {}
-  const char* what() const noexcept override { return "interrupted"; }
-  int signal;
-};
 
 /// Calls `on_tick` a few times a second. Returns how the child ended if that was not with status 0:
 /// "crashed with ...", "hung ..." or "exited with ...". The child dies if this process does.

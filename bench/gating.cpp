@@ -5,19 +5,6 @@
 namespace kernelproof {
 namespace {
 
-// Keeps one copy of outputs with the same bits, so that memory grows with variants, not twins.
-void share_equal_outputs(Tensors& outputs, const std::vector<TwinOutputs>& earlier) {
-  for (auto& [name, tensor] : outputs) {
-    for (const TwinOutputs& other : earlier) {
-      const auto found = other.tensors.find(name);
-      if (found != other.tensors.end() && same_bits(tensor, found->second)) {
-        tensor = found->second;
-        break;
-      }
-    }
-  }
-}
-
 GateRecord damage_gate(const char* name, const std::string& damage) {
   return {name, {damage.empty(), damage}};
 }

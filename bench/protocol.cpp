@@ -106,7 +106,7 @@ void run_protocol(const PlannedCase& planned, std::optional<Tensors> user_tensor
   fail_siblings(run);
   time_twins(run);
   gate(seeded(1), 1);
-  tensors.finish();
+  record.tensor_sha256 = tensors.finish();
   const CaseTraces traces = problem.task_graph ? trace_twins(run, fixtures) : CaseTraces{};
   profile_twins(run);
 

@@ -1,10 +1,5 @@
 #include "bench/provenance.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <array>
 #include <ctime>
 #include <optional>
@@ -12,6 +7,7 @@
 #include "bench/cpu/memory.hpp"
 #include "build_info.hpp"
 #include "core/sha256.hpp"
+#include "core/subprocess.hpp"
 #include "core/text.hpp"
 #include "store/hdf5.hpp"
 
@@ -21,25 +17,12 @@ namespace {
 // What git prints, if it is installed and succeeds.
 std::optional<std::string> git(const Path& folder, std::vector<std::string> words) {
   words.insert(words.begin(), {"git", "--no-optional-locks", "-C", folder.string()});
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
-  const Descriptor reader(ends[0]);
-  pid_t child = -1;
-  {
-    const Descriptor writer(ends[1]);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, writer.get(), STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    const int error =
-        posix_spawnp(&child, "git", &actions, nullptr, c_strings(words).data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) return std::nullopt;
+  try {
+    const Ending ending = run_program({.words = words});
+    return ending.ok() ? std::optional(std::string(trim(ending.out))) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
   }
-  const std::string output = read_to_end(reader);
-  int status = -1;
-  if (waitpid(child, &status, 0) != child || status != 0) return std::nullopt;
-  return std::string(trim(output));
 }
 
 std::string utc_now() {

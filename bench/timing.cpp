@@ -86,8 +86,8 @@ void timed_round(CaseRun& run, const std::vector<Twin*>& twins, const CopyBaseli
     require_whole_guards(twin);
     return sample;
   });
-  entries.push_back({"empty_sync", [&] { return measure_empty_sync(run.device); }});
-  entries.push_back({"copy", [&] { return measure(run.device, copy.subject()); }});
+  entries.push_back({baseline::empty_sync, [&] { return measure_empty_sync(run.device); }});
+  entries.push_back({baseline::copy, [&] { return measure(run.device, copy.subject()); }});
 
   const std::vector<Sample> samples = run_round(entries);
   for (std::size_t place = 0; place < entries.size(); ++place) {

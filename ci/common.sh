@@ -8,7 +8,8 @@ build=$root/build
 {
   build_packages=(g++ cmake make ninja-build ccache git libbenchmark-dev libcli11-dev libdnnl-dev
     libfmt-dev libhdf5-dev libhwy-dev libsqlite3-dev libssl-dev nlohmann-json3-dev zlib1g-dev)
-  test_packages=(catch2 libbenchmark-tools libboost-context-dev python3-h5py python3-matplotlib python3-scipy)
+  test_packages=(catch2 chromium libbenchmark-tools libboost-context-dev python3-h5py
+    python3-matplotlib python3-scipy)
   lint_packages=(clang-format clang-tidy libomp-dev python3-venv shellcheck)
 }
 

@@ -1,6 +1,7 @@
 kernelproof_layer(cli
-  devices.cpp entry.cpp export.cpp list.cpp parse.cpp run.cpp run_text.cpp setters.cpp show.cpp
-  profile_text.cpp terminal.cpp trace.cpp verdicts.cpp
+  ab.cpp compare.cpp comparing.cpp devices.cpp entry.cpp export.cpp history.cpp list.cpp parse.cpp
+  profile_text.cpp report.cpp run.cpp run_text.cpp setters.cpp show.cpp terminal.cpp trace.cpp
+  verify.cpp
   USES kernelproof_kernels kernelproof_analysis $<BUILD_INTERFACE:CLI11::CLI11>)
 
 # What a user's program links.

@@ -20,6 +20,12 @@ inline constexpr int usage = 2;
 inline constexpr int resources = 3;
 }  // namespace exit_code
 
+template <class T>
+std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 /// Takes an option's text, and throws InputError if it is bad.
 using Setter = std::function<void(const std::string&)>;
 
@@ -28,10 +34,12 @@ Setter set_choice(std::string& target, std::vector<std::string> choices);
 Setter set_integer(int& target, int least, int most);
 Setter set_integer(std::int64_t& target, std::int64_t least);
 Setter set_positive(double& target);
+Setter set_non_negative(double& target);
 Setter append_to(std::vector<std::string>& target);
 
 struct Option {
-  enum class Use { optional, required, repeated };
+  /// A `repeated` option takes one value each time that it is given, and a `list` several.
+  enum class Use { optional, required, repeated, list, required_list };
 
   std::string name;        ///< "--rounds", or "RUN" for a positional argument.
   std::string value_name;  ///< "N"; empty for a flag.
@@ -61,6 +69,11 @@ Command run_command(const std::vector<Workload>& workloads);
 Command show_command();
 Command export_command();
 Command trace_command();
+Command verify_command();
+Command compare_command();
+Command ab_command();
+Command history_command();
+Command report_command();
 
 /// The command that the arguments name, with its options set; null if they only asked for help or
 /// the version, which has then been printed. Throws InputError.

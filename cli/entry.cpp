@@ -2,10 +2,10 @@
 
 #include <kernelproof/kernelproof.hpp>
 
-#include "bench/child_process.hpp"
 #include "bench/jobs.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
+#include "core/subprocess.hpp"
 
 namespace kernelproof {
 
@@ -20,9 +20,10 @@ int run_main(int argc, const char* const* argv, const std::vector<Workload>& wor
   };
   try {
     check_workloads(workloads);
-    const std::vector<Command> commands = {run_command(workloads), show_command(),
-                                           trace_command(),        export_command(),
-                                           list_command(),         devices_command()};
+    const std::vector<Command> commands = {
+        run_command(workloads), show_command(),    trace_command(),  verify_command(),
+        export_command(),       compare_command(), ab_command(),     history_command(),
+        report_command(),       list_command(),    devices_command()};
     const Command* command = parse_arguments(argc, argv, commands, program);
     return command != nullptr ? command->run(program) : exit_code::ok;
   } catch (const Interrupted& interrupted) {

@@ -13,7 +13,7 @@ namespace {
 constexpr const char* exit_codes =
     "Exit codes:\n"
     "  0  all is well\n"
-    "  1  a variant was wrong, crashed or hung, or evidence is damaged\n"
+    "  1  a variant was wrong, crashed or hung; evidence is damaged; or something has slowed down\n"
     "  2  wrong usage, unreadable input or unwritable output\n"
     "  3  no usable device, or too little memory";
 
@@ -36,8 +36,12 @@ void add_option(CLI::App& app, const Option& option) {
     return true;
   };
   CLI::Option* added = app.add_option(option.name, CLI::callback_t(set_all), option.help);
-  added->type_name(option.value_name)->required(option.use == Option::Use::required);
-  if (option.use == Option::Use::repeated) added->take_all();
+  using Use = Option::Use;
+  added->type_name(option.value_name)
+      ->required(option.use == Use::required || option.use == Use::required_list);
+  if (option.use == Use::repeated) added->take_all();
+  if (option.use == Use::list || option.use == Use::required_list)
+    added->expected(1, -1)->allow_extra_args()->take_all();
 }
 
 }  // namespace

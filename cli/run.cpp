@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <memory>
 
-#include "bench/child_process.hpp"
+#include "analysis/report/report.hpp"
 #include "bench/jobs.hpp"
 #include "bench/provenance.hpp"
 #include "cli/run_text.hpp"
 #include "cli/terminal.hpp"
 #include "core/fields.hpp"
+#include "core/subprocess.hpp"
 #include "core/text.hpp"
 #include "store/case_file.hpp"
 
@@ -135,7 +136,8 @@ void finish(const RunFolder& folder) {
   const StoredRun run = folder.read();
   write_file(folder.root() / summary_name, summary_json(run).dump());
   write_file(folder.root() / benchmark_name, benchmark_json(run).dump());
-  folder.seal(run.record, {summary_name, benchmark_name});
+  write_file(folder.root() / report_name, make_report({{folder.root()}}).html);
+  folder.seal(run.record, {summary_name, benchmark_name, report_name});
 }
 
 Path new_results_folder(const RunRecord& record) {

@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "core/fields.hpp"
 #include "core/text.hpp"
+#include "store/flat_layout.hpp"
 
 namespace kernelproof {
 namespace {
@@ -129,20 +130,6 @@ std::vector<std::string> missing_cases(const StoredRun& run) {
 
 }  // namespace
 
-std::string device_text(const DeviceInfo& device) {
-  std::vector<std::string> parts = {device.name};
-  if (device.threads > 0) {
-    parts.push_back(fmt::format("{} thread{}", device.threads, device.threads == 1 ? "" : "s"));
-  } else {
-    parts.push_back(fmt::format("{} SMs", device.sms));
-  }
-  if (device.details.contains("simd")) parts.push_back(device.details.at("simd"));
-  if (device.memory_bytes > 0) parts.push_back(bytes_text(device.memory_bytes));
-  if (device.cache_bytes > 0) parts.push_back(bytes_text(device.cache_bytes) + " cache");
-  if (device.simulated) parts.emplace_back("simulated: true, so its times are not a GPU's");
-  return list_text(parts);
-}
-
 std::string header_text(const RunRecord& record) {
   const Settings& settings = record.settings;
   std::string text = wrapped(
@@ -153,10 +140,7 @@ std::string header_text(const RunRecord& record) {
           "times   microseconds per call, over {} shuffled round{} with a {} cache (seed {})",
           settings.rounds, settings.rounds == 1 ? "" : "s", settings.cache, settings.seed),
       0, 8);
-  std::vector<std::string> labels;
-  labels.reserve(record.labels.size());
-  for (const auto& [key, value] : record.labels) labels.push_back(fmt::format("{}={}", key, value));
-  if (!labels.empty()) text += wrapped("labels  " + list_text(labels), 0, 8);
+  if (!record.labels.empty()) text += wrapped("labels  " + labels_text(record.labels), 0, 8);
   return text;
 }
 
@@ -167,15 +151,35 @@ std::string case_text(const CaseRecord& record, const Settings& settings) {
   text += reasons_text(record);
   const auto sentences = verdict_sentences(summary);
   if (!sentences.empty()) text += wrapped(fmt::format("{}", fmt::join(sentences, " ")), 2, 2);
-  std::vector<std::string> notes = record.notes;
-  notes.insert(notes.end(), summary.warnings.begin(), summary.warnings.end());
-  for (const TwinRecord& twin : record.twins) {
-    if (twin.deterministic || twin.mode != Mode::stream) continue;
-    notes.push_back(twin.variant +
-                    " is declared non-deterministic, so its twins' bits were not compared");
-  }
-  for (const std::string& note : notes) text += note_text(note);
+  for (const std::string& note : case_notes(summary)) text += note_text(note);
   return text;
+}
+
+std::string flat_text(const StoredRun& run) {
+  std::string text = wrapped("device  " + device_text(run.record.device), 0, 8) +
+                     "times   microseconds per call, as p10/median/p90\n";
+  for (const CaseRecord& record : run.cases) {
+    const CaseSummary summary = summarize_case(record, run.record.settings);
+    text += "\n" + styled(printable(record.name()), Style::bold) + "\n";
+    if (summary.twins.empty()) text += "  It has no samples.\n";
+    if (summary.twins.empty()) continue;
+    Table rows = {{{"twin"}}};
+    for (const char* metric : flat_metrics) rows[0].push_back({metric});
+    for (const auto* timings : {&summary.twins, &summary.baselines}) {
+      for (const TimingSummary& timing : *timings) {
+        Row& row = rows.emplace_back(Row{{timing.name}});
+        for (const char* metric : flat_metrics) row.push_back({metric_text(&timing, metric)});
+      }
+    }
+    for (const Comparison& pair : summary.comparisons) {
+      rows.push_back(
+          {{pair.candidate->variant + " stream/graph"}, {spread_text(pair.ratio)}, {}, {}, {}});
+    }
+    text += table_text(rows, "lrrrr");
+    for (const std::string& sentence : verdict_sentences(summary)) text += wrapped(sentence, 2, 2);
+  }
+  text += "\nThe flat layout records no gate results; `verify` recomputes them.\n";
+  return run.digest.empty() ? text : text + fmt::format("digest  {}\n", run.digest);
 }
 
 std::string footer_text(const StoredRun& run, const Path& folder) {
@@ -185,6 +189,7 @@ std::string footer_text(const StoredRun& run, const Path& folder) {
   }
   std::string text = "\n";
   if (!failed.empty()) text += styled(wrapped("failed  " + list_text(failed), 0, 8), Style::bad);
+  if (!run.changed.empty()) text += styled(wrapped(changed_warning(run), 0, 0), Style::bad);
   text += fmt::format("run     {}\n", folder.string());
   if (!run.digest.empty()) return text + fmt::format("digest  {}\n", run.digest);
   return text +
@@ -199,6 +204,7 @@ Json run_document(const StoredRun& run, const Path& folder) {
   Json document = summary_json(run);
   document["folder"] = folder.string();
   document["digest"] = run.digest.empty() ? Json() : Json(run.digest);
+  document["changed_cases"] = to_json(run.changed);
   document["missing_cases"] = to_json(missing_cases(run));
   return document;
 }

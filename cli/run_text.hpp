@@ -8,16 +8,13 @@
 
 namespace kernelproof {
 
-/// "Intel Xeon, 2 threads, AVX3", marked if it is simulated.
-std::string device_text(const DeviceInfo& device);
-
 /// The three parts, which `run` prints as they become known.
 std::string header_text(const RunRecord& record);
 std::string case_text(const CaseRecord& record, const Settings& settings);
 std::string footer_text(const StoredRun& run, const Path& folder);
 
-/// Whether graph replay and each technique paid, in sentences.
-std::vector<std::string> verdict_sentences(const CaseSummary& summary);
+/// The whole of a flat bundle or case folder: every metric, and the paired ratios.
+std::string flat_text(const StoredRun& run);
 
 /// summary.json, and where the run is, its digest and its missing cases.
 Json run_document(const StoredRun& run, const Path& folder);

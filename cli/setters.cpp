@@ -14,6 +14,14 @@ std::int64_t integer_within(const std::string& text, std::int64_t least, std::in
   throw InputError(fmt::format("expected a whole number from {} to {}", least, most));
 }
 
+// NaN if the text is none.
+double finite_number(const std::string& text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  return parsed.ec == std::errc{} && parsed.ptr == end && std::isfinite(value) ? value : NAN;
+}
+
 const std::string& not_empty(const std::string& text) {
   if (text.empty()) throw InputError("it must not be empty");
   return text;
@@ -48,11 +56,15 @@ Setter set_integer(std::int64_t& target, std::int64_t least) {
 
 Setter set_positive(double& target) {
   return [&target](const std::string& text) {
-    const char* end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, target);
-    if (parsed.ec != std::errc{} || parsed.ptr != end || !std::isfinite(target) || target <= 0) {
-      throw InputError("expected a positive number");
-    }
+    target = finite_number(text);
+    if (!(target > 0)) throw InputError("expected a positive number");
+  };
+}
+
+Setter set_non_negative(double& target) {
+  return [&target](const std::string& text) {
+    target = finite_number(text);
+    if (!(target >= 0)) throw InputError("expected a number that is not negative");
   };
 }
 

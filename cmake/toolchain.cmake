@@ -7,7 +7,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   find_program(KERNELPROOF_CCACHE ccache)
   if(KERNELPROOF_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${KERNELPROOF_CCACHE})
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${KERNELPROOF_CCACHE})
     set(CMAKE_CUDA_COMPILER_LAUNCHER ${KERNELPROOF_CCACHE})
   endif()
 endif()
@@ -29,6 +29,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${kernelproof_code_flags};${kernelproof_warnings}>")
 
+function(kernelproof_precompile target)
+  target_precompile_headers(${target} PRIVATE
+                            $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>)
+endfunction()
+
 # kernelproof_layer(<name> <source>... USES <library>...)
 function(kernelproof_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
@@ -38,4 +43,5 @@ function(kernelproof_layer name)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}
                              PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE ${layer_USES} fmt::fmt)
+  kernelproof_precompile(${target})
 endfunction()

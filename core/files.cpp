@@ -147,4 +147,38 @@ void create_folder(const Path& path) {
   if (error) throw OutputError(fmt::format("cannot create {}: {}", path.string(), error.message()));
 }
 
+void fill_new_folder(const Path& path, const std::function<void()>& fill) {
+  std::error_code ignored;
+  const bool existed = exists(path, ignored);
+  if (existed && !(is_directory(path, ignored) && is_empty(path, ignored))) {
+    throw OutputError(
+        fmt::format("{} exists and is not an empty folder; name a new one", path.string()));
+  }
+  create_folder(path);
+  try {
+    fill();
+  } catch (...) {
+    for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
+      remove_all(entry.path(), ignored);
+    }
+    if (!existed) remove(path, ignored);
+    throw;
+  }
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const char* parent = std::getenv("TMPDIR");
+  std::string name =
+      absolute(Path(parent != nullptr && *parent != 0 ? parent : "/tmp") / "kernelproof-XXXXXX");
+  if (mkdtemp(name.data()) == nullptr) {
+    throw OutputError(fmt::format("cannot create {}: {}", name, system_error_text()));
+  }
+  root_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  remove_all(root_, ignored);
+}
+
 }  // namespace kernelproof

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,5 +72,20 @@ void commit_temporary(const Path& path);
 void write_file(const Path& path, std::string_view contents);
 void copy_file_durably(const Path& from, const Path& to);
 void create_folder(const Path& path);
+/// Lets `fill` write into a folder that must be absent or empty. A failure leaves it as it was.
+void fill_new_folder(const Path& path, const std::function<void()>& fill);
+
+/// A new folder under TMPDIR, which is removed with its contents.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+
+  const Path& root() const { return root_; }
+
+ private:
+  Path root_;
+};
 
 }  // namespace kernelproof

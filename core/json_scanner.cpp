@@ -3,6 +3,8 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include <kernelproof/error.hpp>
 
@@ -182,6 +184,32 @@ void JsonScanner::scalar(std::string& into) {
   if (first == '{' || first == '[') return skip();
   read_word(into);
   if (into == "null") into.clear();
+}
+
+Json JsonScanner::value() {
+  const char first = peek();
+  if (first == '{') {
+    Json::Object found;
+    members([&](std::string_view key) {
+      std::string name(key);
+      found.emplace_back(std::move(name), value());
+    });
+    return found;
+  }
+  if (first == '[') {
+    Json::Array found;
+    items([&] { found.push_back(value()); });
+    return found;
+  }
+  std::string text;
+  scalar(text);
+  if (first == '"') return text;
+  if (text.empty()) return {};
+  if (text == "true" || text == "false") return text == "true";
+  if (const auto whole = parse_integer(text)) return *whole;
+  double number = NAN;  // It stays so if the text is out of range.
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
 }
 
 void JsonScanner::skip() {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/files.hpp"
+#include "core/json.hpp"
 
 struct gzFile_s;
 
@@ -39,6 +40,8 @@ class JsonScanner {
 
   /// A string's contents, or a number's or a literal's text. Empty for null, an object or an array.
   void scalar(std::string& into);
+  /// The whole next value, in memory.
+  Json value();
   void skip();
   /// Requires that nothing follows.
   void finish();

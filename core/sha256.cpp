@@ -18,7 +18,19 @@ void check(int status) {
   if (status != 1) throw ResourceError("OpenSSL cannot compute SHA-256");
 }
 
+using Digest = std::array<unsigned char, 32>;
+
+std::string hexadecimal(const Digest& digest) {
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
 }  // namespace
+
+std::string sha256_of(std::span<const std::byte> bytes) {
+  Digest digest{};
+  check(EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha256(), nullptr));
+  return hexadecimal(digest);
+}
 
 std::string sha256_of_file(const Path& path) {
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
@@ -33,9 +45,9 @@ std::string sha256_of_file(const Path& path) {
       check(EVP_DigestUpdate(context.get(), part.data(), part.size()));
     }
   });
-  std::array<unsigned char, 32> digest{};
+  Digest digest{};
   check(EVP_DigestFinal_ex(context.get(), digest.data(), nullptr));
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return hexadecimal(digest);
 }
 
 std::string openssl_version() { return OpenSSL_version(OPENSSL_VERSION_STRING); }

@@ -7,6 +7,7 @@
 
 namespace kernelproof {
 
+std::string sha256_of(std::span<const std::byte> bytes);
 /// Reads the file in blocks. Throws InputError, naming it.
 std::string sha256_of_file(const Path& path);
 std::string openssl_version();

@@ -96,4 +96,16 @@ std::string describe_bit_difference(const std::string& name, const Tensor& a, co
                      b.get(index));
 }
 
+void share_equal_outputs(Tensors& outputs, const std::vector<TwinOutputs>& earlier) {
+  for (auto& [name, tensor] : outputs) {
+    for (const TwinOutputs& other : earlier) {
+      const auto found = other.tensors.find(name);
+      if (found != other.tensors.end() && same_bits(tensor, found->second)) {
+        tensor = found->second;
+        break;
+      }
+    }
+  }
+}
+
 }  // namespace kernelproof

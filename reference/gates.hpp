@@ -19,4 +19,7 @@ const GateRecord* first_failure(const std::vector<GateRecord>& gates);
 /// Where two tensors of one type and shape differ in their bits; empty if nowhere.
 std::string describe_bit_difference(const std::string& name, const Tensor& a, const Tensor& b);
 
+/// Keeps one copy of outputs with the same bits, so that memory grows with variants, not twins.
+void share_equal_outputs(Tensors& outputs, const std::vector<TwinOutputs>& earlier);
+
 }  // namespace kernelproof

@@ -1,6 +1,9 @@
 #include "store/case_file.hpp"
 
+#include <algorithm>
+
 #include "core/fields.hpp"
+#include "core/subprocess.hpp"
 #include "core/text.hpp"
 #include "store/hdf5.hpp"
 
@@ -127,6 +130,23 @@ CaseTraces read_case_traces(const Path& path) {
     }
     return result;
   });
+}
+
+void require_harmless_hdf5(const Path& path) {
+  const auto read_all = [&] {
+    if (path.parent_path().filename() == "tensors") {
+      const hdf5::Reader file(path);
+      for (const std::string& name : file.numeric_datasets()) file.info(name);
+    } else {
+      read_case_record(path);
+      read_case_traces(path);
+    }
+  };
+  std::error_code ignored;
+  const auto megabytes =
+      static_cast<int>(std::min<std::uintmax_t>(file_size(path, ignored) >> 20, 600));
+  if (survives(read_all, 3 + megabytes)) return;
+  throw InputError(path.string() + ": unreadable HDF5: it crashes or hangs the library");
 }
 
 }  // namespace kernelproof

@@ -13,4 +13,8 @@ void write_case_file(const Path& path, const CaseRecord& record, const CaseTrace
 CaseRecord read_case_record(const Path& path);
 CaseTraces read_case_traces(const Path& path);
 
+/// Damage can make the HDF5 library crash or spin. This tries a case's file or its tensors' in a
+/// child process, and throws InputError if that happens.
+void require_harmless_hdf5(const Path& path);
+
 }  // namespace kernelproof

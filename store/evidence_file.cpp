@@ -1,45 +1,61 @@
 #include "store/evidence_file.hpp"
 
-#include <map>
-
+#include "core/host_limits.hpp"
+#include "core/sha256.hpp"
 #include "core/text.hpp"
 
 namespace kernelproof {
 
+std::string tensor_path(const Buffer& buffer, int fixture, const std::string& twin) {
+  if (!twin.empty()) return fmt::format("/{}/{}/{}", fixture, twin, buffer.name);
+  if (buffer.role == Role::constant) return "/" + buffer.name;
+  return fmt::format("/{}/{}", fixture, buffer.name);
+}
+
 void EvidenceWriter::add(int fixture, const Evidence& evidence) {
-  // Twins that agree share their elements, which then need no hashing and no reading back.
-  std::map<std::pair<const std::byte*, Shape>, std::string> shared;
-  const auto put = [&](const std::string& name, const Tensor& tensor) {
-    const auto [entry, is_new] = shared.try_emplace({tensor.bytes().data(), tensor.shape()}, name);
-    is_new ? store(name, tensor) : file_.link(name, entry->second);
+  // Twins that agree share their elements, which then are hashed once.
+  std::map<const std::byte*, std::string> hash_at;
+  const auto put = [&](const std::string& path, const Tensor& tensor) {
+    if (hashes_.contains(path)) return;
+    std::string& hash = hash_at[tensor.bytes().data()];
+    if (hash.empty()) hash = sha256_of(tensor.bytes());
+    hashes_[path] = hash;
+    const auto [first, is_new] = paths_.try_emplace({hash, tensor.dtype(), tensor.shape()}, path);
+    is_new ? file_.write(path, tensor) : file_.link(path, first->second);
   };
   for (const auto& [name, tensor] : evidence.inputs) {
-    if (evidence.spec.buffer(name).role != Role::constant) {
-      put(fmt::format("/{}/{}", fixture, name), tensor);
-    } else if (fixture == 0) {
-      put("/" + name, tensor);
-    }
+    put(tensor_path(evidence.spec.buffer(name), fixture), tensor);
   }
   for (const TwinOutputs& twin : evidence.twins) {
     for (const auto& [name, tensor] : twin.tensors) {
-      put(fmt::format("/{}/{}/{}", fixture, twin.twin, name), tensor);
+      put(tensor_path({name}, fixture, twin.twin), tensor);
     }
   }
 }
 
-void EvidenceWriter::store(const std::string& name, const Tensor& tensor) {
-  const auto bytes = tensor.bytes();
-  const std::size_t hash =
-      std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  for (const Stored& earlier : stored_) {
-    if (earlier.hash == hash && earlier.dtype == tensor.dtype() &&
-        earlier.shape == tensor.shape() && file_.holds(earlier.name, tensor)) {
-      file_.link(name, earlier.name);
-      return;
-    }
+std::map<std::string, std::string> EvidenceWriter::finish() {
+  file_.finish();
+  return hashes_;
+}
+
+const EvidenceReader::Hashed& EvidenceReader::read(const Buffer& buffer, int fixture,
+                                                   const std::string& twin) {
+  const std::string path = tensor_path(buffer, fixture, twin);
+  const hdf5::DatasetInfo info = file_.info(path);
+  if (info.dtype != buffer.dtype || info.shape != buffer.shape) {
+    throw InputError(fmt::format("{} is {} {}, but the case declares {} {}", path,
+                                 shape_text(info.shape), dtype_name(info.dtype),
+                                 shape_text(buffer.shape), dtype_name(buffer.dtype)));
   }
-  file_.write(name, tensor);
-  stored_.push_back({name, tensor.dtype(), tensor.shape(), hash});
+  const std::tuple place{info.offset < 0 ? path : std::to_string(info.offset), info.dtype,
+                         info.shape};
+  if (!read_.contains(place)) {
+    const double bytes = static_cast<double>(element_count(info.shape) * dtype_bytes(info.dtype));
+    if (bytes > 1e8) require_host_memory(bytes, "reading " + path);
+    const Tensor tensor = file_.read(path);
+    read_[place] = {tensor, sha256_of(tensor.bytes())};
+  }
+  return read_.at(place);
 }
 
 }  // namespace kernelproof

@@ -24,10 +24,13 @@ void read_metadata_line(const Json& line, FlatMetadata& metadata) {
     read_optional(line, "cols", metadata.cols);
     read_optional(line, "pattern", metadata.pattern);
     read_optional(line, "cache", metadata.cache);
+    read_optional(line, "rounds", metadata.rounds);
+    read_optional(line, "non_deterministic", metadata.non_deterministic);
   } else if (*kind == Json("device")) {
     read_optional(line, "backend", metadata.device.backend);
     read_optional(line, "name", metadata.device.name);
     read_optional(line, "sms", metadata.device.sms);
+    read_optional(line, "threads", metadata.device.threads);
     read_optional(line, "sm_id_limit", metadata.device.sm_id_limit);
     read_optional(line, "simulated", metadata.device.simulated);
   } else if (*kind == Json("dag")) {
@@ -64,6 +67,18 @@ std::vector<Path> folder_entries(const Path& folder) {
                 [](const Path& entry) { return entry.filename().string().starts_with('.'); });
   std::ranges::sort(entries);
   return entries;
+}
+
+std::vector<Path> flat_case_folders(const Path& folder) {
+  if (classify_folder(folder) == FolderKind::flat_case) return {folder};
+  std::vector<Path> cases;
+  std::error_code ignored;
+  for (const char* side : {"bench", "trace"}) {
+    for (const Path& entry : folder_entries(folder / side)) {
+      if (is_directory(entry, ignored)) cases.push_back(entry);
+    }
+  }
+  return cases;
 }
 
 int FlatMetadata::tasks_per_sm(const std::string& variant) const {
@@ -114,6 +129,12 @@ std::optional<FlatName> parse_flat_name(const Path& file) {
     return name;
   }
   return std::nullopt;
+}
+
+std::string flat_tensor_name(const std::string& twin, const std::string& fixture,
+                             const std::string& buffer, DType dtype) {
+  return fmt::format("{}_{}{}.{}", twin, fixture, buffer == "output" ? "" : "_" + buffer,
+                     dtype_name(dtype));
 }
 
 void read_json_lines(const Path& path, const std::function<void(const Json&)>& on_object) {

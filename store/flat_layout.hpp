@@ -19,13 +19,22 @@ FolderKind classify_folder(const Path& folder);
 /// A folder's entries in order, without dotfiles. Empty if there is no such folder.
 std::vector<Path> folder_entries(const Path& folder);
 
+/// The folder itself if it is a case's; else those under bench/, and then those under trace/.
+std::vector<Path> flat_case_folders(const Path& folder);
+
+/// What samples.jsonl holds of each twin.
+inline constexpr std::array flat_metrics = {metric::host_single, metric::host_enqueue,
+                                            metric::host_batch, metric::event_interval};
+
 struct FlatMetadata {
   std::string operation;  ///< "row" or "dag"; empty if no line gives it.
   std::int64_t rows = -1;
   std::int64_t cols = -1;
   std::string pattern;
   DeviceInfo device;
-  std::string cache;  ///< Empty unless the producer states it.
+  std::string cache;  ///< These three are empty unless the producer states them.
+  int rounds = 0;
+  std::vector<std::string> non_deterministic;
   int active_blocks_per_sm = 0;
   std::map<std::string, int> workers_per_sm;  ///< By variant.
 
@@ -46,6 +55,8 @@ struct FlatName {
   std::string what;  ///< "output" if the name gives none.
 };
 std::optional<FlatName> parse_flat_name(const Path& file);
+std::string flat_tensor_name(const std::string& twin, const std::string& fixture,
+                             const std::string& buffer, DType dtype);
 /// The same for a twin's name alone.
 std::optional<FlatName> parse_twin_name(const std::string& twin);
 

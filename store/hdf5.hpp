@@ -42,8 +42,6 @@ class Writer {
   /// Objects become groups, scalars attributes, and arrays of scalars datasets.
   void write_tree(const std::string& group, const Json& tree);
 
-  /// Whether the dataset that was written as `name` has this tensor's bits.
-  bool holds(const std::string& name, const Tensor& tensor) const;
   /// Closes the file, ready for commit_temporary.
   void finish();
 
@@ -55,6 +53,7 @@ class Writer {
 struct DatasetInfo {
   DType dtype = DType::f32;
   Shape shape;
+  std::int64_t offset = -1;  ///< Where its elements lie, if they do so in one piece.
 };
 
 /// Follows hard links only, and refuses data that lies in other files.

@@ -177,7 +177,8 @@ DatasetInfo Reader::info(const std::string& name) const {
   return with_context(name, [&] {
     const auto dtype = dtype_for(Handle(check(H5Dget_type(dataset.get()))).get());
     if (!dtype) throw InputError("its elements are not numbers of a supported type");
-    return DatasetInfo{*dtype, checked_shape(file_.get(), dataset.get())};
+    return DatasetInfo{*dtype, checked_shape(file_.get(), dataset.get()),
+                       static_cast<std::int64_t>(H5Dget_offset(dataset.get()))};
   });
 }
 

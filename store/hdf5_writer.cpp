@@ -142,17 +142,6 @@ void Writer::write_tree(const std::string& group, const Json& tree) {
   }
 }
 
-bool Writer::holds(const std::string& name, const Tensor& tensor) const {
-  const Output output{path_, file_.get()};
-  const Handle dataset(output.check(H5Dopen2(output.file, name.c_str(), H5P_DEFAULT)));
-  const Handle space(output.check(H5Dget_space(dataset.get())));
-  if (H5Sget_simple_extent_npoints(space.get()) != tensor.size()) return false;
-  Tensor stored(tensor.dtype(), tensor.shape());
-  output.check(H5Dread(dataset.get(), element_type(tensor.dtype()).get(), H5S_ALL, H5S_ALL,
-                       H5P_DEFAULT, stored.bytes().data()));
-  return same_bits(stored, tensor);
-}
-
 void Writer::finish() {
   const Output output{path_, file_.get()};
   output.check(H5Fflush(output.file, H5F_SCOPE_GLOBAL));

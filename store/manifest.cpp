@@ -17,47 +17,48 @@ void fields(Field&& field, ManifestEntry& r) {
 
 Json manifest_json(const std::vector<ManifestEntry>& entries) { return to_json(entries); }
 
-void write_manifest(const Path& folder, std::vector<std::string> paths) {
-  std::ranges::sort(paths);
-  std::vector<ManifestEntry> entries;
+void write_manifest(const Path& folder, const std::vector<std::string>& paths,
+                    std::vector<ManifestEntry> absent) {
+  std::vector<ManifestEntry> entries = std::move(absent);
   for (const std::string& path : paths) {
     std::string sha256 = sha256_of_file(folder / path);
     entries.push_back({path, InputFile(folder / path).size(), std::move(sha256)});
   }
+  std::ranges::sort(entries, {}, &ManifestEntry::path);
   write_file(folder / manifest_name, manifest_json(entries).dump());
 }
 
 std::vector<ManifestEntry> read_manifest(const Path& folder) {
   const Path path = folder / manifest_name;
   return with_context(path.string(), [&] {
-    auto entries = from_json<std::vector<ManifestEntry>>(Json::parse(read_text_file(path)));
-    for (const ManifestEntry& entry : entries) {
-      for (const std::string& part : split(entry.path, '/')) {
-        if (part.empty() || part == "." || part == ".." || part != printable(part)) {
-          throw InputError(
-              fmt::format("\"{}\" is not a plain path inside the folder", printable(entry.path)));
-        }
-      }
-    }
-    return entries;
+    return from_json<std::vector<ManifestEntry>>(Json::parse(read_text_file(path)));
   });
 }
 
 std::string run_digest(const Path& folder) { return sha256_of_file(folder / manifest_name); }
 
-std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry) {
-  Path path = folder;
-  std::error_code error;
-  for (const Path& part : Path(entry.path)) {
-    path /= part;
-    if (is_symlink(path, error)) return "is reached through a symbolic link";
+bool stays_inside(const Path& folder, const std::string& path) {
+  for (const std::string& part : split(path, '/')) {
+    if (part.empty() || part == ".." || part != printable(part)) return false;
   }
+  std::error_code error;
+  const Path root = canonical(folder, error);
+  const Path within = weakly_canonical(root / path, error).lexically_relative(root);
+  return !within.empty() && *within.begin() != "..";
+}
+
+std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry) {
+  if (!stays_inside(folder, entry.path)) return "leaves the folder, by its path or by a link";
+  const Path path = folder / entry.path;
+  std::error_code error;
   if (!is_regular_file(path, error)) return "is missing";
   const auto bytes = static_cast<std::int64_t>(file_size(path, error));
   if (bytes != entry.bytes) {
     return fmt::format("has {} bytes, but the manifest says {}", bytes, entry.bytes);
   }
-  return sha256_of_file(path) == entry.sha256 ? "" : "does not match its SHA-256 in the manifest";
+  return sha256_of_file(path) == lower_case(entry.sha256)
+             ? ""
+             : "does not match its SHA-256 in the manifest";
 }
 
 }  // namespace kernelproof

@@ -20,12 +20,15 @@ struct ManifestEntry {
 
 Json manifest_json(const std::vector<ManifestEntry>& entries);
 
-/// Hashes `paths`, which are relative to `folder`, and writes the manifest.
-void write_manifest(const Path& folder, std::vector<std::string> paths);
-/// Throws InputError for a malformed manifest, or a path in it that leaves the folder.
+/// Hashes `paths`, which are relative to `folder`, and writes the manifest of them and `absent`.
+void write_manifest(const Path& folder, const std::vector<std::string>& paths,
+                    std::vector<ManifestEntry> absent = {});
+/// Throws InputError for a malformed manifest.
 std::vector<ManifestEntry> read_manifest(const Path& folder);
 std::string run_digest(const Path& folder);
 
+/// Whether a relative path, with its links followed, stays inside the folder.
+bool stays_inside(const Path& folder, const std::string& path);
 /// What is wrong with the file that `entry` lists; empty if nothing is.
 std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry);
 

@@ -203,6 +203,18 @@ void fields(Field&& field, CaseRecord& r) {
   field("baselines", r.baselines);
   field("steps", r.steps);
   field("conditions", r.conditions);
+  field("tensor_sha256", r.tensor_sha256);
+}
+
+bool CaseRecord::passes(const std::string& twin) const {
+  const TwinRecord* found = find_named(twins, twin);
+  return found != nullptr && found->status == Status::pass;
+}
+
+const std::vector<GateRecord>& CaseRecord::gates_of(const std::string& twin, int fixture) const {
+  static const std::vector<GateRecord> none;
+  const std::string key = std::to_string(fixture);
+  return gates.contains(twin) && gates.at(twin).contains(key) ? gates.at(twin).at(key) : none;
 }
 
 std::string status_name(Status status) { return to_json(status).text(); }

@@ -1,6 +1,7 @@
 // What a run keeps, as plain values. docs/formats.md says where each part lies on disk.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -23,7 +24,15 @@ inline constexpr const char* host_batch = "host_batch_us";
 inline constexpr const char* event_interval = "event_interval_us";
 inline constexpr const char* kernel_busy = "kernel_busy_us";
 inline constexpr const char* kernel_span = "kernel_span_us";
+/// What every timed twin has.
+inline constexpr std::array usual = {host_single, device_single, host_enqueue, host_batch,
+                                     event_interval};
 }  // namespace metric
+
+namespace baseline {
+inline constexpr const char* empty_sync = "empty_sync";
+inline constexpr const char* copy = "copy";
+}  // namespace baseline
 
 /// What a device reports after each round.
 namespace condition {
@@ -148,8 +157,14 @@ struct CaseRecord {
   std::vector<Samples> baselines;
   std::vector<Samples> steps;
   std::vector<Series> conditions;  ///< Clocks and throttle reasons.
+  /// By path in the tensors' file. Twins share storage there, so one edit would change them alike.
+  std::map<std::string, std::string> tensor_sha256;
 
   const std::string& name() const { return problem.spec.name; }
+  /// Whether the case has such a twin, and it passed.
+  bool passes(const std::string& twin) const;
+  /// Empty if the twin did not run on that fixture.
+  const std::vector<GateRecord>& gates_of(const std::string& twin, int fixture) const;
 };
 
 struct TaskTrace {

@@ -1,60 +1,61 @@
 #include "store/review_bundle.hpp"
 
+#include "core/context.hpp"
 #include "core/text.hpp"
-#include "store/manifest.hpp"
 
 namespace kernelproof {
-namespace {
 
-void write_bundle(const Path& run, const Path& out, const std::vector<ManifestEntry>& kept,
-                  const std::vector<ManifestEntry>& omitted) {
-  for (const ManifestEntry& entry : kept) {
-    create_folder((out / entry.path).parent_path());
-    copy_file_durably(run / entry.path, out / entry.path);
-  }
-  write_file(out / "review-selection.json",
-             Json(Json::Object{{"omitted", manifest_json(omitted)}}).dump());
-  copy_file_durably(run / manifest_name, out / manifest_name);
+bool is_tensor_file(const ManifestEntry& entry) { return entry.path.starts_with("tensors/"); }
+
+std::set<std::string> read_omissions(const Path& folder) {
+  const Path path = folder / selection_name;
+  std::set<std::string> paths;
+  std::error_code ignored;
+  if (!exists(path, ignored)) return paths;
+  with_context(path.string(), [&] {
+    const Json selection = Json::parse(read_text_file(path));
+    for (const Json& entry : selection.at("omitted").array()) {
+      paths.insert((entry.is<std::string>() ? entry : entry.at("path")).text());
+    }
+  });
+  return paths;
 }
 
-}  // namespace
+void write_omissions(const Path& folder, const std::vector<ManifestEntry>& omitted) {
+  write_file(folder / selection_name,
+             Json(Json::Object{{"omitted", manifest_json(omitted)}}).dump());
+}
 
-ReviewBundle export_review_bundle(const RunFolder& run, const Path& out) {
+std::vector<std::string> find_damage(const RunFolder& run, bool with_tensors) {
   run.read_record();
   if (!run.is_finished()) {
     throw InputError(fmt::format("{}: the run is unfinished; complete it with `run --resume` first",
                                  run.root().string()));
   }
-  std::error_code ignored;
-  const bool existed = exists(out, ignored);
-  if (existed && !(is_directory(out, ignored) && is_empty(out, ignored))) {
-    throw OutputError(
-        fmt::format("{} exists and is not an empty folder; name a new one", out.string()));
+  const std::set<std::string> omitted = read_omissions(run.root());
+  std::vector<std::string> damage;
+  for (const ManifestEntry& entry : read_manifest(run.root())) {
+    std::error_code ignored;
+    const bool left_out = omitted.contains(entry.path) && !exists(run.root() / entry.path, ignored);
+    if (is_tensor_file(entry) && (!with_tensors || left_out)) continue;
+    const std::string mismatch = manifest_mismatch(run.root(), entry);
+    if (!mismatch.empty()) damage.push_back(printable(entry.path) + " " + mismatch);
   }
-  ReviewBundle bundle;
-  std::vector<ManifestEntry> kept;
+  return damage;
+}
+
+void write_review_bundle(const RunFolder& run, const Path& out) {
   std::vector<ManifestEntry> omitted;
   for (const ManifestEntry& entry : read_manifest(run.root())) {
-    const bool omit = entry.path.starts_with("tensors/");
-    (omit ? omitted : kept).push_back(entry);
-    (omit ? bundle.omitted_bytes : bundle.bytes) += entry.bytes;
-    const std::string mismatch = omit ? "" : manifest_mismatch(run.root(), entry);
-    if (!mismatch.empty()) bundle.damage.push_back(entry.path + " " + mismatch);
-  }
-  bundle.files = static_cast<int>(kept.size());
-  bundle.omitted_files = static_cast<int>(omitted.size());
-  if (!bundle.damage.empty()) return bundle;
-  try {
-    create_folder(out);
-    write_bundle(run.root(), out, kept, omitted);
-  } catch (const OutputError&) {
-    for (const auto& entry : std::filesystem::directory_iterator(out, ignored)) {
-      remove_all(entry.path(), ignored);
+    if (is_tensor_file(entry)) {
+      omitted.push_back(entry);
+    } else {
+      create_folder((out / entry.path).parent_path());
+      copy_file_durably(run.root() / entry.path, out / entry.path);
     }
-    if (!existed) remove(out, ignored);
-    throw;
   }
-  return bundle;
+  write_omissions(out, omitted);
+  copy_file_durably(run.root() / manifest_name, out / manifest_name);
 }
 
 }  // namespace kernelproof

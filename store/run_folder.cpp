@@ -13,8 +13,6 @@
 namespace kernelproof {
 namespace {
 
-constexpr const char* record_name = "run.json";
-
 bool present(const Path& path) {
   std::error_code ignored;
   return exists(path, ignored);
@@ -26,6 +24,11 @@ std::vector<Path> entries_of(const Path& folder) {
 }
 
 }  // namespace
+
+std::string changed_warning(const StoredRun& run) {
+  return fmt::format("These cases have changed since the manifest was written, so run `verify`: {}",
+                     list_text(run.changed));
+}
 
 Path RunFolder::case_path(const std::string& name) const {
   return root_ / "cases" / (name + ".h5");
@@ -63,8 +66,18 @@ RunRecord RunFolder::read_record() const {
 
 StoredRun RunFolder::read() const {
   StoredRun run{read_record(), {}, is_finished() ? run_digest(root_) : ""};
+  std::map<Path, ManifestEntry> listed;
+  if (is_finished()) {
+    for (const ManifestEntry& entry : read_manifest(root_)) listed[root_ / entry.path] = entry;
+  }
   for (const std::string& name : run.record.planned_cases) {
-    if (is_finished() || has_case(name)) run.cases.push_back(read_case_record(case_path(name)));
+    if (!is_finished() && !has_case(name)) continue;
+    const Path path = case_path(name);
+    if (is_finished() && !manifest_mismatch(root_, listed[path]).empty()) {
+      require_harmless_hdf5(path);
+      run.changed.push_back(name);
+    }
+    run.cases.push_back(read_case_record(path));
   }
   return run;
 }
@@ -107,7 +120,7 @@ void RunFolder::seal(const RunRecord& record, std::vector<std::string> derived) 
       if (present(path)) derived.push_back(path.parent_path().filename() / path.filename());
     }
   }
-  write_manifest(root_, std::move(derived));
+  write_manifest(root_, derived);
 }
 
 Path create_new_folder(const Path& parent, const std::string& stem) {

@@ -11,13 +11,20 @@ namespace kernelproof {
 
 inline constexpr const char* summary_name = "summary.json";
 inline constexpr const char* benchmark_name = "benchmark.json";
+inline constexpr const char* report_name = "report.html";
+inline constexpr const char* record_name = "run.json";
 
 /// A run, or a review bundle, read back.
 struct StoredRun {
   RunRecord record;
-  std::vector<CaseRecord> cases;  ///< The finished ones, in the planned order.
-  std::string digest;             ///< Empty while the run is unfinished.
+  std::vector<CaseRecord> cases;     ///< The finished ones, in the planned order.
+  std::string digest;                ///< Empty while the run is unfinished.
+  std::vector<std::string> changed;  ///< The cases whose files no longer match the manifest.
+  bool flat = false;  ///< Read from the flat layout, which has no gate results and few settings.
 };
+
+/// A sentence on `run.changed`.
+std::string changed_warning(const StoredRun& run);
 
 class RunFolder {
  public:

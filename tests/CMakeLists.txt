@@ -20,7 +20,7 @@ target_link_libraries(test_support PUBLIC kernelproof_core fmt::fmt
                       $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
 add_executable(kernelproof-tests
-  analysis/candidates_test.cpp analysis/summary_test.cpp
+  analysis/candidates_test.cpp analysis/compare_test.cpp analysis/summary_test.cpp
   bench/cpu_device_test.cpp bench/faults_test.cpp
   cli/resume_test.cpp cli/run_test.cpp
   core/text_formats_test.cpp core/values_test.cpp
@@ -31,7 +31,7 @@ add_executable(kernelproof-tests
   trace/profile_test.cpp trace/task_rules_test.cpp trace/task_traces_test.cpp)
 target_link_libraries(kernelproof-tests PRIVATE test_support kernelproof::kernelproof hwy::hwy
                       OpenMP::OpenMP_CXX)
-target_precompile_headers(kernelproof-tests PRIVATE support/test.hpp)
+target_precompile_headers(kernelproof-tests PRIVATE support/test.hpp ../cmake/precompiled.hpp)
 add_dependencies(kernelproof-tests kernelproof)
 foreach(program declared planted)
   add_executable(kernelproof-${program} support/${program}.cpp)

@@ -101,7 +101,7 @@ class Checker {
       });
     }
     if (unknown > 0)
-      warn(fmt::format("placement is unchecked for {} tasks with no SM id", unknown));
+      skip(fmt::format("placement is unchecked for {} tasks with no SM id", unknown));
     if (past_count > 0) {
       warn(fmt::format("{} tasks have an SM id past the count of {}, but ids may have gaps",
                        past_count, device.sms));
@@ -131,7 +131,7 @@ class Checker {
 
   void sm_capacity() {
     if (trace_.tasks_per_sm <= 0) {
-      warn("SM capacity is unchecked: no limit is on record");
+      skip("SM capacity is unchecked: no limit is on record");
       return;
     }
     std::priority_queue<std::int64_t, std::vector<std::int64_t>, std::greater<>> running_ends;
@@ -164,6 +164,7 @@ class Checker {
   }
 
   void warn(std::string warning) { result_.warnings.push_back(std::move(warning)); }
+  void skip(const std::string& warning) { warn(result_.unchecked.emplace_back(warning)); }
 
   std::string describe(const TaskRecord& task) const {
     return fmt::format("task {} ({} to {} ns)", trace_.given_id(task.id), task.start_ns,

@@ -21,7 +21,8 @@ struct Violation {
 
 struct TraceCheck {
   std::vector<Violation> violations;
-  std::vector<std::string> warnings;  ///< Suspect, or not checked.
+  std::vector<std::string> warnings;
+  std::vector<std::string> unchecked;  ///< Those of the warnings that name a rule left out.
 };
 
 /// The graph's edges must join tasks that it has.

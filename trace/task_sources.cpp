@@ -120,8 +120,9 @@ void read_csv(const Path& csv, const std::string& label, const Path& edges, bool
   if (!edges.empty() || !table.has_labels) {
     graph = number_tasks(table, edges);
     if (graph.edges.empty()) {
-      warnings.push_back(fmt::format("dependencies are unchecked: {}",
-                                     edges.empty() ? "no --edges was given" : "there are no edges"));
+      warnings.push_back(fmt::format("dependencies are unchecked: {}", edges.empty()
+                                                                           ? "no --edges was given"
+                                                                           : "there are no edges"));
     }
   } else {
     const Path offsets_file = folder / "tile_offsets.i32";
@@ -150,6 +151,7 @@ void read_run_traces(const RunFolder& folder, const OnTrace& on_trace) {
   for (const std::string& name : folder.read_record().planned_cases) {
     if (!folder.has_case(name) && !folder.is_finished()) continue;
     const Path path = folder.case_path(name);
+    require_harmless_hdf5(path);
     const CaseTraces found = read_case_traces(path);
     if (found.traces.empty()) continue;
     with_context(path.string(), [&] { edges_in_order(found.graph); });
@@ -166,6 +168,10 @@ void read_run_traces(const RunFolder& folder, const OnTrace& on_trace) {
 
 }  // namespace
 
+void read_flat_trace(const Path& csv, const std::string& label, const OnTrace& on_trace) {
+  read_csv(csv, label, {}, true, on_trace);
+}
+
 void read_folder_traces(const Path& folder, const OnTrace& on_trace) {
   const FolderKind kind = classify_folder(folder);
   if (kind == FolderKind::run) return read_run_traces(RunFolder(folder), on_trace);
@@ -173,7 +179,7 @@ void read_folder_traces(const Path& folder, const OnTrace& on_trace) {
        kind == FolderKind::flat_case ? std::vector{folder} : folder_entries(folder / "trace")) {
     for (const Path& file : folder_entries(case_folder)) {
       if (!file.string().ends_with("_trace.csv")) continue;
-      read_csv(file, file.lexically_relative(folder), {}, true, on_trace);
+      read_flat_trace(file, file.lexically_relative(folder), on_trace);
     }
   }
 }

@@ -21,6 +21,8 @@ struct Task {
 struct TaskEdge {
   std::int32_t producer = 0;
   std::int32_t consumer = 0;
+
+  bool operator==(const TaskEdge&) const = default;
 };
 
 struct TaskGraph {
@@ -28,6 +30,8 @@ struct TaskGraph {
   std::vector<TaskEdge> edges;
   /// Variants that may start a stage before the previous one has ended. All others may not.
   std::vector<std::string> dataflow_variants;
+
+  bool operator==(const TaskGraph&) const = default;
 };
 
 /// One executed task. A traced kernel gets a zeroed array of these, indexed by task id.

@@ -13,6 +13,7 @@
 namespace kernelproof {
 namespace {
 
+using softmax::tile_offsets_for;
 using softmax::tile_size;
 
 // Eight ragged rows hold as many elements as eight balanced ones.
@@ -43,15 +44,6 @@ Case parse(const std::string& size) {
   return with_tiles(softmax::rows_case(rows, cols, elements), elements / tile_size, parts[1]);
 }
 
-Tensor tile_offsets_for(const Tensor& row_offsets) {
-  const auto offsets = row_offsets.values<std::int64_t>();
-  std::vector<std::int64_t> tiles = {0};
-  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
-    tiles.push_back(tiles.back() + (offsets[row + 1] - offsets[row] + tile_size - 1) / tile_size);
-  }
-  return Tensor::of(tiles);
-}
-
 Tensors seeded_offsets(const Case& spec, std::uint64_t seed) {
   const std::int64_t rows = spec.integer("rows");
   std::vector<std::int64_t> lengths(rows, balanced_length);
@@ -78,7 +70,7 @@ UserCase adopt_input(const UserInput& input) {
 // Holds `<level>_max` and `<level>_sum` against the moments of pieces of at most `length`.
 Finding check_moments(const Evidence& evidence, const TwinOutputs& twin, const std::string& level,
                       std::int64_t length) {
-  const auto offsets = evidence.inputs.at("offsets").values<std::int64_t>();
+  const auto offsets = softmax::row_offsets(evidence);
   const auto input = evidence.inputs.at("input").values<float>();
   const Tensor& maxima = twin.tensors.at(level + "_max");
   const Tensor& sums = twin.tensors.at(level + "_sum");
@@ -97,6 +89,16 @@ Finding check_moments(const Evidence& evidence, const TwinOutputs& twin, const s
 }
 
 Finding check_intermediates(const Evidence& evidence, const TwinOutputs& twin) {
+  const Tensor tiles = tile_offsets_for(evidence.inputs.at("offsets"));
+  if (!same_bits(tiles, evidence.inputs.at("tile_offsets"))) {
+    throw InputError("tile_offsets does not cut the rows into tiles of 1024");
+  }
+  for (const char* name : {"tile_max", "tile_sum", "row_max", "row_sum"}) {
+    const std::int64_t wanted =
+        name[0] == 't' ? tiles.values<std::int64_t>().back() : tiles.size() - 1;
+    const std::int64_t size = twin.tensors.at(name).size();
+    if (size != wanted) return {false, fmt::format("{} has {} values, not {}", name, size, wanted)};
+  }
   return combine({check_moments(evidence, twin, "tile", tile_size),
                   check_moments(evidence, twin, "row", evidence.inputs.at("input").size())});
 }

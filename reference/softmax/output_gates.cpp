@@ -8,7 +8,7 @@ namespace kernelproof::softmax {
 namespace {
 
 Finding check_reference(const Evidence& evidence, const TwinOutputs& twin, Tolerance allowed) {
-  const auto offsets = evidence.inputs.at("offsets").values<std::int64_t>();
+  const auto offsets = row_offsets(evidence);
   const auto input = evidence.inputs.at("input").values<float>();
   const Tensor& output = twin.tensors.at("output");
   const auto values = output.values<float>();
@@ -41,7 +41,7 @@ Finding check_range(const Evidence& evidence, const TwinOutputs& twin) {
 }
 
 Finding check_row_sums(const Evidence& evidence, const TwinOutputs& twin) {
-  const auto offsets = evidence.inputs.at("offsets").values<std::int64_t>();
+  const auto offsets = row_offsets(evidence);
   const auto output = twin.tensors.at("output").values<float>();
   const std::int64_t rows = std::ssize(offsets) - 1;
   ErrorTally tally("the sum of row", {rows}, {row_sum_tolerance, 0});

@@ -105,4 +105,28 @@ UserCase adopt_rows(const UserInput& input) {
   return {rows_case(rows, cols, given.size()), {{"input", converted}, {"offsets", offsets}}};
 }
 
+Tensor tile_offsets_for(const Tensor& offsets) {
+  const auto bounds = offsets.values<std::int64_t>();
+  std::vector<std::int64_t> tiles = {0};
+  for (std::size_t row = 0; row + 1 < bounds.size(); ++row) {
+    tiles.push_back(tiles.back() + (bounds[row + 1] - bounds[row] + tile_size - 1) / tile_size);
+  }
+  return Tensor::of(tiles);
+}
+
+std::span<const std::int64_t> row_offsets(const Evidence& evidence) {
+  const auto offsets = evidence.inputs.at("offsets").values<std::int64_t>();
+  const std::int64_t elements = evidence.inputs.at("input").size();
+  if (offsets.size() < 2 || offsets[0] != 0 || offsets.back() != elements ||
+      std::ranges::adjacent_find(offsets, std::greater_equal{}) != offsets.end()) {
+    throw InputError(
+        fmt::format("the offsets do not rise from 0 to the input's size, {}", elements));
+  }
+  for (const TwinOutputs& twin : evidence.twins) {
+    if (twin.tensors.at("output").size() == elements) continue;
+    throw InputError(fmt::format("the output of {} has not the input's size", twin.twin));
+  }
+  return offsets;
+}
+
 }  // namespace kernelproof::softmax

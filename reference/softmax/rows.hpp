@@ -22,6 +22,12 @@ Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t se
 /// Converts the user's values to float32, and refuses rows that have no softmax.
 UserCase adopt_rows(const UserInput& input);
 
+/// The evidence's row offsets. Stored ones may be anything, so this throws InputError unless they
+/// rise from 0 to the input's size.
+std::span<const std::int64_t> row_offsets(const Evidence& evidence);
+/// rows + 1 offsets, in tiles.
+Tensor tile_offsets_for(const Tensor& offsets);
+
 /// The maximum of some values and the sum of exp(x - maximum), in float64. All masked: -inf and 0.
 struct Moments {
   double max;

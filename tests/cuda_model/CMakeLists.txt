@@ -10,6 +10,7 @@ add_library(cuda_model OBJECT blocks.cpp cudnn.cpp cupti.cpp device.cpp launches
             streams.cpp surroundings.cpp)
 target_link_libraries(cuda_model PUBLIC cuda_model_headers Boost::context Threads::Threads)
 target_link_options(cuda_model INTERFACE -rdynamic LINKER:--wrap=dlopen)
+kernelproof_precompile(cuda_model)
 
 # What CUDA source is compiled with. Misaligned accesses become the device's error.
 add_library(cuda_model_source INTERFACE)
@@ -47,7 +48,6 @@ mutant(no_reset schedules.cu schedules.cu "signals.done[row] = 0" "")
 get_property(sources GLOBAL PROPERTY kernelproof_cuda_sources)
 set_source_files_properties(${sources} ${mutants} planted.cu PROPERTIES LANGUAGE CXX)
 
-
 # The backend and the kernels, plain and under each sanitizer.
 set(flags_asan -fsanitize=address -g1)
 set(flags_tsan -fsanitize=thread -g1)
@@ -59,6 +59,7 @@ foreach(flavour plain asan tsan)
   add_library(${backend} OBJECT ${sources})
   target_compile_options(${backend} PRIVATE ${flags_${flavour}})
   target_link_libraries(${backend} PRIVATE cuda_model_source)
+  kernelproof_precompile(${backend})
 
   add_library(on_${backend} INTERFACE)
   target_sources(on_${backend} INTERFACE $<TARGET_OBJECTS:${backend}> $<TARGET_OBJECTS:cuda_model>)

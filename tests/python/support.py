@@ -1,5 +1,8 @@
 """Runs the built programs for the tests that read their files with other people's tools."""
 
+import contextlib
+import hashlib
+import json
 import os
 import subprocess
 import tempfile
@@ -7,7 +10,31 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-KERNELPROOF = Path(os.environ.get("KERNELPROOF_BIN", ROOT / "build" / "bin")) / "kernelproof"
+BIN = Path(os.environ.get("KERNELPROOF_BIN", ROOT / "build" / "bin"))
+KERNELPROOF = BIN / "kernelproof"
+
+
+@contextlib.contextmanager
+def edit_json(path):
+    document = json.loads(path.read_text())
+    yield document
+    path.write_text(json.dumps(document))
+
+
+def manifest_of(folder):
+    files = sorted(p for p in folder.rglob("*") if p.is_file() and p.name != "manifest.json")
+    return [
+        {
+            "path": str(path.relative_to(folder)),
+            "bytes": path.stat().st_size,
+            "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
+        }
+        for path in files
+    ]
+
+
+def reseal(folder):
+    (folder / "manifest.json").write_text(json.dumps(manifest_of(folder)))
 
 
 class ProgramTest(unittest.TestCase):
@@ -25,6 +52,11 @@ class ProgramTest(unittest.TestCase):
         if "KERNELPROOF_TEST_DATA" not in os.environ:
             self.skipTest("KERNELPROOF_TEST_DATA names no folder of real files")
         return Path(os.environ["KERNELPROOF_TEST_DATA"]) / name
+
+    def export(self, run, form):
+        out = run.with_name(f"{run.name}-{form}")
+        self.execute(KERNELPROOF, "export", run, "--to", form, "--out", out)
+        return out
 
     def measure(self, name, *options):
         self.execute(KERNELPROOF, "run", "--device", "cpu", "--out", self.scratch / name, *options)

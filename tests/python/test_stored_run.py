@@ -1,11 +1,10 @@
-import hashlib
 import json
 import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
-from support import ROOT, ProgramTest
+from support import ROOT, ProgramTest, manifest_of
 
 COMPARE = Path("/usr/share/benchmark/compare.py")
 RECOMPUTE = ROOT / "examples" / "recompute.py"
@@ -21,16 +20,7 @@ class StoredRun(ProgramTest):
 
     def test_the_manifest_lists_every_file_with_its_hash(self):
         run = self.measure("run", "--case", "row-1x8")
-        files = sorted(p for p in run.rglob("*") if p.is_file() and p.name != "manifest.json")
-        expected = [
-            {
-                "path": str(path.relative_to(run)),
-                "bytes": path.stat().st_size,
-                "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
-            }
-            for path in files
-        ]
-        self.assertEqual(json.loads((run / "manifest.json").read_text()), expected)
+        self.assertEqual(json.loads((run / "manifest.json").read_text()), manifest_of(run))
 
     def test_google_benchmarks_compare_script_runs_its_u_test(self):
         if not COMPARE.exists():

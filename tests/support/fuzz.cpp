@@ -4,6 +4,7 @@
 #include <fstream>
 #include <map>
 
+#include "analysis/compare/compare.hpp"
 #include "analysis/profile_summary.hpp"
 #include "store/tensor_file.hpp"
 #include "trace/perfetto.hpp"
@@ -41,6 +42,11 @@ void kineto(std::string_view bytes) {
       .dump();
 }
 
+void google_benchmark(std::string_view bytes) {
+  const std::vector<Timings> runs = {read_timings(save("benchmark.json", bytes), "")};
+  changes_json(compare_timings(runs, runs, {})).dump();
+}
+
 void tensors(const char* name, std::string_view bytes) {
   for (const TensorEntry& entry : list_tensors(save(name, bytes))) read_tensor(name, entry);
 }
@@ -49,6 +55,7 @@ void tensors(const char* name, std::string_view bytes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const std::map<std::string, void (*)(std::string_view)> targets = {
+      {"benchmark", google_benchmark},
       {"csv", task_csv},
       {"kineto", kineto},
       {"npy", [](std::string_view bytes) { tensors("x.npy", bytes); }},

@@ -54,6 +54,14 @@ Variant spoiled(const char* name, const std::function<void(const Call&)>& fault)
   });
 }
 
+// For ci/ab_rates.py: SLOWDOWN per cent more work.
+void repeat_some_rows(const Call& call) {
+  const char* percent = std::getenv("SLOWDOWN");
+  Call part = call;
+  part.rows = percent != nullptr ? call.rows * std::atoi(percent) / 100 : 0;
+  part.softmax();
+}
+
 // Computes once, and then hands out that result whatever the input is.
 CpuLaunch stale(Setup& setup) {
   const Call call = bind(setup);
@@ -124,6 +132,7 @@ Workload faulty_rows() {
       spoiled("chatty", [](const Call&) { std::puts("chatter"); }),
       declared,
       cpu_variant("stale", stale),
+      spoiled("slowed", repeat_some_rows),
       cpu_variant("idle", idle),
       cpu_variant("escaping", escaping),
       cpu_variant("empty", empty),

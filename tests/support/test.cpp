@@ -1,6 +1,5 @@
 #include "tests/support/test.hpp"
 
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -16,21 +15,10 @@ std::string collapsed(const std::string& text) {
 
 }  // namespace
 
-Scratch::Scratch() {
-  std::string pattern = std::filesystem::temp_directory_path() / "kernelproof-test-XXXXXX";
-  REQUIRE(mkdtemp(pattern.data()) != nullptr);
-  root_ = pattern;
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  remove_all(root_, ignored);
-}
-
 std::string Scratch::write(const std::string& name, std::string_view contents) const {
-  create_directories((root_ / name).parent_path());
-  std::ofstream(root_ / name, std::ios::binary) << contents;
-  return root_ / name;
+  create_directories((root() / name).parent_path());
+  std::ofstream(root() / name, std::ios::binary) << contents;
+  return root() / name;
 }
 
 bool contains(const std::string& text, const std::string& part) {

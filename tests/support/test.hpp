@@ -18,20 +18,11 @@
 
 namespace kernelproof::test {
 
-/// A new folder that is removed with its contents.
-class Scratch {
+class Scratch : public TemporaryFolder {
  public:
-  Scratch();
-  ~Scratch();
-  Scratch(const Scratch&) = delete;
-
-  const Path& root() const { return root_; }
-  std::string operator/(const std::string& name) const { return root_ / name; }
+  std::string operator/(const std::string& name) const { return root() / name; }
   /// Returns the file's path.
   std::string write(const std::string& name, std::string_view contents) const;
-
- private:
-  Path root_;
 };
 
 /// Treats any run of white space as one space, since the output is wrapped.

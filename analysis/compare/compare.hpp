@@ -1,0 +1,57 @@
+// Whether benchmarks have slowed down. docs/regressions.md gives the method.
+#pragma once
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "analysis/compare/timings.hpp"
+#include "analysis/statistics.hpp"
+
+namespace kernelproof {
+
+enum class Change { regression, failed, missing, inconclusive, improvement, added, same };
+std::string change_name(Change change);
+
+struct CompareOptions {
+  double threshold_percent = 5;
+  bool force = false;   ///< Compare across devices and settings, and simulated runs.
+  bool paired = false;  ///< The sides' runs were made in pairs, in the order given.
+};
+
+struct BenchmarkChange {
+  std::string name;
+  Change verdict = Change::same;
+  std::string reason;  ///< For a verdict that the figures do not explain.
+  Quantiles base{NAN, NAN, NAN};
+  Quantiles now{NAN, NAN, NAN};
+  Quantiles ratio{NAN, NAN, NAN};  ///< New over base: of each percentile, or within the pairs.
+  std::size_t base_samples = 0;
+  std::size_t new_samples = 0;
+  double p_value = NAN;
+  std::size_t samples_needed = 0;  ///< A side, if there were too few.
+};
+
+struct Changes {
+  std::string metric;
+  double threshold_percent = 0;
+  double significance = 0;
+  std::string sample_kind;  ///< "round", "run" or "pair".
+  std::vector<BenchmarkChange> results;
+  std::vector<std::string> notes;
+
+  std::ptrdiff_t count(Change change) const;
+  /// Whether there is a regression, or a benchmark that failed or went missing.
+  bool alarming() const;
+  /// The counts of the verdicts, in a sentence.
+  std::string headline() const;
+  std::string method() const;
+};
+
+/// Throws InputError if the runs cannot be compared.
+Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timings>& now,
+                        const CompareOptions& options);
+
+Json changes_json(const Changes& changes);
+
+}  // namespace kernelproof

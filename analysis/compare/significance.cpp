@@ -1,0 +1,95 @@
+#include "analysis/compare/significance.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <numeric>
+
+namespace kernelproof {
+namespace {
+
+constexpr std::size_t max_exact_side = 60;
+
+// The chance that U is at most each value. Of i values of one side and j of the other, the largest
+// is the first side's with chance i / (i + j), and then adds j to U.
+const std::vector<double>& u_distribution(std::size_t m, std::size_t n) {
+  static std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> known;
+  std::vector<double>& result = known[{m, n}];
+  if (!result.empty()) return result;
+  std::vector<std::vector<double>> chances(n + 1, {1.0});
+  for (std::size_t i = 1; i <= m; ++i) {
+    for (std::size_t j = 1; j <= n; ++j) {
+      const double share = static_cast<double>(i) / static_cast<double>(i + j);
+      std::vector<double> next(i * j + 1);
+      for (std::size_t u = 0; u < chances[j].size(); ++u) next[u + j] = share * chances[j][u];
+      for (std::size_t u = 0; u < chances[j - 1].size(); ++u)
+        next[u] += (1 - share) * chances[j - 1][u];
+      chances[j] = std::move(next);
+    }
+  }
+  std::partial_sum(chances[n].begin(), chances[n].end(), std::back_inserter(result));
+  return result;
+}
+
+double u_p_value(double u, std::size_t m, std::size_t n) {
+  if (m == 0 || n == 0) return 1;
+  if (m <= max_exact_side && n <= max_exact_side) {
+    return std::min(1.0, 2 * u_distribution(m, n)[static_cast<std::size_t>(std::ceil(u))]);
+  }
+  const auto pairs = static_cast<double>(m * n);
+  const double deviation = std::sqrt(pairs * static_cast<double>(m + n + 1) / 12);
+  return std::min(1.0, std::erfc((pairs / 2 - u - 0.5) / deviation / std::numbers::sqrt2));
+}
+
+// Both tails of Student's distribution, by its finite series for whole degrees of freedom.
+double t_p_value(double t, std::size_t freedom) {
+  const double angle = std::atan(std::abs(t) / std::sqrt(static_cast<double>(freedom)));
+  const bool odd = freedom % 2 == 1;
+  double term = odd ? std::cos(angle) : 1;
+  double sum = 0;
+  for (std::size_t k = odd ? 1 : 0; k + 2 <= freedom; k += 2) {
+    sum += term;
+    term *= std::pow(std::cos(angle), 2) * static_cast<double>(k + 1) / static_cast<double>(k + 2);
+  }
+  const double within =
+      odd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
+  return std::max(0.0, 1 - within);
+}
+
+}  // namespace
+
+double rank_test(const std::vector<double>& a, const std::vector<double>& b) {
+  std::vector<double> sorted = b;
+  std::ranges::sort(sorted);
+  double u = 0;
+  for (const double value : a) {
+    const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
+    u += static_cast<double>(first - sorted.begin()) + static_cast<double>(last - first) / 2;
+  }
+  return u_p_value(std::min(u, static_cast<double>(a.size() * b.size()) - u), a.size(), b.size());
+}
+
+double rank_test_floor(std::size_t a, std::size_t b) { return u_p_value(0, a, b); }
+
+double paired_test(std::vector<double> differences) {
+  if (differences.size() < 2) return 1;
+  std::ranges::sort(differences);
+  const std::size_t cut = differences.size() / 10;
+  const auto count = static_cast<double>(differences.size());
+  const auto kept = static_cast<double>(differences.size() - 2 * cut);
+  const double mean =
+      std::accumulate(differences.begin() + cut, differences.end() - cut, 0.0) / kept;
+  // The trimmed mean's error comes from the values with their ends drawn in.
+  const double low = differences[cut];
+  const double high = differences[differences.size() - 1 - cut];
+  for (double& value : differences) value = std::clamp(value, low, high);
+  const double centre = std::accumulate(differences.begin(), differences.end(), 0.0) / count;
+  double squares = 0;
+  for (const double value : differences) squares += (value - centre) * (value - centre);
+  if (mean == 0) return 1;
+  return t_p_value(mean / std::sqrt(squares / (kept * (kept - 1))),
+                   differences.size() - 2 * cut - 1);
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,123 @@
+#include "analysis/compare/timings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/context.hpp"
+#include "core/fields.hpp"
+#include "core/text.hpp"
+#include "store/flat_run.hpp"
+
+namespace kernelproof {
+namespace {
+
+// Not the device's index: the same GPU may be another number on another day.
+Conditions device_conditions(const DeviceInfo& device) {
+  Conditions conditions = {{"device", device.name}, {"backend", device.backend}};
+  if (device.threads > 0) conditions["threads"] = std::to_string(device.threads);
+  std::erase_if(conditions, [](const auto& entry) { return entry.second.empty(); });
+  return conditions;
+}
+
+// The seed and the number of rounds change no call's cost.
+Conditions run_conditions(const StoredRun& run) {
+  const Settings& settings = run.record.settings;
+  Conditions conditions = device_conditions(run.record.device);
+  if (!settings.cache.empty()) conditions["cache"] = settings.cache;
+  if (run.flat) return conditions;
+  conditions["batch"] = settings.batch > 0 ? std::to_string(settings.batch) : "auto";
+  conditions["input"] = settings.input.empty() ? "seeded" : to_json(settings.input).brief();
+  return conditions;
+}
+
+Conditions case_conditions(const CaseRecord& record, bool flat) {
+  Conditions conditions = device_conditions(record.device);
+  if (!flat) conditions["revision"] = std::to_string(record.problem.revision);
+  for (const auto& [name, value] : record.problem.spec.parameters) {
+    const auto* whole = std::get_if<std::int64_t>(&value);
+    if (whole != nullptr &&
+        (!flat || (*whole > 0 && (name == "rows" || record.problem.name == "row")))) {
+      conditions[name] = std::to_string(*whole);
+    }
+  }
+  return conditions;
+}
+
+bool is_folder(const Path& path) {
+  std::error_code ignored;
+  return is_directory(path, ignored);
+}
+
+}  // namespace
+
+std::vector<std::string> differences(const Conditions& base, const Conditions& other) {
+  std::vector<std::string> found;
+  for (const auto& [key, value] : base) {
+    if (!other.contains(key) || other.at(key) == value) continue;
+    found.push_back(printable(fmt::format("{} {} against {}", key, value, other.at(key))));
+  }
+  return found;
+}
+
+std::string common_metric(const std::vector<std::string>& paths, const std::string& wanted) {
+  const auto is_flat = [](const Path& path) {
+    return is_folder(path) && classify_folder(path) != FolderKind::run;
+  };
+  return wanted.empty() && std::ranges::any_of(paths, is_flat) ? metric::host_single : wanted;
+}
+
+Timings timings_of(const StoredRun& run, const std::string& metric) {
+  const RunRecord& record = run.record;
+  Timings timings{.metric = metric.empty() ? metric::device_single : metric,
+                  .started = record.started_utc,
+                  .commit = record.commit.substr(0, 12) + (record.dirty ? "-dirty" : ""),
+                  .labels = record.labels,
+                  .simulated = record.device.simulated,
+                  .conditions = run_conditions(run)};
+  if (!run.changed.empty()) timings.warnings.push_back(changed_warning(run));
+  if (!run.flat && run.digest.empty()) timings.warnings.emplace_back("The run is unfinished");
+  std::set<std::string> metrics;
+  for (const CaseRecord& each : run.cases) {
+    timings.simulated |= each.device.simulated;
+    for (const TwinRecord& twin : each.twins) {
+      Timing& timing = timings.benchmarks.emplace_back(Timing{each.name() + "/" + twin.name,
+                                                              twin.status,
+                                                              twin.reason,
+                                                              {},
+                                                              case_conditions(each, run.flat)});
+      if (each.status == Status::error) timing = {timing.name, Status::fail, each.reason};
+      const Samples* samples = find_named(each.samples, twin.name);
+      if (timing.status != Status::pass || samples == nullptr) continue;
+      for (const Series& series : samples->series) metrics.insert(series.name);
+      if (const Series* series = find_named(samples->series, timings.metric)) {
+        timing.samples_us = series->values;
+      } else {
+        timing = {timing.name, Status::unavailable, "it has no " + timings.metric};
+      }
+    }
+  }
+  if (!metrics.empty() && !metrics.contains(timings.metric)) {
+    throw InputError(
+        fmt::format("it has no metric {}, but {}", timings.metric, fmt::join(metrics, ", ")));
+  }
+  return timings;
+}
+
+Timings read_timings(const Path& path, const std::string& metric) {
+  const StoredRun run = is_folder(path) ? read_any_run(path) : StoredRun{};
+  Timings timings = with_context(path.string(), [&] {
+    return is_folder(path) ? timings_of(run, metric) : read_google_benchmark(path, metric);
+  });
+  timings.path = path;
+  for (Timing& timing : timings.benchmarks) {
+    const auto bad = std::ranges::find_if(
+        timing.samples_us, [](double time) { return !(std::isfinite(time) && time > 0); });
+    if (timing.status == Status::pass && bad != timing.samples_us.end()) {
+      timing = {timing.name, Status::fail, fmt::format("one of its times is {}", *bad)};
+    }
+  }
+  return timings;
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,13 @@
+// The report's section on one case.
+#pragma once
+
+#include "analysis/report/html.hpp"
+#include "analysis/summary.hpp"
+
+namespace kernelproof::html {
+
+Html status_word(Status status);
+/// All but the heading.
+Html case_section(const CaseSummary& summary, const CaseTraces& traces);
+
+}  // namespace kernelproof::html

@@ -1,0 +1,62 @@
+// The report's building blocks. Charts lay their text out as HTML, so that it stays legible at any
+// width.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/statistics.hpp"
+#include "store/records.hpp"
+
+namespace kernelproof::html {
+
+/// Markup. Text becomes markup only by being escaped.
+class Html {
+ public:
+  Html() = default;
+  // NOLINTBEGIN(google-explicit-constructor): text is the usual content
+  Html(const std::string& text);
+  Html(const char* text) : Html(std::string(text)) {}
+  // NOLINTEND(google-explicit-constructor)
+  static Html raw(std::string markup);
+
+  Html& operator+=(const Html& more);
+  const std::string& markup() const { return markup_; }
+
+ private:
+  std::string markup_;
+};
+inline Html operator+(Html first, const Html& second) { return first += second; }
+
+/// `opening` is a tag's name and any attributes, and holds nothing from a user.
+Html element(const std::string& opening, const Html& content);
+/// The first row is the header. `alignment` has an `l` or an `r` for each column.
+Html table(const std::vector<std::vector<Html>>& rows, const std::string& alignment);
+Html figure_with(const std::string& caption, const Html& content);
+std::string page(const Html& body);
+
+struct Bar {
+  std::string label;
+  Quantiles value;
+  std::string text;
+  int colour = 0;
+};
+/// A band from p10 to p90 and a mark at the median, on a scale from 0. A line marks `reference`.
+Html range_chart(const std::vector<Bar>& bars, double reference = 0);
+
+struct Line {
+  std::string label;  ///< Lines without one get no legend.
+  std::vector<Quantiles> values;
+  int colour = 0;
+  bool dashed = false;
+};
+/// Medians as lines and p10 to p90 as bands, on a logarithmic scale, with a rule at each of
+/// `marks`.
+Html line_chart(const std::vector<Line>& lines, const std::string& first, const std::string& last,
+                const std::vector<std::size_t>& marks = {});
+
+/// A row for each SM, coloured by stage, over `span_ns`. Its size does not grow with the tasks.
+Html timeline(const TaskTrace& trace, double span_ns);
+Html stage_legend(int stages);
+
+}  // namespace kernelproof::html

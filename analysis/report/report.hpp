@@ -1,0 +1,27 @@
+// The HTML report: one file, with no script and nothing to fetch.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/compare/compare.hpp"
+
+namespace kernelproof {
+
+struct ReportRequest {
+  std::vector<std::string> runs;
+  std::string against;  ///< The base of the latest run; may be empty.
+  std::string metric;
+  CompareOptions options;
+};
+
+struct Report {
+  std::string verdict;
+  std::string html;
+};
+
+/// Shows each case as the latest run that has it found it. A report on one run names no path, so
+/// that it can be stored in that run. Throws InputError.
+Report make_report(const ReportRequest& request);
+
+}  // namespace kernelproof

@@ -1,0 +1,239 @@
+#include "analysis/verify/audit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "store/review_bundle.hpp"
+#include "trace/task_rules.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr double figure_tolerance = 1e-12;
+constexpr std::size_t max_differences_shown = 3;
+
+bool is_number(const Json& json) {
+  return json.is<double>() || json.is<std::int64_t>() || json.is<std::nullptr_t>();
+}
+
+bool same_figure(double stored, double recomputed) {
+  if (!std::isfinite(recomputed)) return !std::isfinite(stored);
+  return std::abs(stored - recomputed) <= figure_tolerance * std::abs(recomputed);
+}
+
+void find_differences(const std::string& place, const Json& stored, const Json& recomputed,
+                      std::vector<std::string>& found) {
+  const auto inner = [&](const std::string& key) {
+    return place.empty() ? key : place + "." + key;
+  };
+  if (stored.is<Json::Object>() && recomputed.is<Json::Object>()) {
+    for (const auto& [key, value] : stored.object()) {
+      if (const Json* expected = recomputed.find(key)) {
+        find_differences(inner(key), value, *expected, found);
+      } else {
+        found.push_back(inner(key) + " does not follow from the stored data");
+      }
+    }
+    for (const auto& member : recomputed.object()) {
+      if (stored.find(member.first) == nullptr)
+        found.push_back(inner(member.first) + " is missing");
+    }
+  } else if (stored.is<Json::Array>() && recomputed.is<Json::Array>() &&
+             stored.array().size() == recomputed.array().size()) {
+    for (std::size_t i = 0; i < stored.array().size(); ++i) {
+      find_differences(fmt::format("{}[{}]", place, i), stored.array()[i], recomputed.array()[i],
+                       found);
+    }
+  } else if (is_number(stored) && is_number(recomputed)
+                 ? !same_figure(stored.number(), recomputed.number())
+                 : stored != recomputed) {
+    found.push_back(fmt::format("{} is {:.80}, but the stored data give {:.80}", place,
+                                stored.brief(), recomputed.brief()));
+  }
+}
+
+void add_once(std::vector<std::string>& list, const std::string& item) {
+  if (std::ranges::count(list, item) == 0) list.push_back(item);
+}
+
+std::string normal(const std::string& path) {
+  return path.starts_with("./") ? path.substr(2) : path;
+}
+
+}  // namespace
+
+Audit::Audit(Path root, FolderKind kind) : root_(std::move(root)) {
+  if (exists(selection_name) && require(selection_name)) {
+    attempt(selection_name, [&] {
+      for (const std::string& path : read_omissions(root_)) omitted_.insert(normal(path));
+    });
+  }
+  if (kind == FolderKind::flat_case && !exists(manifest_name)) {
+    unchecked("there is no manifest.json, so nothing shows that the files are unchanged");
+  } else if (!exists(manifest_name)) {
+    problem(manifest_name, "is missing, so the run is unfinished or the manifest was removed");
+  } else if (require(manifest_name)) {
+    attempt(manifest_name, [&] { hash_files(kind); });
+  }
+  std::erase_if(omitted_, [&](const std::string& file) {
+    if (kind == FolderKind::run && !is_tensor_file({file})) {
+      problem(file, "is declared omitted, but a run may omit only tensors/");
+      return true;
+    }
+    if (has_manifest_ && !listed_.contains(file) && !exists(file)) {
+      result.warnings.push_back(file + " is declared omitted, but the manifest does not list it");
+    }
+    return stays_inside(root_, file) && exists(file);
+  });
+}
+
+void Audit::hash_files(FolderKind kind) {
+  result.digest = run_digest(root_);
+  const std::vector<ManifestEntry> entries = read_manifest(root_);
+  has_manifest_ = true;
+  for (const ManifestEntry& entry : entries) {
+    const std::string file = normal(entry.path);
+    if (!listed_.insert(file).second) problem(file, "is listed twice in the manifest");
+    const bool reachable = stays_inside(root_, file) && exists(file);
+    if (!reachable && stays_inside(root_, file) && omitted_.contains(file) &&
+        (kind != FolderKind::run || is_tensor_file({file}))) {
+      ++result.omitted_files;
+      continue;
+    }
+    if (!reachable) reported_.insert(file);
+    attempt(file, [&] {
+      const std::string mismatch = manifest_mismatch(root_, entry);
+      if (!mismatch.empty()) throw InputError(mismatch);
+      ++result.verified_files;
+    });
+  }
+}
+
+void Audit::problem(const std::string& file, const std::string& message) {
+  result.problems.push_back({printable(file), printable(message)});
+}
+
+void Audit::unchecked(const std::string& what) { add_once(result.unchecked, printable(what)); }
+
+bool Audit::attempt(const std::string& file, const std::function<void()>& check) {
+  try {
+    check();
+    return true;
+  } catch (const InputError& error) {
+    const std::string prefix = (root_ / file).string() + ": ";
+    const std::string message = error.what();
+    problem(file, message.substr(message.starts_with(prefix) ? prefix.size() : 0));
+  } catch (const ResourceError& error) {
+    problem(file, fmt::format("cannot be checked on this machine: {}", error.what()));
+  }
+  return false;
+}
+
+bool Audit::exists(const std::string& file) const {
+  std::error_code ignored;
+  return std::filesystem::exists(symlink_status(root_ / file, ignored));
+}
+
+std::set<std::string> Audit::names_in(const std::string& folder) const {
+  std::set<std::string> names;
+  if (folder.empty() || stays_inside(root_, folder)) {
+    for (const Path& entry : folder_entries(root_ / folder)) names.insert(entry.filename());
+  }
+  const std::string prefix = folder.empty() ? "" : folder + "/";
+  for (const auto* files : {&listed_, &omitted_}) {
+    for (auto at = files->lower_bound(prefix); at != files->end() && at->starts_with(prefix);
+         ++at) {
+      const std::string name = split(at->substr(prefix.size()), '/')[0];
+      if (!name.empty() && name[0] != '.') names.insert(name);
+    }
+  }
+  return names;
+}
+
+bool Audit::require(const std::string& file) {
+  if (reported_.contains(file)) return false;
+  const bool inside = stays_inside(root_, file);
+  if (inside && !exists(file) && is_omitted(file)) return false;
+  if (!inside || !exists(file)) {
+    reported_.insert(file);
+    problem(file, inside ? "is missing, and is not declared omitted"
+                         : "leaves the folder, by its path or by a link");
+    return false;
+  }
+  if (required_.insert(file).second && has_manifest_ && !listed_.contains(file)) {
+    problem(file, "is not in the manifest");
+  }
+  return true;
+}
+
+void Audit::finish() {
+  if (!has_manifest_) return;
+  std::vector<std::string> unlisted;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator at(root_, error), end; !error && at != end;
+       at.increment(error)) {
+    const std::string file = at->path().lexically_relative(root_);
+    std::error_code ignored;
+    if (at->path().filename().string().starts_with('.')) {
+      at.disable_recursion_pending();
+    } else if (!is_directory(at->symlink_status(ignored)) && !listed_.contains(file) &&
+               !required_.contains(file) && !reported_.contains(file)) {
+      unlisted.push_back(printable(file) + " is not in the manifest, and was not read");
+    }
+  }
+  std::ranges::sort(unlisted);
+  result.warnings.insert(result.warnings.end(), unlisted.begin(), unlisted.end());
+}
+
+void Audit::check_trace(const std::string& file, const FoundTrace& found) {
+  const TraceCheck check = check_task_trace(found.graph, found.trace, found.device);
+  ++result.traces_rechecked;
+  for (const Violation& violation : check.violations) {
+    problem(file,
+            fmt::format("the trace of {}, fixture {}, breaks the rule {}: {}", found.trace.twin,
+                        found.trace.fixture, violation.rule, violation.message()));
+  }
+  for (const std::string& warning : check.warnings) {
+    const bool skipped = std::ranges::count(check.unchecked, warning) > 0;
+    add_once(
+        skipped ? result.unchecked : result.warnings,
+        printable(fmt::format("{}, traces of {}: {}", found.file, found.trace.variant, warning)));
+  }
+}
+
+void Audit::check_figures(const std::string& file, const std::string& place, const Json& stored,
+                          const Json& recomputed) {
+  std::vector<std::string> found;
+  find_differences(place, stored, recomputed, found);
+  if (found.size() > max_differences_shown) {
+    found[max_differences_shown] = fmt::format("and {} more", found.size() - max_differences_shown);
+    found.resize(max_differences_shown + 1);
+  }
+  if (!found.empty()) problem(file, fmt::format("{}", fmt::join(found, "; ")));
+}
+
+void Audit::check_times(const std::string& file, const std::string& twin, const Series& series) {
+  const auto bad = std::ranges::find_if(
+      series.values, [](double time) { return !(std::isfinite(time) && time > 0); });
+  if (bad == series.values.end()) return;
+  problem(file, fmt::format("{} of {} is {} in round {}; a time must be finite and positive",
+                            series.name, twin, *bad, bad - series.values.begin()));
+}
+
+Verification verify(const Path& folder, const std::vector<Workload>& workloads,
+                    const std::string& expected_digest) {
+  const FolderKind kind = classify_folder(folder);
+  Audit audit(folder, kind);
+  if (!expected_digest.empty() && audit.result.digest != expected_digest) {
+    audit.problem(manifest_name,
+                  fmt::format("the digest is {}, not the expected {}",
+                              audit.result.digest.empty() ? "unknown" : audit.result.digest,
+                              expected_digest));
+  }
+  kind == FolderKind::run ? audit_run(audit, workloads) : audit_flat(audit);
+  audit.finish();
+  return std::move(audit.result);
+}
+
+}  // namespace kernelproof

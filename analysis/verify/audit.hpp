@@ -1,0 +1,69 @@
+// What the checks of a run and of the flat layout share.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+
+#include "analysis/verify/verify.hpp"
+#include "store/flat_layout.hpp"
+#include "trace/task_sources.hpp"
+
+namespace kernelproof {
+
+/// A folder under examination. Files are named relative to it.
+class Audit {
+ public:
+  /// Hashes every file against the manifest.
+  Audit(Path root, FolderKind kind);
+
+  const Path& root() const { return root_; }
+  void problem(const std::string& file, const std::string& message);
+  void unchecked(const std::string& what);
+  /// Runs `check`, and reports an InputError from it as a problem. Returns whether there was none.
+  bool attempt(const std::string& file, const std::function<void()>& check);
+
+  bool exists(const std::string& file) const;
+  bool is_omitted(const std::string& file) const { return omitted_.contains(file); }
+  /// The names of the files in a folder that are there, listed or omitted.
+  std::set<std::string> names_in(const std::string& folder) const;
+  /// Whether a file that is needed may be read. It is a problem if the file is unlisted, lies
+  /// outside the folder, or is neither there nor omitted.
+  bool require(const std::string& file);
+  /// Warns of the unlisted files that nothing required.
+  void finish();
+
+  void check_trace(const std::string& file, const FoundTrace& found);
+  /// Reports where the two differ; numbers may by 1e-12 of their size.
+  void check_figures(const std::string& file, const std::string& place, const Json& stored,
+                     const Json& recomputed);
+  /// Each must be finite and positive.
+  void check_times(const std::string& file, const std::string& twin, const Series& series);
+
+  Verification result;
+
+ private:
+  void hash_files(FolderKind kind);
+
+  Path root_;
+  bool has_manifest_ = false;
+  std::set<std::string> listed_;
+  std::set<std::string> omitted_;
+  std::set<std::string> required_;
+  std::set<std::string> reported_;  // As absent or outside.
+};
+
+void audit_run(Audit& audit, const std::vector<Workload>& workloads);
+void audit_flat(Audit& audit);
+
+// The parts of audit_run.
+
+/// Twins, recorded gates, rounds and orders.
+void audit_case_record(Audit& audit, const CaseRecord& record, const Settings& settings);
+/// Tensors, gates and traces.
+void audit_case_results(Audit& audit, const CaseRecord& record, const Settings& settings,
+                        const Problem* problem);
+inline std::string case_file_name(const std::string& name) { return "cases/" + name + ".h5"; }
+inline std::string tensors_file_name(const std::string& name) { return "tensors/" + name + ".h5"; }
+
+}  // namespace kernelproof

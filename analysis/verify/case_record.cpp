@@ -1,0 +1,143 @@
+// Whether a case's record is one that the protocol can have left.
+#include <algorithm>
+
+#include "analysis/verify/audit.hpp"
+#include "core/round_order.hpp"
+#include "core/text.hpp"
+#include "reference/gates.hpp"
+
+namespace kernelproof {
+namespace {
+
+class RecordCheck {
+ public:
+  RecordCheck(Audit& audit, const CaseRecord& record, const Settings& settings)
+      : audit_(audit), record_(record), settings_(settings), file_(case_file_name(record.name())) {}
+
+  void statuses() {
+    const auto count = [&](Status status) {
+      return std::ranges::count(record_.twins, status, &TwinRecord::status);
+    };
+    const Status implied = count(Status::fail) > 0 ? Status::fail : Status::pass;
+    if (record_.status == Status::error ? count(Status::pass) > 0 : record_.status != implied) {
+      problem(fmt::format("the case's status, {}, contradicts its twins'",
+                          status_name(record_.status)));
+    }
+    if (record_.status != Status::pass) {
+      audit_.result.recorded_failures.push_back(printable(record_.name() + ": " + record_.reason));
+    }
+    for (const TwinRecord& twin : record_.twins) {
+      if (twin.name != twin_name(twin.variant, twin.mode)) {
+        problem(fmt::format("{} is not named after its variant and mode", twin.name));
+      }
+      if (twin.status == Status::pass) passed_twin(twin);
+    }
+  }
+
+  void samples() {
+    std::vector<const Samples*> entered;  // In the order that the seed shuffles.
+    for (const TwinRecord& twin : record_.twins) {
+      const Samples* samples = find_named(record_.samples, twin.name);
+      if (samples != nullptr) entered.push_back(samples);
+      if (twin.status != Status::pass) continue;
+      whole(twin.name, samples, metric::usual);
+      if (samples != nullptr) per_round("order of " + twin.name, samples->order.size());
+    }
+    if (entered.size() != record_.samples.size())
+      problem("it has samples of a twin that it does not list");
+    orders(entered);
+    if (entered.empty()) return;
+    whole(baseline::empty_sync, find_named(record_.baselines, baseline::empty_sync),
+          std::array{metric::host_single});
+    whole(baseline::copy, find_named(record_.baselines, baseline::copy), metric::usual);
+    for (const Samples& steps : record_.steps) {
+      for (const Series& step : steps.series) {
+        // A step can be shorter than the device's clock resolves.
+        if (std::ranges::all_of(step.values,
+                                [](double time) { return std::isfinite(time) && time >= 0; }))
+          continue;
+        problem(
+            fmt::format("step {} of {} has a negative or non-finite time", step.name, steps.name));
+      }
+    }
+  }
+
+ private:
+  void problem(const std::string& message) { audit_.problem(file_, message); }
+
+  void passed_twin(const TwinRecord& twin) {
+    if (!twin.deterministic) {
+      audit_.unchecked(fmt::format(
+          "whether the twins of {} agree: it is declared non-deterministic", twin.variant));
+    }
+    const auto graph = record_.graphs.find(twin.name);
+    if (twin.mode == Mode::graph && (graph == record_.graphs.end() || graph->second.nodes <= 0)) {
+      problem(fmt::format("{} passes with an empty graph", twin.name));
+    }
+    for (int fixture = 0; fixture < fixture_count; ++fixture) {
+      const std::vector<GateRecord>& gates = record_.gates_of(twin.name, fixture);
+      if (const GateRecord* failed = first_failure(gates)) {
+        problem(fmt::format("{} passes, but its gate {} failed on fixture {}", twin.name,
+                            failed->name, fixture));
+      }
+      for (const char* gate : {"guard_bytes", "inputs_unchanged"}) {
+        if (find_named(gates, gate) != nullptr) continue;
+        problem(
+            fmt::format("{} has no result of the gate {} on fixture {}", twin.name, gate, fixture));
+      }
+    }
+  }
+
+  void per_round(const std::string& what, std::size_t values) {
+    if (std::cmp_equal(values, settings_.rounds)) return;
+    problem(fmt::format("{} has {} rounds, not {}", what, values, settings_.rounds));
+  }
+
+  void whole(const std::string& name, const Samples* samples,
+             std::span<const char* const> metrics) {
+    if (samples == nullptr) return problem(name + " has no samples");
+    for (const char* metric : metrics) {
+      if (find_named(samples->series, metric) == nullptr)
+        problem(fmt::format("{} has no {}", name, metric));
+    }
+    for (const Series& series : samples->series) {
+      per_round(fmt::format("{} of {}", series.name, name), series.values.size());
+      audit_.check_times(file_, name, series);
+    }
+  }
+
+  // A twin that failed during the rounds has the orders up to then.
+  void orders(const std::vector<const Samples*>& entered) {
+    for (std::size_t round = 0;; ++round) {
+      const std::vector<int> order =
+          round_order(settings_.seed, record_.name(), static_cast<int>(round),
+                      static_cast<int>(entered.size()));
+      bool any = false;
+      for (int place = 0; place < std::ssize(order); ++place) {
+        const Samples& samples = *entered[order[place]];
+        if (round >= samples.order.size()) continue;
+        any = true;
+        if (samples.order[round] == place) continue;
+        return problem(
+            fmt::format("round {} has {} in place {}, but the seed's order puts it in place {}",
+                        round, samples.name, samples.order[round], place));
+      }
+      if (!any) return;
+    }
+  }
+
+  Audit& audit_;
+  const CaseRecord& record_;
+  const Settings& settings_;
+  std::string file_;
+};
+
+}  // namespace
+
+void audit_case_record(Audit& audit, const CaseRecord& record, const Settings& settings) {
+  RecordCheck check(audit, record, settings);
+  check.statuses();
+  check.samples();
+}
+
+}  // namespace kernelproof

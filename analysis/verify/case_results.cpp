@@ -1,0 +1,183 @@
+// A stored case's tensors and traces, judged again by the problem's own gates and task graph.
+#include <algorithm>
+#include <optional>
+
+#include "analysis/verify/audit.hpp"
+#include "core/text.hpp"
+#include "reference/fixtures.hpp"
+#include "reference/gates.hpp"
+#include "reference/user_code.hpp"
+#include "store/case_file.hpp"
+#include "store/evidence_file.hpp"
+#include "trace/task_order.hpp"
+
+namespace kernelproof {
+namespace {
+
+// Another machine's libm moves a reference in its last bits.
+constexpr double margin_slack = 0.01;
+
+class ResultCheck {
+ public:
+  ResultCheck(Audit& audit, const CaseRecord& record, const Settings& settings,
+              const Problem* problem)
+      : audit_(audit),
+        record_(record),
+        settings_(settings),
+        problem_(problem),
+        case_file_(case_file_name(record.name())),
+        tensors_file_(tensors_file_name(record.name())) {}
+
+  void tensors() {
+    if (audit_.is_omitted(tensors_file_)) {
+      return audit_.unchecked("the outputs of the cases whose tensors/ are omitted");
+    }
+    const Path path = audit_.root() / tensors_file_;
+    if (!audit_.require(tensors_file_) ||
+        !audit_.attempt(tensors_file_, [&] { require_harmless_hdf5(path); }))
+      return;
+    for (int fixture = 0; fixture < fixture_count; ++fixture) {
+      const auto check = [&] {
+        EvidenceReader reader(path);
+        if (const auto evidence = read_evidence(reader, fixture); evidence && problem_ != nullptr) {
+          judge(*evidence, fixture);
+          compare_with_seed(evidence->inputs, fixture);
+        }
+      };
+      if (!audit_.attempt(tensors_file_, check)) break;
+    }
+  }
+
+  void traces() {
+    const CaseTraces stored = read_case_traces(audit_.root() / case_file_);
+    edges_in_order(stored.graph);
+    const TaskGraph graph = own_graph().value_or(stored.graph);
+    if (graph != stored.graph) audit_.problem(case_file_, "its task graph is not the problem's");
+    for (const TwinRecord& twin : record_.twins) {
+      for (int fixture = 0; fixture < fixture_count && twin.status == Status::pass; ++fixture) {
+        const auto trace = std::ranges::find_if(stored.traces, [&](const TaskTrace& each) {
+          return each.twin == twin.name && each.variant == twin.variant && each.fixture == fixture;
+        });
+        if (trace != stored.traces.end()) {
+          audit_.check_trace(case_file_, {record_.name(), graph, *trace, record_.device, {}});
+        } else if (find_named(record_.gates_of(twin.name, fixture), "trace") != nullptr) {
+          audit_.problem(case_file_, fmt::format("the trace of {}, fixture {}, is missing",
+                                                 twin.name, fixture));
+        } else if (!graph.tasks.empty()) {
+          audit_.unchecked(
+              fmt::format("the schedule of {}: it records no task trace", twin.variant));
+        }
+      }
+    }
+  }
+
+ private:
+  bool read_into(Tensors& tensors, EvidenceReader& reader, const Buffer& buffer, int fixture,
+                 const std::string& twin) {
+    return audit_.attempt(tensors_file_, [&] {
+      const EvidenceReader::Hashed& found = reader.read(buffer, fixture, twin);
+      tensors[buffer.name] = found.tensor;
+      const std::string path = tensor_path(buffer, fixture, twin);
+      const auto hash = record_.tensor_sha256.find(path);
+      if (hash != record_.tensor_sha256.end() && hash->second == found.sha256) return;
+      audit_.problem(
+          tensors_file_,
+          path + " is not the tensor that was gated: its SHA-256 differs from the case's record");
+    });
+  }
+
+  // With every twin that ran on the fixture and whose outputs can be read.
+  std::optional<Evidence> read_evidence(EvidenceReader& reader, int fixture) {
+    Evidence evidence{record_.problem.spec, {}, {}};
+    bool whole = true;
+    std::vector<Buffer> outputs;
+    for (const Buffer& buffer : evidence.spec.buffers) {
+      if (is_read(buffer.role)) whole &= read_into(evidence.inputs, reader, buffer, fixture, "");
+      if (is_written(buffer.role)) outputs.push_back(buffer);
+    }
+    for (const TwinRecord& twin : record_.twins) {
+      if (twin.status != Status::pass && record_.gates_of(twin.name, fixture).empty()) continue;
+      TwinOutputs found{twin.name, twin.variant, twin.deterministic, {}};
+      bool complete = true;
+      for (const auto* buffers : {&std::as_const(outputs), &twin.own_outputs}) {
+        for (const Buffer& buffer : *buffers)
+          complete &= read_into(found.tensors, reader, buffer, fixture, twin.name);
+      }
+      if (complete) evidence.twins.push_back(std::move(found));
+    }
+    return whole ? std::optional(std::move(evidence)) : std::nullopt;
+  }
+
+  void judge(const Evidence& evidence, int fixture) {
+    const auto results = run_gates(*problem_, evidence);
+    audit_.result.outputs_rechecked += std::ssize(results);
+    constants_ = select_tensors(evidence.spec, evidence.inputs, {Role::constant});
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const std::string& twin = evidence.twins[i].twin;
+      if (find_named(record_.twins, twin)->status != Status::pass) continue;
+      for (const GateRecord& gate : results[i]) {
+        const std::string place = fmt::format("{}, fixture {}, gate {}", twin, fixture, gate.name);
+        const GateRecord* recorded = find_named(record_.gates_of(twin, fixture), gate.name);
+        if (!gate.finding.passed) {
+          audit_.problem(tensors_file_, place + ": " + gate.finding.message);
+        } else if (recorded == nullptr) {
+          audit_.problem(case_file_, place + ": no result is on record");
+        } else if (!(gate.finding.tolerance_used <=
+                     recorded->finding.tolerance_used + margin_slack)) {
+          audit_.problem(
+              case_file_,
+              fmt::format("{}: it uses {:.3g} of the tolerance, but {:.3g} is on record", place,
+                          gate.finding.tolerance_used, recorded->finding.tolerance_used));
+        }
+      }
+    }
+  }
+
+  // Only a warning: the outputs are right for the inputs that are stored.
+  void compare_with_seed(const Tensors& inputs, int fixture) {
+    if (!settings_.input.empty()) return;
+    const Case& spec = record_.problem.spec;
+    const Tensors constants = make_constants(*problem_, spec, settings_.seed);
+    for (const auto& [name, tensor] :
+         make_fixture(*problem_, spec, constants, settings_.seed, fixture)) {
+      if (same_bits(tensor, inputs.at(name))) continue;
+      audit_.result.warnings.push_back(
+          fmt::format("{}: {} of fixture {} is not what this binary makes from the seed",
+                      tensors_file_, name, fixture));
+    }
+  }
+
+  std::optional<TaskGraph> own_graph() {
+    if (problem_ == nullptr) return std::nullopt;
+    if (!problem_->task_graph) return TaskGraph{};
+    const Case& spec = record_.problem.spec;
+    if (!constants_ && !settings_.input.empty()) {
+      audit_.unchecked(fmt::format(
+          "the task graph of {}: it follows from tensors that are not here", spec.name));
+      return std::nullopt;
+    }
+    if (!constants_) constants_ = make_constants(*problem_, spec, settings_.seed);
+    return call_user_code(*problem_, "making the task graph",
+                          [&] { return problem_->task_graph(spec, *constants_); });
+  }
+
+  Audit& audit_;
+  const CaseRecord& record_;
+  const Settings& settings_;
+  const Problem* problem_;
+  std::string case_file_;
+  std::string tensors_file_;
+  std::optional<Tensors> constants_;  // Once the gates have accepted them.
+};
+
+}  // namespace
+
+void audit_case_results(Audit& audit, const CaseRecord& record, const Settings& settings,
+                        const Problem* problem) {
+  if (record.status == Status::error) return;
+  ResultCheck check(audit, record, settings, problem);
+  check.tensors();
+  audit.attempt(case_file_name(record.name()), [&] { check.traces(); });
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,182 @@
+// A run or a review bundle. Cases and derived files are taken a piece at a time, so that memory
+// does not grow with their number.
+#include <algorithm>
+#include <deque>
+
+#include "analysis/summary.hpp"
+#include "analysis/verify/audit.hpp"
+#include "core/json_scanner.hpp"
+#include "core/text.hpp"
+#include "store/case_file.hpp"
+
+namespace kernelproof {
+namespace {
+
+bool same_buffers(const Case& a, const Case& b, bool names_only) {
+  const auto has_match = [&](const Buffer& buffer) {
+    const Buffer* other = find_named(b.buffers, buffer.name);
+    return other != nullptr &&
+           (names_only || (other->role == buffer.role && other->dtype == buffer.dtype &&
+                           other->shape == buffer.shape));
+  };
+  return a.buffers.size() == b.buffers.size() && std::ranges::all_of(a.buffers, has_match);
+}
+
+// The problem by which this binary can judge the case, or null.
+const Problem* known_problem(Audit& audit, const CaseRecord& record, const Settings& settings,
+                             const std::vector<Workload>& workloads) {
+  const ProblemRecord& stored = record.problem;
+  const std::string file = case_file_name(record.name());
+  if (!(record.name() + "-").starts_with(stored.name + "-")) {
+    audit.problem(file, fmt::format("the case is not named after its problem, {}", stored.name));
+    return nullptr;
+  }
+  for (const Workload& workload : workloads) {
+    const Problem& problem = workload.problem;
+    if (problem.name != stored.name || problem.revision != stored.revision) continue;
+    if (!settings.input.empty()) return &problem;
+    Case declared;
+    try {
+      declared = problem.parse(
+          record.name().substr(std::min(record.name().size(), stored.name.size() + 1)));
+    } catch (const std::exception&) {
+      break;  // Another program's problem of the same name.
+    }
+    if (!same_buffers(declared, stored.spec, true)) break;
+    if (same_buffers(declared, stored.spec, false) &&
+        declared.parameters == stored.spec.parameters) {
+      return &problem;
+    }
+    audit.problem(file, "its buffers or parameters are not those that the case's name specifies");
+    return nullptr;
+  }
+  audit.unchecked(
+      fmt::format("the outputs of {}, revision {}: this binary does not know that "
+                  "problem, so use the program that made the run",
+                  stored.name, stored.revision));
+  return nullptr;
+}
+
+// Returns whether the case can be read.
+bool audit_case(Audit& audit, const RunRecord& run, const std::string& name,
+                const std::vector<Workload>& workloads) {
+  const std::string file = case_file_name(name);
+  CaseRecord record;
+  const auto read = [&] {
+    require_harmless_hdf5(audit.root() / file);
+    record = read_case_record(audit.root() / file);
+    if (record.name() != name) throw InputError("it holds the case " + record.name());
+  };
+  if (!audit.require(file) || !audit.attempt(file, read)) return false;
+  if (record.device.simulated && !run.device.simulated) {
+    audit.problem(record_name, fmt::format("it says that nothing is simulated, but {} is", name));
+  }
+  audit_case_record(audit, record, run.settings);
+  audit_case_results(audit, record, run.settings,
+                     known_problem(audit, record, run.settings, workloads));
+  return true;
+}
+
+// Compares a file's object with `head`, but leaves the value of `long_key` to `check_long`.
+void audit_derived(Audit& audit, const std::string& file, const Json& head,
+                   const std::string& long_key,
+                   const std::function<void(JsonScanner&)>& check_long) {
+  if (!audit.require(file)) return;
+  audit.attempt(file, [&] {
+    JsonScanner json(audit.root() / file);
+    Json::Object rest;
+    bool found = false;
+    json.members([&](std::string_view view) {
+      std::string key(view);
+      if (key == long_key && !std::exchange(found, true)) return check_long(json);
+      rest.emplace_back(std::move(key), json.value());
+    });
+    json.finish();
+    if (!found) audit.problem(file, long_key + " is missing");
+    audit.check_figures(file, "", rest, head);
+  });
+}
+
+void audit_summary(Audit& audit, const RunRecord& run, const std::set<std::string>& readable) {
+  audit_derived(audit, summary_name, summary_head(run), "cases", [&](JsonScanner& json) {
+    std::set<std::string> expected(run.planned_cases.begin(), run.planned_cases.end());
+    json.members([&](std::string_view key) {
+      const std::string name(key);
+      const Json stored = json.value();
+      if (expected.erase(name) == 0) {
+        audit.problem(summary_name,
+                      fmt::format("cases.{} is no planned case, or is there twice", name));
+      } else if (readable.contains(name)) {
+        const CaseRecord record = read_case_record(RunFolder(audit.root()).case_path(name));
+        audit.check_figures(summary_name, "cases." + name, stored,
+                            case_json(summarize_case(record, run.settings)));
+      }
+    });
+    for (const std::string& name : expected)
+      audit.problem(summary_name, fmt::format("cases.{} is missing", name));
+  });
+}
+
+void audit_benchmark_json(Audit& audit, const RunRecord& run) {
+  audit_derived(audit, benchmark_name, benchmark_head(run), "benchmarks", [&](JsonScanner& json) {
+    std::deque<Json> expected;
+    auto next_case = run.planned_cases.begin();
+    int families = 0;
+    const auto has_more = [&] {
+      while (expected.empty() && next_case != run.planned_cases.end()) {
+        const Json::Array entries = benchmark_entries(
+            read_case_record(RunFolder(audit.root()).case_path(*next_case++)), families);
+        expected.assign(entries.begin(), entries.end());
+      }
+      return !expected.empty();
+    };
+    // After one entry that is out of place, all the later ones would differ too.
+    const std::size_t known = audit.result.problems.size();
+    const auto sound = [&] { return audit.result.problems.size() == known; };
+    json.items([&, index = 0]() mutable {
+      if (!sound()) return json.skip();
+      if (!has_more()) throw InputError("it has more repetitions than there are samples");
+      audit.check_figures(benchmark_name, fmt::format("benchmarks[{}]", index++), json.value(),
+                          expected.front());
+      expected.pop_front();
+    });
+    if (sound() && has_more())
+      throw InputError("it lacks a repetition of " + expected.front().at("name").text());
+  });
+}
+
+}  // namespace
+
+void audit_run(Audit& audit, const std::vector<Workload>& workloads) {
+  RunRecord run;
+  if (!audit.require(record_name) ||
+      !audit.attempt(record_name, [&] { run = RunFolder(audit.root()).read_record(); })) {
+    return audit.unchecked("all but the hashes, since run.json cannot be read");
+  }
+  audit.result.simulated = run.device.simulated;
+  if (run.planned_cases.empty()) audit.problem(record_name, "it plans no case");
+  std::set<std::string> planned;
+  std::set<std::string> readable;
+  for (const std::string& name : run.planned_cases) {
+    if (!planned.insert(name).second) {
+      audit.problem(record_name, fmt::format("it plans {} twice", name));
+    } else if (audit_case(audit, run, name, workloads)) {
+      readable.insert(name);
+    }
+  }
+  for (const char* folder : {"cases", "tensors"}) {
+    for (const Path name : audit.names_in(folder)) {
+      if (name.extension() != ".h5" || planned.contains(name.stem())) continue;
+      audit.problem(folder / name, "belongs to no planned case");
+    }
+  }
+  audit_summary(audit, run, readable);
+  if (readable.size() == run.planned_cases.size()) {
+    audit_benchmark_json(audit, run);
+  } else {
+    audit.unchecked("benchmark.json, and the summaries of the cases that cannot be read");
+  }
+  audit.require(report_name);
+}
+
+}  // namespace kernelproof
