@@ -5,6 +5,7 @@ project(kernelproof VERSION 0.1.0 LANGUAGES C CXX
 option(KERNELPROOF_TESTS "Build the tests, if Catch2 is installed" ${PROJECT_IS_TOP_LEVEL})
 option(KERNELPROOF_WERROR "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(KERNELPROOF_CUDA "Build the CUDA backend, if a toolkit is installed" ON)
+option(KERNELPROOF_VULKAN "Build the Vulkan backend, if its header and glslang are installed" ON)
 option(KERNELPROOF_ONEDNN "Build the oneDNN variant, if its header is installed" ON)
 
 include(cmake/toolchain.cmake)

@@ -47,6 +47,7 @@ Json benchmark_head(const RunRecord& record) {
                                 {"device", record.device.name},
                                 {"backend", record.device.backend},
                                 {"simulated", record.device.simulated},
+                                {"software", record.device.software},
                                 {"threads", record.device.threads},
                                 {"cache", record.settings.cache},
                                 {"real_time_metric", metric::device_single},

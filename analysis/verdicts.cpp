@@ -113,6 +113,7 @@ std::string device_text(const DeviceInfo& device) {
   if (device.memory_bytes > 0) parts.push_back(bytes_text(device.memory_bytes));
   if (device.cache_bytes > 0) parts.push_back(bytes_text(device.cache_bytes) + " cache");
   if (device.simulated) parts.emplace_back("simulated: true, so its times are not a GPU's");
+  if (device.software) parts.emplace_back("a software device, so its times are not a GPU's");
   return list_text(parts);
 }
 

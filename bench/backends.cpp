@@ -4,6 +4,7 @@
 
 #include "bench/cpu/cpu_device.hpp"
 #include "bench/cuda/cuda_device.hpp"
+#include "bench/vulkan/vulkan_device.hpp"
 #include "core/text.hpp"
 
 namespace kernelproof {
@@ -23,7 +24,11 @@ const std::vector<Backend>& backends() {
 #else
       {"cuda"},
 #endif
+#ifdef KERNELPROOF_HAS_VULKAN
+      {"vulkan", &probe_vulkan, &open_vulkan},
+#else
       {"vulkan"},
+#endif
       {"cpu", &probe_cpu, &open_cpu},
   };
   return all;
@@ -85,17 +90,21 @@ DeviceChoice choose_device(const DeviceRequest& request, const std::vector<Backe
   std::vector<std::string> passed_over;
   for (const BackendReport& report : reports) {
     if (std::ranges::count(wanted, report.name) == 0) continue;
-    if (!report.devices.empty()) {
+    if (!report.devices.empty() && !report.devices[0].software) {
       if (!passed_over.empty()) return {report.devices[0], list_text(passed_over)};
       return {report.devices[0], report.name == "cpu"
                                      ? "these workloads have no GPU variant in this binary"
                                      : fmt::format("the first usable {} device", report.name)};
     }
-    obstacles.push_back(fmt::format("{}: {}", report.name, report.reason));
-    passed_over.push_back(
-        fmt::format("no usable {} GPU ({})", report.name, split(report.reason, ';')[0]));
+    const std::string reason = report.devices.empty()
+                                   ? report.reason
+                                   : "only a software device; `--device vulkan` runs on it "
+                                     "(lavapipe), but its times are not a GPU's";
+    obstacles.push_back(fmt::format("{}: {}", report.name, reason));
+    passed_over.push_back(fmt::format("no usable {} GPU ({})", report.name, split(reason, ';')[0]));
   }
-  throw ResourceError("no device can run these workloads. " + list_text(obstacles));
+  throw ResourceError(
+      fmt::format("no device can run these workloads. {}", fmt::join(obstacles, ". ")));
 }
 
 std::string device_label(const DeviceInfo& device) {

@@ -39,7 +39,8 @@ struct DeviceRequest {
 /// Throws InputError.
 DeviceRequest parse_device_request(const std::string& text);
 
-/// "auto" takes the first device of a backend in `wanted`. Throws ResourceError if none will do.
+/// "auto" takes the first device of a backend in `wanted` that is not a software one.
+/// Throws ResourceError if none will do.
 DeviceChoice choose_device(const DeviceRequest& request, const std::vector<BackendReport>& reports,
                            const std::vector<std::string>& wanted);
 

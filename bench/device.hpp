@@ -86,6 +86,10 @@ class Device {
   virtual std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
                                             std::size_t bytes) = 0;
 
+  /// Whether kernels have a clock for task traces, and its readings as nanoseconds.
+  virtual bool can_trace() const { return true; }
+  virtual void convert_task_times(std::vector<TaskRecord>& /*tasks*/) const {}
+
   /// Clocks and throttle reasons now, with the same names each time.
   virtual std::map<std::string, double> conditions() { return {}; }
   /// Empty if the backend has no profiler; throws Unavailable if it has one that cannot attach.

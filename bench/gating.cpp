@@ -22,6 +22,7 @@ Evidence gate_twins(CaseRun& run, const Tensors& inputs, int fixture) {
       twin.prepared->reset();
       twin.call();
       run.device.synchronize();
+      twin.prepared->run_probes();
     });
     if (!finished) continue;
     run.add_gate(twin, fixture, damage_gate("guard_bytes", twin.prepared->guard_damage()));

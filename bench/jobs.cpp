@@ -44,7 +44,11 @@ class Child final : public Observer {
   void serve(const std::vector<Workload>& workloads) {
     try {
       const Json job = mailbox_.message();
-      job.find("probe") != nullptr ? probe(job) : run(workloads, job);
+      if (job.find("probe") != nullptr) {
+        probe(job);
+      } else {
+        job.find("trial") != nullptr ? trial(workloads, job) : run(workloads, job);
+      }
       finish("done", "");
     } catch (const InputError& error) {
       finish("mistake", error.what());
@@ -68,6 +72,18 @@ class Child final : public Observer {
     reply_ = Json::Object{{"devices", devices}, {"reason", report.reason}};
   }
 
+  static const Workload& workload_of(const std::vector<Workload>& workloads, const Json& job) {
+    return *std::ranges::find(workloads, job.at("workload").text(),
+                              [](auto& each) { return each.problem.name; });
+  }
+
+  static void trial(const std::vector<Workload>& workloads, const Json& job) {
+    const auto device = open_device(decode<DeviceInfo>(job.at("device")), 0);
+    serve_trial(RunFolder(path_from(job.at("folder"))),
+                workload_of(workloads, job).variants.at(job.at("trial").integer()), *device,
+                static_cast<int>(job.at("timed_calls").integer()));
+  }
+
   void run(const std::vector<Workload>& workloads, const Json& job) {
     const auto settings = decode<Settings>(job.at("settings"));
     const InputOptions input{path_from(job.at("input")), job.at("tensor").text(),
@@ -78,8 +94,7 @@ class Child final : public Observer {
       planned = plan_named_case(workloads, job.at("case").text());
     } else {
       doing("", "reading the input");
-      const Workload& workload = *std::ranges::find(workloads, job.at("workload").text(),
-                                                    [](auto& each) { return each.problem.name; });
+      const Workload& workload = workload_of(workloads, job);
       UserCase adopted = adopt_user_input(workload.problem, load_user_input(input), input);
       if (describe_user_input(input) != settings.input) {
         throw InputError("the input has changed since the run began");
@@ -106,6 +121,20 @@ class Child final : public Observer {
 std::string text_at(const Json& reply, const char* key) {
   const Json* value = reply.find(key);
   return value != nullptr ? value->text() : "";
+}
+
+// Returns what went wrong, if that concerns this job alone, and throws if it concerns all.
+std::string run_job(const Mailbox& mailbox, const std::string& what, double timeout_s,
+                    const std::function<void()>& on_tick) {
+  std::string ending = run_child(mailbox, timeout_s, on_tick);
+  const Json reply = mailbox.message();
+  const std::string outcome = text_at(reply, "outcome");
+  const std::string message = text_at(reply, "message");
+  if (outcome == "unwritable") throw OutputError(message);
+  if (outcome == "exhausted") throw ResourceError(fmt::format("{}: {}", what, message));
+  if (outcome == "done" || outcome.empty())
+    return outcome.empty() && ending.empty() ? "exited before it had finished" : ending;
+  return message.empty() ? "failed" : message;
 }
 
 // No twin of such a case has been through the whole protocol, so none passes.
@@ -173,26 +202,34 @@ bool run_case(const PlannedCase& planned, const RunRequest& request, const Devic
                                      {"cols", request.input.cols},
                                      {"offsets", path_json(request.input.offsets_file)}});
   try {
-    std::string ending =
-        run_child(mailbox, request.timeout_s, [&] { on_progress(mailbox.progress()); });
-    const Json reply = mailbox.message();
-    const std::string outcome = text_at(reply, "outcome");
-    const std::string message = text_at(reply, "message");
-    if (outcome == "unwritable") throw OutputError(message);
-    if (outcome == "exhausted") throw ResourceError(fmt::format("case {}: {}", name, message));
-    if (outcome != "done" || !ending.empty()) {
-      if (ending.empty()) ending = outcome.empty() ? "exited before it had finished" : message;
+    const std::string ending = run_job(mailbox, "case " + name, request.timeout_s,
+                                       [&] { on_progress(mailbox.progress()); });
+    if (!ending.empty()) {
       folder.discard_case(name);
       write_case_file(
           folder.case_path(name),
           error_record(declare_case(planned, request.settings, device), mailbox, ending));
     }
     folder.commit_case(name);
-    return outcome != "mistake";
+    return text_at(mailbox.message(), "outcome") != "mistake";
   } catch (...) {
     folder.discard_case(name);
     throw;
   }
+}
+
+Trial run_trial(const PlannedCase& planned, const Variant& variant, const Tensors& inputs,
+                const DeviceInfo& device, int timed_calls, double timeout_s) {
+  const TemporaryFolder scratch;
+  const RunFolder folder(scratch.root());
+  write_trial_request(folder, planned.spec, inputs);
+  const Mailbox mailbox(Json::Object{{"trial", &variant - planned.workload->variants.data()},
+                                     {"workload", planned.workload->problem.name},
+                                     {"device", encode(device)},
+                                     {"folder", path_json(folder.root())},
+                                     {"timed_calls", timed_calls}});
+  const std::string ending = run_job(mailbox, variant.name, timeout_s, [] {});
+  return ending.empty() ? read_trial_result(folder) : Trial{Status::fail, ending};
 }
 
 }  // namespace kernelproof

@@ -8,6 +8,7 @@
 
 #include "bench/backends.hpp"
 #include "bench/plan.hpp"
+#include "bench/trial.hpp"
 #include "store/run_folder.hpp"
 
 namespace kernelproof {
@@ -24,5 +25,9 @@ std::vector<BackendReport> find_devices(const std::string& backend, int threads)
 /// and ResourceError, and then leaves nothing of the case behind.
 bool run_case(const PlannedCase& planned, const RunRequest& request, const DeviceInfo& device,
               const RunFolder& folder, const std::function<void(double fraction)>& on_progress);
+
+/// `variant` is one of the planned workload's.
+Trial run_trial(const PlannedCase& planned, const Variant& variant, const Tensors& inputs,
+                const DeviceInfo& device, int timed_calls, double timeout_s);
 
 }  // namespace kernelproof

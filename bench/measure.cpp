@@ -26,6 +26,14 @@ DeviceTimes time_on_device(Device& device, const Subject& subject, bool steps) {
   return device.read_timer();
 }
 
+void append_steps(Samples& samples, const DeviceTimes& times, std::size_t round) {
+  for (const auto& [name, step_us] : times.steps_us) {
+    std::vector<double>& values = find_or_add(samples.series, name).values;
+    values.resize(round + 1);
+    values[round] += step_us;
+  }
+}
+
 Sample measure(Device& device, const Subject& subject) {
   untimed_call(device, subject);
 

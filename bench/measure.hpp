@@ -23,6 +23,8 @@ void untimed_call(Device& device, const Subject& subject);
 void prepare_single_call(Device& device, const Subject& subject);
 /// One call by the device's timer.
 DeviceTimes time_on_device(Device& device, const Subject& subject, bool steps = false);
+/// A step that recurs within the call is summed.
+void append_steps(Samples& samples, const DeviceTimes& times, std::size_t round);
 
 /// What it costs to wait for an idle device.
 Sample measure_empty_sync(Device& device);

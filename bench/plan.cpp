@@ -84,7 +84,8 @@ std::vector<PlannedCase> plan_input_cases(const std::vector<Workload>& workloads
   return cases;
 }
 
-// Refuses unknown variants, and drops the cases of a suite that have none of those asked for.
+}  // namespace
+
 void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& request) {
   std::vector<std::string> known;
   for (const PlannedCase& planned : cases) {
@@ -115,8 +116,6 @@ void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& req
     return idle;
   });
 }
-
-}  // namespace
 
 void check_workloads(const std::vector<Workload>& workloads) {
   std::set<std::string> names;

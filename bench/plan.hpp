@@ -41,6 +41,8 @@ UserCase adopt_user_input(const Problem& problem, const UserInput& input,
 std::vector<PlannedCase> plan_cases(const std::vector<Workload>& workloads,
                                     const RunRequest& request);
 
+/// Refuses unknown variants, and drops the cases of a suite that have none of those asked for.
+void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& request);
 /// The variants to report for a backend. One that was asked for by name, or the only kind that the
 /// workload has, may be another backend's: it is then reported as unavailable.
 std::vector<const Variant*> select_variants(const Workload& workload, const Settings& settings,

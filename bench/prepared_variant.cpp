@@ -37,6 +37,11 @@ std::vector<Buffer> PreparedVariant::own_outputs() const {
   return outputs;
 }
 
+void PreparedVariant::run_probes() const {
+  for (const Launch& probe : probes_) workspace_.device.enqueue(probe);
+  workspace_.device.synchronize();
+}
+
 void PreparedVariant::reset() {
   for (GuardedBuffer* buffer : all_) buffer->reset();
   if (records_ != nullptr) {
@@ -76,6 +81,7 @@ std::vector<TaskRecord> PreparedVariant::download_tasks() const {
   std::vector<TaskRecord> tasks(traced_tasks_);
   workspace_.device.download(std::as_writable_bytes(std::span(tasks)), records_->data());
   std::erase_if(tasks, [](const TaskRecord& task) { return task.visits == 0 && task.end_ns == 0; });
+  workspace_.device.convert_task_times(tasks);
   return tasks;
 }
 
@@ -99,7 +105,7 @@ void PreparedVariant::note_library(const std::string& name, const std::string& v
 }
 
 TaskRecord* PreparedVariant::task_records(TraceLimits limits) {
-  if (!traced()) return nullptr;
+  if (!traced() || !workspace_.device.can_trace()) return nullptr;
   if (records_ == nullptr) {
     allocate<std::uint8_t>("task_records", Role::state,
                            {static_cast<std::int64_t>(traced_tasks_ * sizeof(TaskRecord))});

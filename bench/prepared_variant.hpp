@@ -30,6 +30,7 @@ class PreparedVariant final : public Setup {
   PreparedVariant(const PreparedVariant&) = delete;  // Launches may point to it.
 
   const Launch& launch() const { return launch_; }
+  void run_probes() const;
   std::vector<Buffer> own_outputs() const;
 
   /// These cover the case's buffers and the variant's own. See GuardedBuffer.
@@ -55,6 +56,7 @@ class PreparedVariant final : public Setup {
  private:
   void* address(const std::string& name, DType dtype) const override;
   void* add_buffer(const Buffer& buffer, const Tensor* contents) override;
+  void add_probe(Launch launch) override { probes_.push_back(std::move(launch)); }
   std::string first_damage(std::string (GuardedBuffer::*find)() const) const;
 
   Workspace& workspace_;
@@ -65,6 +67,7 @@ class PreparedVariant final : public Setup {
   std::size_t traced_tasks_;
   GuardedBuffer* records_ = nullptr;
   std::optional<TraceLimits> trace_limits_;
+  std::vector<Launch> probes_;
   Launch launch_;
 };
 

@@ -26,11 +26,12 @@ std::optional<std::string> git(const Path& folder, std::vector<std::string> word
 }
 
 std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
   std::tm parts{};
   std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
-  return text.data();
+  std::strftime(text.data(), text.size(), "%FT%T", gmtime_r(&now.tv_sec, &parts));
+  return fmt::format("{}.{:03}Z", text.data(), now.tv_nsec / 1'000'000);
 }
 
 std::string flags_without_paths() {

@@ -25,14 +25,6 @@ void append(Samples& samples, const Sample& sample) {
   }
 }
 
-void append_steps(Samples& samples, const DeviceTimes& times, std::size_t round) {
-  for (const auto& [name, step_us] : times.steps_us) {
-    std::vector<double>& values = find_or_add(samples.series, name).values;
-    values.resize(round + 1);
-    values[round] += step_us;
-  }
-}
-
 std::vector<Twin*> passing_twins(CaseRun& run) {
   std::vector<Twin*> twins;
   for (Twin& twin : run.twins) {

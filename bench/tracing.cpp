@@ -43,7 +43,8 @@ Finding check_traced_outputs(const CaseRun& run, const Twin& twin, const Prepare
 Finding check_rules(CaseRun& run, const TaskGraph& graph, const TaskTrace& trace) {
   const TraceCheck check = check_task_trace(graph, trace, run.device.info());
   for (const std::string& warning : check.warnings) {
-    run.add_note(fmt::format("trace of {}: {}", trace.twin, warning));
+    const bool general = std::ranges::count(check.unchecked, warning) > 0;
+    run.add_note(general ? warning : fmt::format("trace of {}: {}", trace.twin, warning));
   }
   std::vector<std::string> breaches;
   for (const Violation& violation : check.violations) {
@@ -68,6 +69,7 @@ void trace_twin(CaseRun& run, Twin& twin, const std::vector<Evidence>& fixtures,
     traced.reset();
     call();
     run.device.synchronize();
+    traced.run_probes();
     result.traces.push_back({twin.record->name, twin.record->variant, fixture,
                              traced.trace_limits()->tasks_per_sm, traced.trace_limits()->persistent,
                              traced.download_tasks()});

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures how often `ab` and `compare` alarm on one binary, and catch a planted slowdown.
 
-Usage: ci/ab_rates.py [TRIALS], after ci/test and on an idle machine. A trial takes under a minute.
+Usage: ci/ab_rates.py TRIALS PERCENT..., after ci/test and on an idle machine. A trial takes under a
+minute.
 """
 
 import json
@@ -35,8 +36,8 @@ def trial(percent: int) -> tuple[list[str], list[str]]:
         return paired, regressions("compare", runs / "old-0", runs / "new-0")
 
 
-def main(trials: int) -> None:
-    for percent in (0, 10, 20):
+def main(trials: int, *percents: int) -> None:
+    for percent in percents:
         results = [trial(percent) for _ in range(trials)]
         for tool, found in zip(("ab", "compare"), zip(*results)):
             planted = [[n for n in names if percent and "40x1024/slowed" in n] for names in found]
@@ -46,4 +47,6 @@ def main(trials: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 20)
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    main(*map(int, sys.argv[1:]))

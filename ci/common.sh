@@ -6,10 +6,11 @@ build=$root/build
 
 # shellcheck disable=SC2034  # Each script uses the lists that it needs.
 {
-  build_packages=(g++ cmake make ninja-build ccache git libbenchmark-dev libcli11-dev libdnnl-dev
-    libfmt-dev libhdf5-dev libhwy-dev libsqlite3-dev libssl-dev nlohmann-json3-dev zlib1g-dev)
-  test_packages=(catch2 chromium libbenchmark-tools libboost-context-dev python3-h5py
-    python3-matplotlib python3-scipy)
+  build_packages=(g++ cmake make ninja-build ccache git glslang-tools libbenchmark-dev libcli11-dev
+    libdnnl-dev libfmt-dev libhdf5-dev libhwy-dev libsqlite3-dev libssl-dev libvulkan-dev
+    nlohmann-json3-dev zlib1g-dev)
+  test_packages=(catch2 chromium libbenchmark-tools libboost-context-dev mesa-vulkan-drivers
+    python3-h5py python3-matplotlib python3-scipy vulkan-validationlayers)
   lint_packages=(clang-format clang-tidy libomp-dev python3-venv shellcheck)
 }
 

@@ -55,7 +55,7 @@ struct Program {
 };
 
 struct Command {
-  std::string name;
+  std::string name;  ///< "run", or "gate layers".
   std::string summary;
   std::vector<std::string> examples;  ///< The arguments of each.
   std::vector<Option> options;
@@ -74,6 +74,11 @@ Command compare_command();
 Command ab_command();
 Command history_command();
 Command report_command();
+Command gate_layers_command();
+Command gate_tensors_command();
+Command gate_batch_command();
+Command gate_quant_command();
+Command merge_command();
 
 /// The command that the arguments name, with its options set; null if they only asked for help or
 /// the version, which has then been printed. Throws InputError.

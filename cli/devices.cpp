@@ -19,20 +19,20 @@ int list_devices(const Program& program) {
         Json::Object{{"available", !report.devices.empty()}, {"reason", report.reason}};
     for (const DeviceInfo& device : report.devices) {
       devices.push_back(encode(device));
-      text += wrapped(fmt::format("{:<8}{}", device_label(device), device_text(device)), 0, 8);
+      text += wrapped(fmt::format("{:<10}{}", device_label(device), device_text(device)), 0, 10);
     }
     if (!report.reason.empty())
-      text += wrapped(fmt::format("{:<8}unavailable: {}", report.name, report.reason), 0, 8);
+      text += wrapped(fmt::format("{:<10}unavailable: {}", report.name, report.reason), 0, 10);
   }
   Json automatic;
   try {
     const DeviceChoice choice =
         choose_device({"auto", {}}, reports, wanted_backends(everything, {}));
     automatic = Json::Object{{"device", device_label(choice.info)}, {"reason", choice.reason}};
-    text += wrapped(fmt::format("auto    takes {}: {}", device_label(choice.info), choice.reason),
-                    0, 8);
+    text += wrapped(fmt::format("auto      takes {}: {}", device_label(choice.info), choice.reason),
+                    0, 10);
   } catch (const ResourceError&) {
-    text += "auto    finds no device for this program's workloads\n";
+    text += "auto      finds no device for this program's workloads\n";
   }
   print(program.json
             ? Json(Json::Object{{"devices", devices}, {"backends", backends}, {"auto", automatic}})

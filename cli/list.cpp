@@ -47,9 +47,11 @@ std::string workload_text(const Workload& workload) {
   for (const ListedVariant& variant : listed_variants(workload)) {
     rows.push_back({{variant.name}, {list_text(variant.backends)}, {variant.summary}});
   }
-  return styled(case_pattern(problem), Style::bold) +
-         (problem.summary.empty() ? "" : "  " + problem.summary) + "\n" + table_text(rows, "lll") +
-         wrapped("quick suite: " + list_text(suite_cases(problem, "quick")), 2, 15) +
+  std::string text = styled(case_pattern(problem), Style::bold) +
+                     (problem.summary.empty() ? "" : "  " + problem.summary) + "\n" +
+                     table_text(rows, "lll");
+  if (suite_cases(problem, "full").empty()) return text + "  in no suite: name it with --case\n";
+  return text + wrapped("quick suite: " + list_text(suite_cases(problem, "quick")), 2, 15) +
          wrapped("full suite:  " + list_text(suite_cases(problem, "full")), 2, 15);
 }
 

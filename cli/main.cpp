@@ -1,6 +1,6 @@
 #include <kernelproof/kernelproof.hpp>
+#include <kernelproof/workloads.hpp>
 
 int main(int argc, char** argv) {
-  return kernelproof::run_main(argc, argv,
-                               {kernelproof::row_softmax(), kernelproof::dag_softmax()});
+  return kernelproof::run_main(argc, argv, kernelproof::built_in_workloads());
 }

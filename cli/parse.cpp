@@ -57,14 +57,32 @@ const Command* parse_arguments(int argc, const char* const* argv,
   app.add_flag("--json", program.json)->group("");
   std::vector<std::string> names;
   std::vector<std::string> first_examples;
+  std::map<const CLI::App*, const Command*> by_app;
+  CLI::App* gate = nullptr;
+  std::vector<std::string> gate_examples;
   for (const Command& command : commands) {
-    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    const bool is_gate = command.name.starts_with("gate ");
+    if (is_gate && gate == nullptr) {
+      gate = app.add_subcommand("gate",
+                                "Check a pipeline of your own: tensors, layers, batch or quant");
+      gate->require_subcommand(1);
+    }
+    CLI::App* subcommand =
+        (is_gate ? gate : &app)->add_subcommand(split(command.name, ' ').back(), command.summary);
     for (const Option& option : command.options) add_option(*subcommand, option);
     subcommand->add_flag("--json", program.json, "Print one JSON document instead of tables");
     subcommand->footer(examples_text(program.name, command.examples));
+    by_app[subcommand] = &command;
     names.push_back(command.name);
     first_examples.push_back(command.examples[0]);
+    if (is_gate) gate_examples.push_back(command.examples[0]);
   }
+  if (gate != nullptr) gate->footer(examples_text(program.name, gate_examples));
+  const auto chosen = [&]() -> const Command* {
+    const auto found =
+        std::ranges::find_if(by_app, [](const auto& entry) { return entry.first->parsed(); });
+    return found != by_app.end() ? found->second : nullptr;
+  };
   app.footer(examples_text(program.name, first_examples) + "\n" + exit_codes);
 
   try {
@@ -76,17 +94,16 @@ const Command* parse_arguments(int argc, const char* const* argv,
     print(app.help());
     return nullptr;
   } catch (const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
-    throw InputError(chosen.empty()
-                         ? fmt::format("{}; the commands are {}", error.what(), list_text(names))
-                         : fmt::format("{}; see `{} {} --help`", error.what(), program.name,
-                                       chosen[0]->get_name()));
+    throw InputError(
+        chosen() == nullptr
+            ? fmt::format("{}; the commands are {}", error.what(), list_text(names))
+            : fmt::format("{}; see `{} {} --help`", error.what(), program.name, chosen()->name));
   }
-  if (app.get_subcommands().empty()) {
+  if (chosen() == nullptr) {
     throw InputError(
         fmt::format("name a command: {}; see `{} --help`", list_text(names), program.name));
   }
-  return find_named(commands, app.get_subcommands()[0]->get_name());
+  return chosen();
 }
 
 }  // namespace kernelproof

@@ -141,7 +141,7 @@ void finish(const RunFolder& folder) {
 }
 
 Path new_results_folder(const RunRecord& record) {
-  std::string stem = record.started_utc;
+  std::string stem = record.started_utc.substr(0, record.started_utc.find('.')) + "Z";
   std::erase(stem, ':');
   return create_new_folder("results", stem + "-" + record.device.backend);
 }

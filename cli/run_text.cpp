@@ -110,6 +110,7 @@ std::string case_title(const CaseSummary& summary) {
   const CaseRecord& record = *summary.record;
   std::vector<std::string> remarks;
   if (record.device.simulated) remarks.emplace_back("simulated: true");
+  if (record.device.software) remarks.emplace_back("software device");
   if (!record.problem.has_reference) remarks.emplace_back("no reference was used");
   if (record.fits_in_cache) remarks.emplace_back("fits in cache");
   for (const TimingSummary& baseline : summary.baselines) {

@@ -21,3 +21,13 @@ if(KERNELPROOF_ONEDNN)
     set(KERNELPROOF_ONEDNN OFF)
   endif()
 endif()
+
+# So is Vulkan's loader.
+include(${CMAKE_CURRENT_LIST_DIR}/shaders.cmake)
+if(KERNELPROOF_VULKAN)
+  find_path(KERNELPROOF_VULKAN_INCLUDE vulkan/vulkan_core.h HINTS $ENV{VULKAN_SDK}/include)
+  if(NOT KERNELPROOF_VULKAN_INCLUDE OR NOT KERNELPROOF_GLSLANG)
+    message(STATUS "No Vulkan headers or no glslangValidator: the Vulkan backend will not be built")
+    set(KERNELPROOF_VULKAN OFF)
+  endif()
+endif()

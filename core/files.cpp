@@ -121,14 +121,26 @@ void commit_temporary(const Path& path) {
 }
 
 void write_file(const Path& path, std::string_view contents) {
+  write_file_in_pieces(path,
+                       [&](const Append& append) { append(std::as_bytes(std::span(contents))); });
+}
+
+void write_file_in_pieces(const Path& path, const std::function<void(const Append&)>& produce) {
   const Descriptor file(
       open(temporary_path(path).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!file) fail_to_write(path, system_error_text());
-  while (!contents.empty()) {
-    const ssize_t written = write(file.get(), contents.data(), contents.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) fail_to_write(path, system_error_text());
-    contents.remove_prefix(written);
+  try {
+    produce([&](std::span<const std::byte> piece) {
+      while (!piece.empty()) {
+        const ssize_t written = write(file.get(), piece.data(), piece.size());
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) fail_to_write(path, system_error_text());
+        piece = piece.subspan(written);
+      }
+    });
+  } catch (...) {
+    unlink(temporary_path(path).c_str());
+    throw;
   }
   commit_temporary(path);
 }

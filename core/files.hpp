@@ -70,6 +70,10 @@ bool is_temporary(const Path& path);
 void commit_temporary(const Path& path);
 /// Writes and commits. A failure leaves nothing behind.
 void write_file(const Path& path, std::string_view contents);
+/// The same for contents too large to hold: `produce` hands them to `append` piece by piece.
+using Append = std::function<void(std::span<const std::byte>)>;
+void write_file_in_pieces(const Path& path,
+                          const std::function<void(const Append& append)>& produce);
 void copy_file_durably(const Path& from, const Path& to);
 void create_folder(const Path& path);
 /// Lets `fill` write into a folder that must be absent or empty. A failure leaves it as it was.

@@ -1,6 +1,7 @@
 kernelproof_layer(kernels
-  softmax/workloads.cpp
+  built_in.cpp softmax/workloads.cpp
   softmax/cpu/dag.cpp softmax/cpu/onednn.cpp softmax/cpu/row.cpp softmax/cpu/vector_math.cpp
+  window/network.cpp window/packed.cpp window/workload.cpp
   USES kernelproof_bench hwy::hwy)
 
 if(KERNELPROOF_ONEDNN)
@@ -10,7 +11,17 @@ if(KERNELPROOF_ONEDNN)
                KERNELPROOF_HAS_ONEDNN KERNELPROOF_ONEDNN_DIR="${onednn_folder}")
 endif()
 
+if(KERNELPROOF_VULKAN)
+  target_sources(kernelproof_kernels PRIVATE softmax/vulkan/variants.cpp window/vulkan/variants.cpp)
+  kernelproof_shaders(kernelproof_kernels
+    softmax/vulkan/rows.comp softmax/vulkan/tiles.comp softmax/vulkan/traced_tiles.comp
+    window/vulkan/attention.comp window/vulkan/layer.comp window/vulkan/linear.comp
+    window/vulkan/normalize.comp)
+  target_compile_definitions(kernelproof_kernels PRIVATE KERNELPROOF_HAS_VULKAN)
+endif()
+
 if(KERNELPROOF_CUDA)
   kernelproof_cuda_sources(kernels
-    softmax/cuda/cudnn.cpp softmax/cuda/fused.cu softmax/cuda/schedules.cu softmax/cuda/staged.cu)
+    softmax/cuda/cudnn.cpp softmax/cuda/fused.cu softmax/cuda/schedules.cu softmax/cuda/staged.cu
+    window/cuda/fused.cu window/cuda/staged.cu)
 endif()

@@ -5,6 +5,7 @@
 #include <kernelproof/problem.hpp>
 
 #include "core/text.hpp"
+#include "reference/compare.hpp"
 
 namespace kernelproof {
 namespace {
@@ -17,15 +18,6 @@ const T& parameter_of(const Case& spec, const std::string& name, const char* kin
     throw InputError(fmt::format("the case {} has no {} parameter \"{}\"", spec.name, kind, name));
   }
   return *value;
-}
-
-std::string index_text(std::int64_t index, const Shape& shape) {
-  Shape position(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    position[axis] = index % shape[axis];
-    index /= shape[axis];
-  }
-  return fmt::format("[{}]", fmt::join(position, ", "));
 }
 
 bool same_outputs(const TwinOutputs& a, const TwinOutputs& b) {

@@ -33,6 +33,7 @@ void read_metadata_line(const Json& line, FlatMetadata& metadata) {
     read_optional(line, "threads", metadata.device.threads);
     read_optional(line, "sm_id_limit", metadata.device.sm_id_limit);
     read_optional(line, "simulated", metadata.device.simulated);
+    read_optional(line, "software", metadata.device.software);
   } else if (*kind == Json("dag")) {
     read_optional(line, "active_blocks_per_sm", metadata.active_blocks_per_sm);
     read_optional(line, "workers_per_sm", metadata.workers_per_sm);

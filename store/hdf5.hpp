@@ -70,6 +70,9 @@ class Reader {
   /// Checks the shape against the storage that the file really has.
   DatasetInfo info(const std::string& name) const;
   Tensor read(const std::string& name) const;
+  /// A box of a dataset, in C order.
+  void read_box(const std::string& name, DType dtype, const Shape& start, const Shape& extent,
+                std::byte* into) const;
   /// A group's attributes, as an object.
   Json attributes(const std::string& group) const;
   /// The inverse of write_tree, less the members of `group` that are named in `skip`.

@@ -194,6 +194,23 @@ Tensor Reader::read(const std::string& name) const {
   return tensor;
 }
 
+void Reader::read_box(const std::string& name, DType dtype, const Shape& start, const Shape& extent,
+                      std::byte* into) const {
+  const Handle dataset = open_object(file_.get(), name);
+  with_context(name, [&] {
+    const std::vector<hsize_t> first(start.begin(), start.end());
+    const std::vector<hsize_t> counts(extent.begin(), extent.end());
+    const Handle in_file(check(H5Dget_space(dataset.get())));
+    const Handle in_memory(
+        check(H5Screate_simple(static_cast<int>(counts.size()), counts.data(), nullptr)));
+    if (!counts.empty())
+      check(H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, first.data(), nullptr, counts.data(),
+                                nullptr));
+    check(H5Dread(dataset.get(), element_type(dtype).get(), in_memory.get(), in_file.get(),
+                  H5P_DEFAULT, into));
+  });
+}
+
 Json Reader::attributes(const std::string& group) const {
   const Handle object = open_object(file_.get(), group);
   std::vector<std::string> names;

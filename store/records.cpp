@@ -94,6 +94,7 @@ void fields(Field&& field, DeviceInfo& r) {
   field("index", r.index);
   field("name", r.name);
   field("simulated", r.simulated);
+  field("software", r.software);
   field("sms", r.sms);
   field("sm_id_limit", r.sm_id_limit);
   field("threads", r.threads);
@@ -117,6 +118,13 @@ void fields(Field&& field, Settings& r) {
 }
 
 template <class Field>
+void fields(Field&& field, Shard& r) {
+  field("index", r.index);
+  field("count", r.count);
+  field("sweep_cases", r.sweep_cases);
+}
+
+template <class Field>
 void fields(Field&& field, RunRecord& r) {
   int version = format_version;
   field("format_version", version);
@@ -133,6 +141,7 @@ void fields(Field&& field, RunRecord& r) {
   field("binary_sha256", r.binary_sha256);
   field("commit", r.commit);
   field("dirty", r.dirty);
+  field("shard", r.shard);
 }
 
 template <class Field>
@@ -182,6 +191,7 @@ void fields(Field&& field, GateRecord& r) {
   field("message", r.finding.message);
   field("max_error", r.finding.max_error);
   field("tolerance_used", r.finding.tolerance_used);
+  field("report", r.finding.report);
 }
 
 template <class Field>

@@ -61,6 +61,7 @@ struct DeviceInfo {
   std::int64_t cache_bytes = 0;
   std::int64_t memory_bytes = 0;  ///< The device's own; 0 if it uses the host's.
   std::map<std::string, std::string> details;
+  bool software = false;  ///< A GPU's interface, run on the CPU.
 };
 
 /// All that decides what is measured. `--resume` needs these unchanged.
@@ -77,6 +78,13 @@ struct Settings {
   std::map<std::string, std::string> input;  ///< Names, hashes and options of the user's files.
 };
 
+/// A run's part of a sweep. A whole run is shard 0 of 1.
+struct Shard {
+  int index = 0;
+  int count = 1;
+  std::vector<std::string> sweep_cases;  ///< Those of all the shards; empty for a whole run.
+};
+
 struct RunRecord {
   std::string version;
   std::string started_utc;
@@ -91,6 +99,7 @@ struct RunRecord {
   std::string binary_sha256;
   std::string commit;  ///< Empty outside a git checkout.
   bool dirty = false;
+  Shard shard;
 };
 
 struct ProblemRecord {

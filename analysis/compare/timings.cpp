@@ -77,6 +77,8 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
                   .conditions = run_conditions(run)};
   if (!run.changed.empty()) timings.warnings.push_back(changed_warning(run));
   if (!run.flat && run.digest.empty()) timings.warnings.emplace_back("The run is unfinished");
+  if (record.device.software)
+    timings.warnings.emplace_back("It ran on a software device, so its times are not a GPU's");
   std::set<std::string> metrics;
   for (const CaseRecord& each : run.cases) {
     timings.simulated |= each.device.simulated;

@@ -44,7 +44,7 @@ std::string samples_csv(const StoredRun& run) {
   const std::vector<std::string> metrics = metric_columns(run);
   std::string csv = "case,kind,name,round,order";
   for (const std::string& metric : metrics) csv += "," + text_cell(metric);
-  csv += ",device,simulated";
+  csv += ",device,simulated,software";
   std::string labels;
   for (const auto& [key, value] : run.record.labels) {
     csv += "," + text_cell("label:" + key);
@@ -52,8 +52,8 @@ std::string samples_csv(const StoredRun& run) {
   }
   csv += "\n";
   for (const CaseRecord& record : run.cases) {
-    const std::string end =
-        fmt::format(",{},{}{}\n", text_cell(record.device.name), record.device.simulated, labels);
+    const std::string end = fmt::format(",{},{},{}{}\n", text_cell(record.device.name),
+                                        record.device.simulated, record.device.software, labels);
     const auto add_rows = [&](const char* kind, const Samples& samples) {
       const std::string start =
           fmt::format("{},{},{}", text_cell(record.name()), kind, text_cell(samples.name));

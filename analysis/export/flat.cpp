@@ -209,6 +209,7 @@ class CaseExport {
          {"name", device.name},
          {"sms", device.sms},
          {"simulated", device.simulated},
+         {"software", device.software},
          {"backend", device.backend},
          {"sm_id_limit", device.sm_id_limit},
          {"threads", device.threads}}};

@@ -68,8 +68,12 @@ bool audit_case(Audit& audit, const RunRecord& run, const std::string& name,
     if (record.name() != name) throw InputError("it holds the case " + record.name());
   };
   if (!audit.require(file) || !audit.attempt(file, read)) return false;
-  if (record.device.simulated && !run.device.simulated) {
-    audit.problem(record_name, fmt::format("it says that nothing is simulated, but {} is", name));
+  if ((record.device.simulated && !run.device.simulated) ||
+      (record.device.software && !run.device.software)) {
+    audit.problem(
+        record_name,
+        fmt::format("it names real hardware, but {} is simulated or ran on a software device",
+                    name));
   }
   audit_case_record(audit, record, run.settings);
   audit_case_results(audit, record, run.settings,

@@ -68,6 +68,7 @@ struct Finding {
   std::string message;        ///< What is wrong, and where.
   double max_error = 0;       ///< The largest absolute error, where the gate measures one.
   double tolerance_used = 0;  ///< The largest error as a share of what is allowed there.
+  std::string report;         ///< Optional: lines for the reader, with tabs between their columns.
 };
 
 /// A pure function that gives a finding for each of the evidence's twins, in their order.

@@ -12,13 +12,16 @@
 
 namespace kernelproof {
 
-/// What all backends' streams share. See CpuStream and CudaStream.
+/// What all backends' streams share. See CpuStream, CudaStream and VulkanStream.
 class Stream {
  public:
   virtual ~Stream() = default;
   /// Names the launches that follow, up to the next step. Each step is timed too.
   virtual void step(const std::string& name) = 0;
 };
+
+/// Enqueues one call.
+using Launch = std::function<void(Stream&)>;
 
 /// A case's buffers on the device. Addresses are aligned to 256 bytes and never change.
 class Buffers {
@@ -49,7 +52,7 @@ class Setup : public Buffers {
  public:
   /// The host's copy of one of the problem's constant buffers.
   virtual const Tensor& constant(const std::string& name) const = 0;
-  /// Worker threads on a CPU, SMs on a GPU.
+  /// Worker threads on a CPU, SMs on a GPU; 0 under Vulkan, which does not tell.
   virtual int processors() const = 0;
   /// The size of the last-level cache; 0 if unknown.
   virtual std::int64_t cache_bytes() const = 0;
@@ -68,19 +71,27 @@ class Setup : public Buffers {
     return static_cast<T*>(add_buffer({name, Role::constant, dtype_of<T>, table.shape()}, &table));
   }
 
+  /// Adds work that is never timed. It runs after each gated call, to write outputs of its own,
+  /// such as those of one layer alone.
+  template <class BackendStream>
+  void probe(std::function<void(BackendStream&)> launch) {
+    add_probe([launch = std::move(launch)](Stream& stream) {
+      launch(static_cast<BackendStream&>(stream));
+    });
+  }
+
   /// If the problem has a task graph, each variant is prepared a second time, as a traced build
-  /// that is never timed. There this gives a record per task, on the device; elsewhere, null.
+  /// that is never timed. There this gives a record per task, on the device; elsewhere, or if
+  /// the device has no clock for it, null.
   virtual TaskRecord* task_records(TraceLimits limits) = 0;
   virtual bool traced() const = 0;
 
  protected:
   virtual void* add_buffer(const Buffer& buffer, const Tensor* contents) = 0;
+  virtual void add_probe(Launch launch) = 0;
 };
 
-/// Enqueues one call.
-using Launch = std::function<void(Stream&)>;
-
-/// Make one with cpu_variant or cuda_variant.
+/// Make one with cpu_variant, cuda_variant or vulkan_variant.
 struct Variant {
   std::string name;
   std::string backend;

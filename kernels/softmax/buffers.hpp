@@ -1,6 +1,7 @@
 // The softmax problems' buffers as plain pointers, which kernels take by value.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -21,6 +22,22 @@ inline Rows bind_rows(const Setup& setup) {
   return {setup.data<float>("input"),          setup.data<float>("output"),
           setup.data<std::int64_t>("offsets"), setup.spec().integer("rows"),
           setup.spec().integer("cols"),        setup.size("input")};
+}
+
+/// What the choice of a kernel depends on.
+struct RowWidths {
+  std::int64_t longest = 0;
+  bool aligned = true;  ///< Every row starts and ends on a multiple of four floats.
+};
+
+inline RowWidths row_widths(const Setup& setup) {
+  const auto offsets = setup.constant("offsets").values<std::int64_t>();
+  RowWidths widths;
+  for (std::size_t row = 1; row < offsets.size(); ++row) {
+    widths.longest = std::max(widths.longest, offsets[row] - offsets[row - 1]);
+    widths.aligned = widths.aligned && offsets[row] % 4 == 0;
+  }
+  return widths;
 }
 
 /// Where a tile lies. Aligned so that a GPU reads it with one load.

@@ -7,6 +7,9 @@
 #ifdef KERNELPROOF_HAS_CUDA
 #include "kernels/softmax/cuda/variants.hpp"
 #endif
+#ifdef KERNELPROOF_HAS_VULKAN
+#include "kernels/softmax/vulkan/variants.hpp"
+#endif
 
 namespace kernelproof {
 namespace {
@@ -44,6 +47,9 @@ Workload row_softmax() {
                                    cuda_variant("fused", softmax::prepare_fused),
                                    cuda_variant("cudnn", softmax::prepare_cudnn)});
 #endif
+#ifdef KERNELPROOF_HAS_VULKAN
+  for (const Variant& variant : softmax::vulkan_row_variants()) variants.push_back(variant);
+#endif
   return assemble(row_softmax_problem(), std::move(variants));
 }
 
@@ -53,6 +59,9 @@ Workload dag_softmax() {
   variants.insert(variants.end(), {cuda_variant("separate", softmax::prepare_separate),
                                    cuda_variant("phased", softmax::prepare_phased),
                                    cuda_variant("dag", softmax::prepare_dag)});
+#endif
+#ifdef KERNELPROOF_HAS_VULKAN
+  for (const Variant& variant : softmax::vulkan_dag_variants()) variants.push_back(variant);
 #endif
   return assemble(dag_softmax_problem(), std::move(variants));
 }

@@ -225,4 +225,18 @@ TEST_CASE("a GPU that cannot be used gives exit code 3 and what to do") {
   CHECK_CONTAINS(run_model(other, {}, {"--case", "row-65536x2048"}).err, "of device memory");
 }
 
+TEST_CASE("the tensor-core layers pass on the host model and are clean under the sanitizers") {
+  const Words gate = {"gate", "layers", "--device", "cuda", "--case", "window-32x32", "--json"};
+  const Outcome chained = execute(Words{model} + gate + Words{"--chain"});
+  REQUIRE(chained.code == 0);
+  const Json lines = chained.json().at("tensors");
+  CHECK(lines.array().size() == 32);
+  for (const Json& line : lines.array()) CHECK(line.at("psnr_db").number() > 65);
+  for (const char* suffix : {"-asan", "-tsan"}) {
+    const Outcome outcome = execute(sanitized(model + suffix) + gate + Words{"enc3", "dec2"});
+    INFO(outcome.err);
+    CHECK(outcome.code == 0);
+  }
+}
+
 }  // namespace kernelproof::test

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include <kernelproof/kernelproof.hpp>
+#include <kernelproof/workloads.hpp>
 
 #include "tests/cuda_model/planted.hpp"
 
@@ -11,5 +12,5 @@ int main(int argc, char** argv) {
   if (std::getenv("KERNELPROOF_MODEL_PLANTED") != nullptr) {
     kernelproof::test::add_planted_variants(rows, dag);
   }
-  return kernelproof::run_main(argc, argv, {rows, dag});
+  return kernelproof::run_main(argc, argv, {rows, dag, kernelproof::window_layers()});
 }

@@ -28,8 +28,9 @@ extern "C" __global__ void spilling(float* out, int n) {
 
 
 def compile_cuda(entry, source=None):
-    """Repeats a compilation of the build. Gives ptxas's report, and the PTX of every kernel."""
-    words = shlex.split(entry["command"])
+    """Repeats a compilation of the build for two architectures. Gives ptxas's report, and the PTX."""
+    words = [word for word in shlex.split(entry["command"]) if "-generate-code" not in word]
+    words += [f"--generate-code=arch=compute_{sm},code=sm_{sm}" for sm in (80, 90)]
     words[words.index("-c") + 1] = str(source or entry["file"])
     with tempfile.TemporaryDirectory() as folder:
         words[words.index("-o") + 1] = f"{folder}/kernels.o"

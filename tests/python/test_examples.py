@@ -18,12 +18,13 @@ class Examples(ProgramTest):
         self.execute(CMAKE, "--build", folder)
         return folder / source.name
 
-    def test_each_builds_against_the_package_and_those_for_the_cpu_pass(self):
+    def test_each_builds_against_the_package_and_those_that_need_no_gpu_pass(self):
         self.execute(CMAKE, "--install", KERNELPROOF.parents[1], "--prefix", self.scratch / "usr")
         self.assertEqual([p.name for p in (self.scratch / "usr/bin").iterdir()], ["kernelproof"])
         version = self.execute(self.scratch / "usr/bin/kernelproof", "--version")
         sources = [path.parent for path in ROOT.glob("examples/*/CMakeLists.txt")]
         sources = [s for s in sources if "cuda" in version or not s.name.startswith("cuda")]
+        sources = [s for s in sources if "vulkan" in version or not s.name.startswith("vulkan")]
         with ThreadPoolExecutor(2) as pool:
             programs = list(pool.map(self.build, sources))
         for program in programs:
@@ -31,7 +32,8 @@ class Examples(ProgramTest):
             if program.name.startswith("cuda"):
                 continue
             run = self.scratch / f"run-{program.name}"
-            options = ("--device", "cpu", "--rounds", "2", "--batch", "1", "--json", "--out", run)
+            device = "vulkan" if program.name.startswith("vulkan") else "cpu"
+            options = ("--device", device, "--rounds", "2", "--batch", "1", "--json", "--out", run)
             for case in json.loads(self.execute(program, "run", *options))["cases"].values():
                 self.assertTrue(case["variants"])
                 self.assertEqual(case["notes"], [])

@@ -39,6 +39,7 @@ void check_workload(Device& device, Workload workload, const UserInput& input) {
   Evidence evidence{adopted.spec, adopted.tensors, {}};
   for (const Variant& variant : workload.variants) {
     if (variant.backend != device.info().backend || variant.vendor) continue;
+    if (variant.backend == "vulkan" && variant.name == "phased") continue;  // Unavailable.
     INFO(variant.name);
     PreparedVariant prepared(workspace, variant);
     for (const Mode mode : {Mode::stream, Mode::graph}) {

@@ -49,20 +49,4 @@ struct RowGroup {
   std::int64_t size = 0;
 };
 
-/// What the choice of a kernel depends on.
-struct RowWidths {
-  std::int64_t longest = 0;
-  bool aligned = true;  ///< Every row starts and ends on a multiple of four floats.
-};
-
-inline RowWidths row_widths(const Setup& setup) {
-  const auto offsets = setup.constant("offsets").values<std::int64_t>();
-  RowWidths widths;
-  for (std::size_t row = 1; row < offsets.size(); ++row) {
-    widths.longest = std::max(widths.longest, offsets[row] - offsets[row - 1]);
-    widths.aligned = widths.aligned && offsets[row] % 4 == 0;
-  }
-  return widths;
-}
-
 }  // namespace kernelproof::softmax

@@ -1,0 +1,18 @@
+// The lines that the `gate` commands print for compared tensors.
+#pragma once
+
+#include <vector>
+
+#include "core/json.hpp"
+#include "reference/compare.hpp"
+
+namespace kernelproof {
+
+std::string figures_table(const std::vector<TensorFigures>& lines);
+/// Each failure's cause and each all-zero reference, or the first few of them.
+std::string failures_text(const std::vector<TensorFigures>& lines);
+Json figures_json(const TensorFigures& figures);
+/// Null if all pass.
+const TensorFigures* first_failed(const std::vector<TensorFigures>& lines);
+
+}  // namespace kernelproof

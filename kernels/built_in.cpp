@@ -1,0 +1,9 @@
+#include <kernelproof/workloads.hpp>
+
+namespace kernelproof {
+
+std::vector<Workload> built_in_workloads() {
+  return {row_softmax(), dag_softmax(), window_layers()};
+}
+
+}  // namespace kernelproof

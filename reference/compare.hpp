@@ -1,0 +1,98 @@
+// The one comparison of tensors, for the per-layer gates and for `gate`. docs/gates.md defines its
+// figures.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <kernelproof/problem.hpp>
+
+namespace kernelproof {
+
+/// With nothing set, the usual tolerance of the coarser of the two types.
+struct Criterion {
+  bool exact = false;
+  std::optional<Tolerance> tolerance;
+  std::optional<double> min_psnr_db;
+  double max_error_share =
+      INFINITY;       ///< With a PSNR: the largest error over the largest reference.
+  bool masks = true;  ///< Any two values up to -65504 count as equal.
+};
+
+struct TensorFigures {
+  std::string name;
+  bool passed = false;
+  std::string message;  ///< What is wrong, and where.
+  bool zero_reference = false;
+  std::int64_t elements = 0;
+  std::int64_t differing = 0;
+  std::int64_t first_differing = -1;
+  double max_abs = NAN;
+  double exact_pct = NAN;
+  double within_1ulp_pct = NAN;
+  double within_4ulp_pct = NAN;
+  double max_ulp = NAN;
+  double psnr_db = NAN;  ///< Infinite if there is no error.
+  double finite_pct = NAN;
+  double reference_rms = NAN;
+  double tolerance_used = 0;
+
+  /// Its message begins with the name.
+  Finding finding() const;
+};
+
+/// Takes two tensors of one shape piece by piece, in constant memory.
+class TensorComparer {
+ public:
+  TensorComparer(DType reference, DType actual, Shape shape, Criterion criterion);
+
+  /// The next elements of each, equally many.
+  void add(std::span<const std::byte> reference, std::span<const std::byte> actual);
+  TensorFigures figures(const std::string& name) const;
+
+  /// What is summed over elements. Masks and non-finite values add no error.
+  struct Totals {
+    double differing = 0;
+    double misses = 0;  ///< Past the tolerance, or unlike a mask or an infinity of the reference.
+    double non_finite = 0;
+    double unbounded = 0;  ///< Misses whose error is not finite.
+    double measured = 0;
+    double past_1ulp = 0;
+    double past_4ulp = 0;
+    double squares = 0;
+    double reference_squares = 0;
+    double max_abs = 0;
+    double max_ulp = 0;
+    double peak = 0;
+    double tolerance_used = 0;
+  };
+
+ private:
+  struct Element {
+    std::int64_t index = -1;
+    double reference = 0;
+    double actual = 0;
+  };
+  std::string describe(const Element& element) const;
+
+  DType reference_;
+  DType actual_;
+  Shape shape_;
+  Criterion criterion_;
+  std::int64_t count_ = 0;
+  Totals totals_;
+  Element first_differing_;
+  Element first_miss_;
+  Element worst_;
+};
+
+/// Unequal shapes fail.
+TensorFigures compare_tensors(const std::string& name, const Tensor& reference,
+                              const Tensor& actual, const Criterion& criterion);
+
+/// "[3, 17]".
+std::string index_text(std::int64_t index, const Shape& shape);
+
+}  // namespace kernelproof

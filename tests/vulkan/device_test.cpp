@@ -1,0 +1,128 @@
+#include <dlfcn.h>
+#include <link.h>
+
+#include <kernelproof/random.hpp>
+
+#include "bench/vulkan/timestamps.hpp"
+#include "bench/vulkan/vulkan_device.hpp"
+#include "store/case_file.hpp"
+#include "tests/support/hard_rows.hpp"
+#include "tests/vulkan/support.hpp"
+
+namespace kernelproof::test {
+namespace {
+
+std::unique_ptr<Device> validated_device() {
+  setenv("KERNELPROOF_VULKAN_VALIDATE", "1", 1);
+  setenv("LP_NUM_THREADS", "8", 1);
+  const BackendReport report = probe_vulkan(0);
+  INFO(report.reason);
+  REQUIRE_FALSE(report.devices.empty());
+  return open_vulkan(report.devices[0].index, 0);
+}
+
+Words with_fault(const std::string& fault) {
+  link_map* loader = nullptr;
+  REQUIRE(dlinfo(dlopen("libvulkan.so.1", RTLD_NOW), RTLD_DI_LINKMAP, &loader) == 0);
+  return {"LOADER_FAULT=" + fault, std::string("REAL_LOADER=") + loader->l_name,
+          "LD_LIBRARY_PATH=" + program_path("faulty-loader")};
+}
+
+Outcome run_with(const Words& environment, const Words& options = {"--case", "row-200x128"}) {
+  const Scratch scratch;
+  return execute(environment + short_run(scratch, "kernelproof", "vulkan") + options);
+}
+
+}  // namespace
+
+TEST_CASE("Vulkan softmax is right for small probabilities at every kind of width") {
+  const auto device = validated_device();
+  for (const std::int64_t cols : {1, 128, 781, 4096, 50257})
+    check_softmax(*device, std::vector<std::int64_t>(7, cols));
+  Random random(4);
+  std::vector<std::int64_t> lengths(20);
+  for (std::int64_t& length : lengths)
+    length = 1 + static_cast<std::int64_t>(random.below(2 << random.below(13)));
+  check_softmax(*device, lengths);
+}
+
+TEST_CASE("Vulkan folds a grid that is past the limit of one axis") {
+  check_softmax(*validated_device(), std::vector<std::int64_t>(65537, 4));
+}
+
+TEST_CASE("a Vulkan run passes with traces and is labelled as software and verifies") {
+  const Scratch scratch;
+  const Json run = clean_json(short_run(scratch, "kernelproof", "vulkan") +
+                              Words{"--case", "row-7x781", "--case", "dag-8-ragged"});
+  CHECK(is_timed(run, "row-7x781", "fused_graph"));
+  CHECK(is_timed(run, "dag-8-ragged", "dag_graph"));
+  CHECK_CONTAINS(twin_state(run, "dag-8-ragged", "phased_graph"),
+                 "unavailable: its barriers would spin");
+  CHECK(at(run, "cases/row-7x781/graphs/staged_graph/nodes").integer() == 4);
+  const Json verified = clean_json({"kernelproof", "verify", scratch / "run"});
+  CHECK(verified.at("traces_rechecked").integer() == 8);
+  CHECK_CONTAINS(verified.at("unchecked").brief(), "placement is unchecked");
+  if (!at(run, "device/software").boolean()) return;
+  CHECK_CONTAINS(execute({"kernelproof", "show", scratch / "run"}).out,
+                 "its times are not a GPU's");
+  CHECK_CONTAINS(read_text_file(scratch / "run/report.html"), "software device");
+}
+
+TEST_CASE("a faulty shader fails alone and a grid past a limit is refused by name") {
+  const Scratch scratch;
+  const Json run = clean_json(short_run(scratch, "kernelproof-vulkan-planted", "vulkan"), 1);
+  CHECK(twin_state(run, "twice-100", "right_graph") == "pass");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "overrun_graph"), "past the end of y");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "short_stream"), "y[99] is nan");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "unbound_stream"), "has the binding 1");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "wide_graph"), "maxComputeWorkGroupCount");
+}
+
+TEST_CASE("a lost or hung Vulkan device costs one case and a missing barrier is reported") {
+  const auto failure = [](const Words& environment) {
+    const Outcome outcome = run_with(environment, {"--case", "dag-2-balanced"});
+    CHECK(outcome.code == 1);
+    return outcome.out;
+  };
+  CHECK_CONTAINS(failure(with_fault("lost")), "the Vulkan device was lost");
+  CHECK_CONTAINS(failure(with_fault("hung")), "did not finish within");
+  CHECK_CONTAINS(failure(with_fault("unordered") + validated), "SYNC-HAZARD");
+}
+
+TEST_CASE("what a Vulkan device lacks is named") {
+  CHECK_CONTAINS(run_with(with_fault("small")).out, "maxStorageBufferRange of 65536");
+  CHECK_CONTAINS(run_with(with_fault("plain")).out, "lacks: subgroup arithmetic");
+  const Scratch scratch;
+  scratch.write("libvulkan.so.1", "");
+  for (const auto& [environment, cause] :
+       {std::pair{with_fault("old"), "lacks Vulkan 1.2"},
+        std::pair{Words{"VK_ICD_FILENAMES=/dev/null"}, "no Vulkan driver"},
+        std::pair{Words{"LD_LIBRARY_PATH=" + scratch / ""}, "no Vulkan loader"}}) {
+    const Outcome outcome = run_with(environment);
+    CHECK(outcome.code == 3);
+    CHECK_CONTAINS(outcome.err, cause);
+  }
+}
+
+TEST_CASE("auto takes Vulkan hardware and never a software device") {
+  const auto chosen = [](bool software) {
+    const std::vector<BackendReport> reports = {
+        {"vulkan", {{.backend = "vulkan", .software = software}}, ""},
+        {"cpu", {{.backend = "cpu"}}, ""}};
+    return choose_device({"auto", {}}, reports, {"vulkan", "cpu"}).info.backend;
+  };
+  CHECK(chosen(false) == "vulkan");
+  CHECK(chosen(true) == "cpu");
+}
+
+TEST_CASE("timestamps follow their period across a wrap of their valid bits") {
+  CHECK(vulkan::timestamp_interval_us((1ULL << 36) - 10, 90, 36, 50) == 5);
+  CHECK(vulkan::timestamp_interval_us(~0ULL, 999, 64, 1) == 1);
+  std::vector<TaskRecord> tasks = {{.start_ns = 0xFFFFFFF0, .end_ns = 4},
+                                   {.start_ns = 0xFFFFFFE0, .end_ns = 0xFFFFFFF0}};
+  vulkan::unwrap_task_times(tasks, 10);
+  CHECK(tasks[0].end_ns - tasks[1].start_ns == 360);
+  CHECK(tasks[1].start_ns > 0);
+}
+
+}  // namespace kernelproof::test
