@@ -1,5 +1,6 @@
 // Failed twins are left out: compare.py would score their missing time as a speed-up.
 #include "analysis/summary.hpp"
+#include "core/text.hpp"
 
 namespace kernelproof {
 namespace {
@@ -55,15 +56,22 @@ Json benchmark_head(const RunRecord& record) {
   return Json::Object{{"context", context}};
 }
 
-Json benchmark_json(const StoredRun& run) {
-  Json::Array benchmarks;
-  int families = 0;
-  for (const CaseRecord& record : run.cases) {
-    for (Json& entry : benchmark_entries(record, families)) benchmarks.push_back(std::move(entry));
-  }
-  Json json = benchmark_head(run.record);
-  json["benchmarks"] = std::move(benchmarks);
-  return json;
+// An entry to a line, and a case at a time: this is by far the largest of the derived files.
+void write_benchmark_json(const StoredRun& run, const Path& path) {
+  write_file_in_pieces(path, [&](const Append& append) {
+    std::string text = fmt::format("{{\"context\":{},\n\"benchmarks\":[",
+                                   benchmark_head(run.record).at("context").brief());
+    const char* separator = "\n";
+    int families = 0;
+    for (const CaseRecord& record : run.cases) {
+      for (const Json& entry : benchmark_entries(record, families))
+        text += std::exchange(separator, ",\n") + entry.brief();
+      append(std::as_bytes(std::span(text)));
+      text.clear();
+    }
+    text += "\n]}\n";
+    append(std::as_bytes(std::span(text)));
+  });
 }
 
 }  // namespace kernelproof

@@ -67,6 +67,8 @@ std::vector<std::string> verdict_sentences(const CaseSummary& summary);
 std::vector<std::string> case_notes(const CaseSummary& summary);
 /// "Intel Xeon, 2 threads, AVX3", marked if it is simulated.
 std::string device_text(const DeviceInfo& device);
+/// Whether a merged run's case ran on another kind of device than the run names.
+bool is_other_device(const DeviceInfo& of_case, const DeviceInfo& of_run);
 
 /// The contents of summary.json: its head, and then each case's under "cases".
 Json summary_json(const StoredRun& run);
@@ -75,8 +77,8 @@ Json case_json(const CaseSummary& summary);
 /// The `timings` of the flat layout's analysis.json.
 Json flat_timings_json(const CaseRecord& record);
 
-/// The contents of benchmark.json: Google Benchmark's format, with a repetition per round.
-Json benchmark_json(const StoredRun& run);
+/// benchmark.json: Google Benchmark's format, with a repetition per round.
+void write_benchmark_json(const StoredRun& run, const Path& path);
 Json benchmark_head(const RunRecord& record);
 /// Each twin takes the next of the `families`.
 Json::Array benchmark_entries(const CaseRecord& record, int& families);

@@ -50,8 +50,8 @@ Json paired_ratios_json(const CaseSummary& summary) {
 Json case_json(const CaseSummary& summary) {
   const Json record = encode(*summary.record);
   Json json;
-  for (const char* key : {"status", "reason", "problem", "fits_in_cache", "notes", "libraries",
-                          "twins", "graphs", "gates"}) {
+  for (const char* key : {"status", "reason", "device", "problem", "fits_in_cache", "notes",
+                          "libraries", "twins", "graphs", "gates"}) {
     json[key] = record.at(key);
   }
   json["warnings"] = to_json(summary.warnings);

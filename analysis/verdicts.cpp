@@ -117,4 +117,8 @@ std::string device_text(const DeviceInfo& device) {
   return list_text(parts);
 }
 
+bool is_other_device(const DeviceInfo& of_case, const DeviceInfo& of_run) {
+  return device_text(of_case) != device_text(of_run);
+}
+
 }  // namespace kernelproof

@@ -196,6 +196,30 @@ std::vector<PlannedCase> plan_cases(const std::vector<Workload>& workloads,
   return cases;
 }
 
+// Even the smallest case needs a process and its rounds.
+double cost_of(const PlannedCase& planned) {
+  return 3e5 + static_cast<double>(planned.spec.bytes) +
+         static_cast<double>(planned.spec.flops) / 4;
+}
+
+// The costliest case first, each to the share that has the least so far.
+std::vector<PlannedCase> shard_of(const std::vector<PlannedCase>& cases, int index, int count) {
+  std::multimap<double, std::size_t, std::greater<>> by_cost;
+  for (std::size_t i = 0; i < cases.size(); ++i) by_cost.emplace(cost_of(cases[i]), i);
+  std::set<std::pair<double, int>> loads;
+  for (int share = 0; share < count; ++share) loads.emplace(0, share);
+  std::set<std::size_t> own;
+  for (const auto& [cost, place] : by_cost) {
+    const auto [load, share] = loads.extract(loads.begin()).value();
+    loads.emplace(load + cost, share);
+    if (share == index) own.insert(place);
+  }
+  std::vector<PlannedCase> shard;
+  shard.reserve(own.size());
+  for (const std::size_t place : own) shard.push_back(cases[place]);
+  return shard;
+}
+
 std::vector<const Variant*> select_variants(const Workload& workload, const Settings& settings,
                                             const std::string& backend) {
   std::vector<const Variant*> selected;

@@ -41,6 +41,11 @@ UserCase adopt_user_input(const Problem& problem, const UserInput& input,
 std::vector<PlannedCase> plan_cases(const std::vector<Workload>& workloads,
                                     const RunRequest& request);
 
+/// Proportional to a case's time, roughly.
+double cost_of(const PlannedCase& planned);
+/// One of `count` shares of about equal cost, in the cases' order. It depends on the cases alone.
+std::vector<PlannedCase> shard_of(const std::vector<PlannedCase>& cases, int index, int count);
+
 /// Refuses unknown variants, and drops the cases of a suite that have none of those asked for.
 void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& request);
 /// The variants to report for a backend. One that was asked for by name, or the only kind that the

@@ -7,25 +7,14 @@ profile and gives its temporal breakdown, side by side; its import is not counte
 
 import importlib.util
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-KERNELPROOF = Path(__file__).resolve().parents[1] / "build" / "bin" / "kernelproof"
+from usage import measure
+
 EPOCH_NS = 1_700_000_000_000_000_001
-
-
-def measure(path: Path) -> tuple[float, float]:
-    """The best of three times in seconds, and the peak memory in MB."""
-    results = []
-    for _ in range(3):
-        start = time.perf_counter()
-        words = ["time", "-f", "%M", str(KERNELPROOF), "trace", str(path), "--json"]
-        done = subprocess.run(words, capture_output=True, check=True)
-        results.append((time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024 / 1e6))
-    return min(results)
 
 
 def write_tasks(path: Path, rows: int) -> None:
@@ -81,17 +70,17 @@ def main(profiles: list[Path]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         tasks = Path(folder) / "phased_graph_0_trace.csv"
         write_tasks(tasks, 58_824)
-        print("1,000,008 tasks: {:.2f} s, {:.0f} MB".format(*measure(tasks)))
+        print("1,000,008 tasks:", measure("trace", tasks, tries=3))
         for megabytes in (250, 1000):
             made_up = Path(folder) / "profile.json"
             write_profile(made_up, megabytes * 10**6)
-            print("a profile of {} MB: {:.2f} s, {:.0f} MB".format(megabytes, *measure(made_up)))
+            print(f"a profile of {megabytes} MB:", measure("trace", made_up, tries=3))
     for profile in profiles:
-        seconds, memory = measure(profile)
-        line = f"{profile.name}: {seconds:.3f} s, {memory:.0f} MB"
+        ours = measure("trace", profile, tries=3)
+        line = f"{profile.name}: {ours}"
         if importlib.util.find_spec("hta"):
             theirs = holistic_seconds(profile)
-            line += f"; HolisticTraceAnalysis {theirs:.2f} s, {theirs / seconds:.1f}x as long"
+            line += f"; HolisticTraceAnalysis {theirs:.2f} s, {theirs / ours.seconds:.1f}x as long"
         print(line)
 
 

@@ -36,6 +36,8 @@ Setter set_integer(std::int64_t& target, std::int64_t least);
 Setter set_positive(double& target);
 Setter set_non_negative(double& target);
 Setter append_to(std::vector<std::string>& target);
+/// Takes KEY=VALUE.
+Setter add_pair(std::map<std::string, std::string>& pairs);
 
 struct Option {
   /// A `repeated` option takes one value each time that it is given, and a `list` several.

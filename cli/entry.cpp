@@ -21,9 +21,10 @@ int run_main(int argc, const char* const* argv, const std::vector<Workload>& wor
   try {
     check_workloads(workloads);
     const std::vector<Command> commands = {
-        run_command(workloads), show_command(),        trace_command(), verify_command(),
-        export_command(),       compare_command(),     ab_command(),    history_command(),
-        report_command(),       gate_layers_command(), list_command(),  devices_command()};
+        run_command(workloads), show_command(),       trace_command(),        verify_command(),
+        export_command(),       merge_command(),      compare_command(),      ab_command(),
+        history_command(),      report_command(),     gate_tensors_command(), gate_layers_command(),
+        gate_batch_command(),   gate_quant_command(), list_command(),         devices_command()};
     const Command* command = parse_arguments(argc, argv, commands, program);
     return command != nullptr ? command->run(program) : exit_code::ok;
   } catch (const Interrupted& interrupted) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/terminal.hpp"
 #include "core/text.hpp"
 
 namespace kernelproof {
@@ -14,9 +13,14 @@ constexpr std::size_t max_remarks = 10;
 Cell percent(double value) {
   return {std::isnan(value) ? "-" : fmt::format("{:.2f}", std::floor(100 * value) / 100)};
 }
-Cell brief(double value) { return {std::isnan(value) ? "-" : fmt::format("{:.3g}", value)}; }
 
 }  // namespace
+
+Cell verdict_cell(bool passed) {
+  return passed ? Cell{"pass", Style::good} : Cell{"FAIL", Style::bad};
+}
+
+Cell brief_cell(double value) { return {std::isnan(value) ? "-" : fmt::format("{:.3g}", value)}; }
 
 std::string figures_table(const std::vector<TensorFigures>& lines) {
   Table rows = {{{"tensor"},
@@ -31,13 +35,13 @@ std::string figures_table(const std::vector<TensorFigures>& lines) {
                  {"% finite"}}};
   for (const TensorFigures& line : lines) {
     rows.push_back({{line.name},
-                    line.passed ? Cell{"pass", Style::good} : Cell{"FAIL", Style::bad},
+                    verdict_cell(line.passed),
                     {std::to_string(line.elements)},
                     percent(line.exact_pct),
                     percent(line.within_1ulp_pct),
                     percent(line.within_4ulp_pct),
-                    brief(line.max_ulp),
-                    brief(line.max_abs),
+                    brief_cell(line.max_ulp),
+                    brief_cell(line.max_abs),
                     {std::isnan(line.psnr_db) ? "-" : fmt::format("{:.1f}", line.psnr_db)},
                     percent(line.finite_pct)});
   }

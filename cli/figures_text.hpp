@@ -3,10 +3,15 @@
 
 #include <vector>
 
+#include "cli/terminal.hpp"
 #include "core/json.hpp"
 #include "reference/compare.hpp"
 
 namespace kernelproof {
+
+Cell verdict_cell(bool passed);
+/// Three digits; "-" for NaN.
+Cell brief_cell(double value);
 
 std::string figures_table(const std::vector<TensorFigures>& lines);
 /// Each failure's cause and each all-zero reference, or the first few of them.

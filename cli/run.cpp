@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "analysis/report/report.hpp"
+#include "analysis/seal.hpp"
 #include "bench/jobs.hpp"
 #include "bench/provenance.hpp"
 #include "cli/run_text.hpp"
@@ -17,22 +17,26 @@ namespace {
 constexpr int max_rounds = 100'000;
 constexpr int max_batch = 100'000;
 constexpr int max_threads = 1024;
+constexpr int max_shards = 100'000;
 
 struct RunOptions {
   RunRequest request;
   std::map<std::string, std::string> labels;
   std::string out;
   bool resume = false;
+  std::optional<Shard> shard;
 };
 
-Setter add_label(std::map<std::string, std::string>& labels) {
-  return [&labels](const std::string& text) {
-    const std::size_t equals = text.find('=');
-    if (equals == 0 || equals == std::string::npos) throw InputError("expected KEY=VALUE");
-    if (text != printable(text)) throw InputError("it must be printable UTF-8");
-    if (!labels.emplace(text.substr(0, equals), text.substr(equals + 1)).second) {
-      throw InputError("that key is given twice");
+Setter set_shard(std::optional<Shard>& shard) {
+  return [&shard](const std::string& text) {
+    const auto parts = split(text, '/');
+    const std::int64_t index = parse_integer(parts[0]).value_or(-1);
+    const std::int64_t count = parts.size() == 2 ? parse_integer(parts[1]).value_or(0) : 0;
+    if (index < 0 || index >= count || count > max_shards) {
+      throw InputError(
+          fmt::format("expected I/N, with I from 0 to N - 1 and N up to {}", max_shards));
     }
+    shard = {static_cast<int>(index), static_cast<int>(count), {}};
   };
 }
 
@@ -64,35 +68,38 @@ void check_output_folder(const RunOptions& options) {
 
 // Cases measured under other conditions do not belong in one run.
 void check_same_run(const RunRecord& stored, const RunRecord& wanted, const Path& folder) {
-  const auto essentials = [](const RunRecord& record) {
+  const auto essentials = [&](const RunRecord& record) {
     Json json = encode(record.settings);
     json["cases"] = to_json(record.planned_cases);
     json["labels"] = to_json(record.labels);
-    json["device"] = fmt::format("{} {}", record.device.backend, record.device.name);
-    json["threads"] = record.device.threads;
+    json["shard"] = fmt::format("{}/{}", record.shard.index, record.shard.count);
     json["binary's SHA-256"] = record.binary_sha256;
+    json["backend"] = record.device.backend;
+    if (wanted.shard.sweep_cases.empty()) {  // A requeued shard may land on any node.
+      json["device"] = record.device.name;
+      json["threads"] = record.device.threads;
+    }
     return json;
   };
-  const Json before = essentials(stored);
-  const Json now = essentials(wanted);
-  std::vector<std::string> differences;
-  for (const auto& [key, value] : before.object()) {
-    if (value == now.at(key)) continue;
-    differences.push_back(
-        fmt::format("{} {} then, {} now", key, value.brief(), now.at(key).brief()));
-  }
+  const std::string differences = describe_differences(essentials(stored), essentials(wanted));
   if (differences.empty()) return;
   throw InputError(fmt::format("cannot resume {}: it needs the same settings and binary ({})",
-                               folder.string(), fmt::join(differences, "; ")));
+                               folder.string(), differences));
 }
 
-RunRecord describe_run(const RunOptions& options, const std::vector<PlannedCase>& cases) {
+// Keeps only the shard's own cases.
+RunRecord describe_run(const RunOptions& options, std::vector<PlannedCase>& cases) {
   const Settings& settings = options.request.settings;
   const DeviceRequest request = parse_device_request(settings.device);
   const DeviceChoice device = choose_device(
       request, find_devices(request.backend, settings.threads), wanted_backends(cases, settings));
-  for (const PlannedCase& planned : cases) require_memory(planned, settings, device.info);
   RunRecord record = collect_provenance();
+  if (options.shard) {
+    record.shard = *options.shard;
+    for (const PlannedCase& planned : cases) record.shard.sweep_cases.push_back(planned.spec.name);
+    cases = shard_of(cases, record.shard.index, record.shard.count);
+  }
+  for (const PlannedCase& planned : cases) require_memory(planned, settings, device.info);
   record.settings = settings;
   record.labels = options.labels;
   record.device = device.info;
@@ -101,12 +108,9 @@ RunRecord describe_run(const RunOptions& options, const std::vector<PlannedCase>
   return record;
 }
 
-// Proportional to a case's time, roughly: even the smallest needs a process and its rounds.
-double cost_of(const PlannedCase& planned) { return 3e5 + static_cast<double>(planned.spec.bytes); }
-
 int run_missing_cases(const Program& program, const RunRequest& request,
                       const std::vector<PlannedCase>& cases, const RunFolder& folder,
-                      const DeviceInfo& device) {
+                      const RunRecord& record) {
   double total_cost = 0;
   for (const PlannedCase& planned : cases) {
     if (!folder.has_case(planned.spec.name)) total_cost += cost_of(planned);
@@ -122,22 +126,13 @@ int run_missing_cases(const Program& program, const RunRequest& request,
       };
       on_progress(0);
       folder.discard_case(name);
-      if (!run_case(planned, request, device, folder, on_progress)) code = exit_code::usage;
+      if (!run_case(planned, request, record.device, folder, on_progress)) code = exit_code::usage;
       done_cost += cost_of(planned);
       bar.clear();
     }
-    if (!program.json) print(case_text(read_case_record(folder.case_path(name)), request.settings));
+    if (!program.json) print(case_text(read_case_record(folder.case_path(name)), record));
   }
   return code;
-}
-
-void finish(const RunFolder& folder) {
-  if (folder.is_finished()) return;  // A new manifest would vouch for any edit made since.
-  const StoredRun run = folder.read();
-  write_file(folder.root() / summary_name, summary_json(run).dump());
-  write_file(folder.root() / benchmark_name, benchmark_json(run).dump());
-  write_file(folder.root() / report_name, make_report({{folder.root()}}).html);
-  folder.seal(run.record, {summary_name, benchmark_name, report_name});
 }
 
 Path new_results_folder(const RunRecord& record) {
@@ -153,7 +148,7 @@ int run(const Program& program, RunOptions& options) {
   std::vector<std::string>& variants = request.settings.variants;
   std::ranges::sort(variants);
   variants.erase(std::unique(variants.begin(), variants.end()), variants.end());
-  const std::vector<PlannedCase> cases = plan_cases(program.workloads, request);
+  std::vector<PlannedCase> cases = plan_cases(program.workloads, request);
   request.settings.input = describe_user_input(request.input);
   const RunRecord record = describe_run(options, cases);
 
@@ -170,8 +165,9 @@ int run(const Program& program, RunOptions& options) {
       folder.root().string());
   int code = exit_code::ok;
   try {
-    code = run_missing_cases(program, request, cases, folder, record.device);
-    finish(folder);
+    code = run_missing_cases(program, request, cases, folder, record);
+    if (!folder.is_finished())
+      finish_run(folder);  // A new manifest would vouch for any edit since.
   } catch (const Interrupted&) {
     print_error(fmt::format("{}: interrupted{}\n", program.name, advice));
     throw;
@@ -220,7 +216,7 @@ Command run_command(const std::vector<Workload>& workloads) {
            {"--versus", "VARIANT", "Compare variants with this one instead of the vendor's",
             set_text(settings.versus)},
            {"--label", "KEY=VALUE", "Store a label with the run; may be repeated",
-            add_label(options->labels), repeated},
+            add_pair(options->labels), repeated},
            {"--input", "FILE", "Your own data: .npy, .safetensors, .h5, or raw such as .f32",
             set_text(request.input.file)},
            {"--tensor", "NAME", "Which tensor of the input, if it holds several",
@@ -243,6 +239,8 @@ Command run_command(const std::vector<Workload>& workloads) {
             set_positive(request.timeout_s)},
            {"--out", "DIR", "A new or empty folder for the run (default: one under results/)",
             set_text(options->out)},
+           {"--shard", "I/N", "Run only share I, from 0, of N shares of the cases; see `merge`",
+            set_shard(options->shard)},
            {"--resume", "", "Finish the interrupted run in --out", &options->resume}},
           [options](const Program& program) { return run(program, *options); }};
 }

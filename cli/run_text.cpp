@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "analysis/figures.hpp"
 #include "bench/backends.hpp"
@@ -106,6 +107,27 @@ std::string reasons_text(const CaseRecord& record) {
   return text;
 }
 
+// What the gates found in fixture 0. A report that several twins share is given once.
+std::string reports_text(const CaseRecord& record) {
+  std::string text;
+  std::vector<std::string> shown = {""};
+  for (const TwinRecord& twin : record.twins) {
+    for (const GateRecord& gate : record.gates_of(twin.name, 0)) {
+      if (std::ranges::count(shown, gate.finding.report) > 0) continue;
+      Table rows;
+      std::size_t columns = 1;
+      for (const std::string& line : split(shown.emplace_back(gate.finding.report), '\n')) {
+        Row& row = rows.emplace_back();
+        for (const std::string& cell : split(line, '\t')) row.push_back({cell});
+        columns = std::max(columns, row.size());
+      }
+      text += wrapped(fmt::format("gate {}, of {}:", gate.name, twin.variant), 2, 4) +
+              table_text(rows, std::string(columns, 'l'));
+    }
+  }
+  return text;
+}
+
 std::string case_title(const CaseSummary& summary) {
   const CaseRecord& record = *summary.record;
   std::vector<std::string> remarks;
@@ -123,39 +145,7 @@ std::string case_title(const CaseSummary& summary) {
                      remarks.empty() ? "" : fmt::format("  ({})", list_text(remarks)));
 }
 
-std::vector<std::string> missing_cases(const StoredRun& run) {
-  std::vector<std::string> missing = run.record.planned_cases;
-  for (const CaseRecord& record : run.cases) std::erase(missing, record.name());
-  return missing;
-}
-
-}  // namespace
-
-std::string header_text(const RunRecord& record) {
-  const Settings& settings = record.settings;
-  std::string text = wrapped(
-      fmt::format("device  {}: {}", device_label(record.device), device_text(record.device)), 0, 8);
-  text += wrapped("chosen  " + record.device_reason, 0, 8);
-  text += wrapped(
-      fmt::format(
-          "times   microseconds per call, over {} shuffled round{} with a {} cache (seed {})",
-          settings.rounds, settings.rounds == 1 ? "" : "s", settings.cache, settings.seed),
-      0, 8);
-  if (!record.labels.empty()) text += wrapped("labels  " + labels_text(record.labels), 0, 8);
-  return text;
-}
-
-std::string case_text(const CaseRecord& record, const Settings& settings) {
-  const CaseSummary summary = summarize_case(record, settings);
-  std::string text = "\n" + case_title(summary);
-  if (record.status != Status::error) text += timing_table(summary) + steps_table(summary);
-  text += reasons_text(record);
-  const auto sentences = verdict_sentences(summary);
-  if (!sentences.empty()) text += wrapped(fmt::format("{}", fmt::join(sentences, " ")), 2, 2);
-  for (const std::string& note : case_notes(summary)) text += note_text(note);
-  return text;
-}
-
+// Every metric, and the paired ratios.
 std::string flat_text(const StoredRun& run) {
   std::string text = wrapped("device  " + device_text(run.record.device), 0, 8) +
                      "times   microseconds per call, as p10/median/p90\n";
@@ -183,6 +173,47 @@ std::string flat_text(const StoredRun& run) {
   return run.digest.empty() ? text : text + fmt::format("digest  {}\n", run.digest);
 }
 
+std::vector<std::string> missing_cases(const StoredRun& run) {
+  std::set<std::string> present;
+  for (const CaseRecord& record : run.cases) present.insert(record.name());
+  std::vector<std::string> missing = run.record.planned_cases;
+  std::erase_if(missing, [&](const std::string& name) { return present.contains(name); });
+  return missing;
+}
+
+}  // namespace
+
+std::string header_text(const RunRecord& record) {
+  const Settings& settings = record.settings;
+  std::string text = wrapped(
+      fmt::format("device  {}: {}", device_label(record.device), device_text(record.device)), 0, 8);
+  text += wrapped("chosen  " + record.device_reason, 0, 8);
+  text += wrapped(
+      fmt::format(
+          "times   microseconds per call, over {} shuffled round{} with a {} cache (seed {})",
+          settings.rounds, settings.rounds == 1 ? "" : "s", settings.cache, settings.seed),
+      0, 8);
+  if (record.shard.count > 1) {
+    text += fmt::format("shard   {}/{}: {} of {} cases\n", record.shard.index, record.shard.count,
+                        record.planned_cases.size(), record.shard.sweep_cases.size());
+  }
+  if (!record.labels.empty()) text += wrapped("labels  " + labels_text(record.labels), 0, 8);
+  return text;
+}
+
+std::string case_text(const CaseRecord& record, const RunRecord& run) {
+  const CaseSummary summary = summarize_case(record, run.settings);
+  std::string text = "\n" + case_title(summary);
+  if (is_other_device(record.device, run.device))
+    text += note_text("this case ran on " + device_text(record.device));
+  if (record.status != Status::error) text += timing_table(summary) + steps_table(summary);
+  text += reports_text(record) + reasons_text(record);
+  const auto sentences = verdict_sentences(summary);
+  if (!sentences.empty()) text += wrapped(fmt::format("{}", fmt::join(sentences, " ")), 2, 2);
+  for (const std::string& note : case_notes(summary)) text += note_text(note);
+  return text;
+}
+
 std::string footer_text(const StoredRun& run, const Path& folder) {
   std::vector<std::string> failed;
   for (const CaseRecord& record : run.cases) {
@@ -191,6 +222,11 @@ std::string footer_text(const StoredRun& run, const Path& folder) {
   std::string text = "\n";
   if (!failed.empty()) text += styled(wrapped("failed  " + list_text(failed), 0, 8), Style::bad);
   if (!run.changed.empty()) text += styled(wrapped(changed_warning(run), 0, 0), Style::bad);
+  const auto is_other = [&](const CaseRecord& record) {
+    return is_other_device(record.device, run.record.device);
+  };
+  if (std::ranges::any_of(run.cases, is_other))
+    text += styled("devices are mixed: compare times only within a case\n", Style::warning);
   text += fmt::format("run     {}\n", folder.string());
   if (!run.digest.empty()) return text + fmt::format("digest  {}\n", run.digest);
   return text +
@@ -214,6 +250,19 @@ int run_exit_code(const StoredRun& run) {
   const bool all_pass =
       std::ranges::count(run.cases, Status::pass, &CaseRecord::status) == std::ssize(run.cases);
   return all_pass ? exit_code::ok : exit_code::failed;
+}
+
+int print_run(const Program& program, const StoredRun& run, const Path& folder) {
+  if (program.json) {
+    print(run_document(run, folder).dump());
+  } else if (run.flat) {
+    print(flat_text(run));
+  } else {
+    print(header_text(run.record));
+    for (const CaseRecord& record : run.cases) print(case_text(record, run.record));
+    print(footer_text(run, folder));
+  }
+  return run_exit_code(run);
 }
 
 }  // namespace kernelproof

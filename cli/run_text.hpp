@@ -10,11 +10,11 @@ namespace kernelproof {
 
 /// The three parts, which `run` prints as they become known.
 std::string header_text(const RunRecord& record);
-std::string case_text(const CaseRecord& record, const Settings& settings);
+std::string case_text(const CaseRecord& record, const RunRecord& run);
 std::string footer_text(const StoredRun& run, const Path& folder);
 
-/// The whole of a flat bundle or case folder: every metric, and the paired ratios.
-std::string flat_text(const StoredRun& run);
+/// The whole of it, as text or JSON. Returns the exit code.
+int print_run(const Program& program, const StoredRun& run, const Path& folder);
 
 /// summary.json, and where the run is, its digest and its missing cases.
 Json run_document(const StoredRun& run, const Path& folder);

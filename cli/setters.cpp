@@ -72,4 +72,15 @@ Setter append_to(std::vector<std::string>& target) {
   return [&target](const std::string& text) { target.push_back(not_empty(text)); };
 }
 
+Setter add_pair(std::map<std::string, std::string>& pairs) {
+  return [&pairs](const std::string& text) {
+    const std::size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos) throw InputError("expected KEY=VALUE");
+    if (text != printable(text)) throw InputError("it must be printable UTF-8");
+    if (!pairs.emplace(text.substr(0, equals), text.substr(equals + 1)).second) {
+      throw InputError("that key is given twice");
+    }
+  };
+}
+
 }  // namespace kernelproof

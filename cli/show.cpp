@@ -1,27 +1,9 @@
 #include <memory>
 
 #include "cli/run_text.hpp"
-#include "cli/terminal.hpp"
 #include "store/flat_run.hpp"
 
 namespace kernelproof {
-namespace {
-
-int show(const Program& program, const Path& folder) {
-  const StoredRun run = read_any_run(folder);
-  if (program.json) {
-    print(run_document(run, folder).dump());
-  } else if (run.flat) {
-    print(flat_text(run));
-  } else {
-    print(header_text(run.record));
-    for (const CaseRecord& record : run.cases) print(case_text(record, run.record.settings));
-    print(footer_text(run, folder));
-  }
-  return run_exit_code(run);
-}
-
-}  // namespace
 
 Command show_command() {
   const auto folder = std::make_shared<std::string>();
@@ -30,7 +12,9 @@ Command show_command() {
           {"show results/cold", "show results/cold --json"},
           {{"RUN", "DIR", "A run, a review bundle or the flat layout", set_text(*folder),
             Option::Use::required}},
-          [folder](const Program& program) { return show(program, *folder); }};
+          [folder](const Program& program) {
+            return print_run(program, read_any_run(*folder), *folder);
+          }};
 }
 
 }  // namespace kernelproof

@@ -84,7 +84,11 @@ Library to_library(const Json& json) {
           for (const Json& item : value) result.push_back(to_library(item));
         } else if constexpr (std::is_same_v<T, Json::Object>) {
           result = Library::object();
-          for (const auto& [key, member] : value) result[key] = to_library(member);
+          // The object's own insertion would search all earlier keys, each time.
+          auto& members =
+              static_cast<Library::object_t::Container&>(result.get_ref<Library::object_t&>());
+          members.reserve(value.size());
+          for (const auto& [key, member] : value) members.emplace_back(key, to_library(member));
         } else {
           result = value;
         }

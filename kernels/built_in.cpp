@@ -3,7 +3,8 @@
 namespace kernelproof {
 
 std::vector<Workload> built_in_workloads() {
-  return {row_softmax(), dag_softmax(), window_layers()};
+  return {row_softmax(),           dag_softmax(),     window_layers(),
+          split_precision_terms(), batched_encoder(), dequantization()};
 }
 
 }  // namespace kernelproof

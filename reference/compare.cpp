@@ -267,13 +267,16 @@ TensorFigures TensorComparer::figures(const std::string& name) const {
   return result;
 }
 
+TensorFigures unlike_shapes(const std::string& name, const Shape& reference, const Shape& actual) {
+  return {.name = name,
+          .message = fmt::format("its shape is {}, but the reference's is {}", shape_text(actual),
+                                 shape_text(reference))};
+}
+
 TensorFigures compare_tensors(const std::string& name, const Tensor& reference,
                               const Tensor& actual, const Criterion& criterion) {
-  if (reference.shape() != actual.shape()) {
-    return {.name = name,
-            .message = fmt::format("its shape is {}, but the reference's is {}",
-                                   shape_text(actual.shape()), shape_text(reference.shape()))};
-  }
+  if (reference.shape() != actual.shape())
+    return unlike_shapes(name, reference.shape(), actual.shape());
   TensorComparer comparer(reference.dtype(), actual.dtype(), actual.shape(), criterion);
   comparer.add(reference.bytes(), actual.bytes());
   return comparer.figures(name);

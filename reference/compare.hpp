@@ -88,7 +88,8 @@ class TensorComparer {
   Element worst_;
 };
 
-/// Unequal shapes fail.
+TensorFigures unlike_shapes(const std::string& name, const Shape& reference, const Shape& actual);
+/// Unlike shapes fail.
 TensorFigures compare_tensors(const std::string& name, const Tensor& reference,
                               const Tensor& actual, const Criterion& criterion);
 

@@ -64,8 +64,8 @@ class Reader {
   bool contains(const std::string& name) const;
   /// A group's members, in the order of their creation where the file keeps that.
   std::vector<std::string> members(const std::string& group) const;
-  /// The paths of all datasets of numbers.
-  std::vector<std::string> numeric_datasets() const;
+  /// The paths of all datasets of numbers; those of any others go to `skipped`.
+  std::vector<std::string> numeric_datasets(std::vector<std::string>* skipped = nullptr) const;
 
   /// Checks the shape against the storage that the file really has.
   DatasetInfo info(const std::string& name) const;

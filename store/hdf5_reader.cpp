@@ -161,13 +161,15 @@ std::vector<std::string> Reader::members(const std::string& group) const {
   return names;
 }
 
-std::vector<std::string> Reader::numeric_datasets() const {
+std::vector<std::string> Reader::numeric_datasets(std::vector<std::string>* skipped) const {
   std::vector<std::string> names;
   check(H5Lvisit(file_.get(), H5_INDEX_NAME, H5_ITER_INC, &collect_hard_link, &names));
   std::erase_if(names, [&](const std::string& name) {
     const Handle object = open_object(file_.get(), name);
-    return H5Iget_type(object.get()) != H5I_DATASET ||
-           !dtype_for(Handle(check(H5Dget_type(object.get()))).get());
+    if (H5Iget_type(object.get()) != H5I_DATASET) return true;
+    const bool other = !dtype_for(Handle(check(H5Dget_type(object.get()))).get());
+    if (other && skipped != nullptr) skipped->push_back(name);
+    return other;
   });
   return names;
 }
@@ -185,12 +187,8 @@ DatasetInfo Reader::info(const std::string& name) const {
 Tensor Reader::read(const std::string& name) const {
   const DatasetInfo found = info(name);
   Tensor tensor(found.dtype, found.shape);
-  if (tensor.size() == 0) return tensor;
-  const Handle dataset = open_object(file_.get(), name);
-  with_context(name, [&] {
-    check(H5Dread(dataset.get(), element_type(found.dtype).get(), H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                  tensor.bytes().data()));
-  });
+  if (tensor.size() > 0)
+    read_box(name, found.dtype, Shape(found.shape.size()), found.shape, tensor.bytes().data());
   return tensor;
 }
 

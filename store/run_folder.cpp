@@ -8,7 +8,6 @@
 #include "core/context.hpp"
 #include "core/text.hpp"
 #include "store/case_file.hpp"
-#include "store/manifest.hpp"
 
 namespace kernelproof {
 namespace {
@@ -24,6 +23,16 @@ std::vector<Path> entries_of(const Path& folder) {
 }
 
 }  // namespace
+
+std::string describe_differences(const Json& one, const Json& other) {
+  std::vector<std::string> differences;
+  for (const auto& [key, value] : one.object()) {
+    if (value != other.at(key))
+      differences.push_back(
+          fmt::format("{} {:.200} against {:.200}", key, value.brief(), other.at(key).brief()));
+  }
+  return fmt::format("{}", fmt::join(differences, "; "));
+}
 
 std::string changed_warning(const StoredRun& run) {
   return fmt::format("These cases have changed since the manifest was written, so run `verify`: {}",
@@ -112,7 +121,8 @@ void RunFolder::commit_case(const std::string& name) const {
   commit_temporary(case_path(name));
 }
 
-void RunFolder::seal(const RunRecord& record, std::vector<std::string> derived) const {
+void RunFolder::seal(const RunRecord& record, std::vector<std::string> derived,
+                     const std::vector<ManifestEntry>& omitted) const {
   derived.emplace_back(record_name);
   for (const std::string& name : record.planned_cases) {
     for (const Path& path : {case_path(name), tensors_path(name)}) {
@@ -120,7 +130,7 @@ void RunFolder::seal(const RunRecord& record, std::vector<std::string> derived) 
       if (present(path)) derived.push_back(path.parent_path().filename() / path.filename());
     }
   }
-  write_manifest(root_, derived);
+  write_manifest(root_, derived, omitted);
 }
 
 Path create_new_folder(const Path& parent, const std::string& stem) {

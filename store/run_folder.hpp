@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/files.hpp"
+#include "store/manifest.hpp"
 #include "store/records.hpp"
 
 namespace kernelproof {
@@ -23,6 +24,8 @@ struct StoredRun {
   bool flat = false;  ///< Read from the flat layout, which has no gate results and few settings.
 };
 
+/// "rounds 21 against 5; ...", of two objects with the same keys.
+std::string describe_differences(const Json& one, const Json& other);
 /// A sentence on `run.changed`.
 std::string changed_warning(const StoredRun& run);
 
@@ -51,8 +54,9 @@ class RunFolder {
   void discard_case(const std::string& name) const;
   /// Commits a case's temporary files: tensors first, so that a case file proves a whole case.
   void commit_case(const std::string& name) const;
-  /// Writes the manifest over the run's own files and the `derived` ones.
-  void seal(const RunRecord& record, std::vector<std::string> derived) const;
+  /// Writes the manifest over the run's own files, the `derived` ones and the `omitted` ones.
+  void seal(const RunRecord& record, std::vector<std::string> derived,
+            const std::vector<ManifestEntry>& omitted) const;
 
  private:
   Path root_;

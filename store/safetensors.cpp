@@ -5,8 +5,17 @@
 #include "store/tensor_headers.hpp"
 
 namespace kernelproof {
+namespace {
 
-std::vector<TensorEntry> read_safetensors_header(const InputFile& file) {
+bool is_other_type(const std::string& name) {
+  return name == "BOOL" || name == "C64" || name == "F4" || name.starts_with("F6_") ||
+         name.starts_with("F8_");
+}
+
+}  // namespace
+
+std::vector<TensorEntry> read_safetensors_header(const InputFile& file,
+                                                 std::vector<std::string>* skipped) {
   std::uint64_t length = 0;
   file.read(0, std::as_writable_bytes(std::span(&length, 1)));
   if (length > static_cast<std::uint64_t>(file.size() - 8)) {
@@ -26,6 +35,9 @@ std::vector<TensorEntry> read_safetensors_header(const InputFile& file) {
       const Json& description = member.second;
       // Masks and 8-bit floats are left out, so that the file's other tensors can be read.
       const auto dtype = parse_dtype(description.at("dtype").text());
+      if (!dtype && !is_other_type(description.at("dtype").text()))
+        throw InputError(description.at("dtype").brief() + " is an unknown type");
+      if (!dtype && skipped != nullptr) skipped->push_back(member.first);
       if (!dtype) return;
       const auto range = from_json<std::vector<std::int64_t>>(description.at("data_offsets"));
       if (range.size() != 2 || range[0] < 0 || range[0] > range[1]) {

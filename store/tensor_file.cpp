@@ -1,23 +1,24 @@
 #include "store/tensor_file.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/context.hpp"
 #include "core/dtype.hpp"
 #include "core/host_limits.hpp"
 #include "core/text.hpp"
-#include "store/hdf5.hpp"
 #include "store/tensor_headers.hpp"
+#include "store/tensor_reader.hpp"
 
 namespace kernelproof {
 namespace {
 
 std::string extension_of(const Path& path) { return lower_case(path.extension().string()); }
 
-bool is_hdf5(const Path& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".h5" || extension == ".hdf5" || extension == ".hdf";
+std::optional<DType> raw_type(const Path& path) {
+  for (const DType dtype : all_dtypes) {
+    if (extension_of(path) == fmt::format(".{}", dtype_name(dtype))) return dtype;
+  }
+  return std::nullopt;
 }
 
 double claimed_bytes(const TensorEntry& entry) {
@@ -26,25 +27,21 @@ double claimed_bytes(const TensorEntry& entry) {
   return bytes;
 }
 
-std::vector<TensorEntry> read_entries(const Path& path) {
+std::vector<TensorEntry> read_entries(const Path& path, std::vector<std::string>* skipped) {
   const InputFile file(path);
   const std::string extension = extension_of(path);
-  if (extension == ".safetensors") return read_safetensors_header(file);
+  if (extension == ".safetensors") return read_safetensors_header(file, skipped);
   std::vector<TensorEntry> entries;
   if (is_hdf5(path)) {
     const hdf5::Reader reader(path);
-    for (const std::string& name : reader.numeric_datasets()) {
+    for (const std::string& name : reader.numeric_datasets(skipped)) {
       const hdf5::DatasetInfo info = reader.info(name);
       entries.push_back({.name = name, .dtype = info.dtype, .shape = info.shape});
     }
     return entries;
   }
   if (extension == ".npy") entries.push_back(read_npy_header(file));
-  for (const DType dtype : all_dtypes) {
-    if (extension == fmt::format(".{}", dtype_name(dtype))) {
-      entries.push_back(describe_raw_file(path, dtype));
-    }
-  }
+  if (const auto dtype = raw_type(path)) entries.push_back(describe_raw_file(path, *dtype));
   if (entries.empty()) {
     throw InputError(
         "unknown tensor format; use .npy, .safetensors, .h5, or a raw file named "
@@ -54,31 +51,17 @@ std::vector<TensorEntry> read_entries(const Path& path) {
   return entries;
 }
 
-Tensor from_fortran_order(const Tensor& stored) {
-  const Shape& shape = stored.shape();
-  const std::size_t width = dtype_bytes(stored.dtype());
-  Shape strides(shape.size(), 1);
-  for (std::size_t axis = 1; axis < shape.size(); ++axis) {
-    strides[axis] = strides[axis - 1] * shape[axis - 1];
-  }
-  Tensor result(stored.dtype(), shape);
-  std::byte* to = result.bytes().data();
-  const std::byte* from = stored.bytes().data();
-  Shape index(shape.size(), 0);
-  std::int64_t source = 0;
-  for (std::int64_t i = 0; i < result.size(); ++i) {
-    std::memcpy(to + i * width, from + source * width, width);
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-      source += strides[axis];
-      if (++index[axis] < shape[axis]) break;
-      source -= strides[axis] * shape[axis];
-      index[axis] = 0;
-    }
-  }
-  return result;
+}  // namespace
+
+bool is_hdf5(const Path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".h5" || extension == ".hdf5" || extension == ".hdf";
 }
 
-}  // namespace
+bool is_tensor_format(const Path& path) {
+  return is_hdf5(path) || raw_type(path) || extension_of(path) == ".npy" ||
+         extension_of(path) == ".safetensors";
+}
 
 void require_exact_size(const TensorEntry& entry, std::int64_t bytes) {
   if (entry.shape.size() > max_tensor_rank) {
@@ -98,8 +81,8 @@ void require_exact_size(const TensorEntry& entry, std::int64_t bytes) {
   }
 }
 
-std::vector<TensorEntry> list_tensors(const Path& path) {
-  return with_context(path.string(), [&] { return read_entries(path); });
+std::vector<TensorEntry> list_tensors(const Path& path, std::vector<std::string>* skipped) {
+  return with_context(path.string(), [&] { return read_entries(path, skipped); });
 }
 
 TensorEntry find_tensor(const Path& path, const std::string& name) {
@@ -120,18 +103,13 @@ TensorEntry find_tensor(const Path& path, const std::string& name) {
 }
 
 Tensor read_tensor(const Path& path, const TensorEntry& entry) {
-  return with_context(path.string(), [&] {
-    require_host_memory(claimed_bytes(entry) * (entry.fortran_order ? 2 : 1), "reading it");
-    if (is_hdf5(path)) return hdf5::Reader(path).read(entry.name);
-    Tensor tensor(entry.dtype, entry.shape);
-    const auto bytes = tensor.bytes();
-    InputFile(path).read(entry.offset, bytes);
-    const std::size_t width = dtype_bytes(entry.dtype);
-    for (std::size_t i = 0; entry.big_endian && i < bytes.size(); i += width) {
-      std::ranges::reverse(bytes.subspan(i, width));
-    }
-    return entry.fortran_order && tensor.size() > 0 ? from_fortran_order(tensor) : tensor;
-  });
+  if (claimed_bytes(entry) > 1e7)
+    require_host_memory(claimed_bytes(entry), "reading " + path.string());
+  Tensor tensor(entry.dtype, entry.shape);
+  const TensorReader reader(path, entry);
+  for_each_box(entry.shape, tensor.size(),
+               [&](const Box& box) { reader.read(box, tensor.bytes().data()); });
+  return tensor;
 }
 
 }  // namespace kernelproof

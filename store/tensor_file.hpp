@@ -25,8 +25,14 @@ struct TensorEntry {
   bool fortran_order = false;
 };
 
-/// The format follows from the extension. A file of one unnamed tensor lends it its stem.
-std::vector<TensorEntry> list_tensors(const Path& path);
+/// The format follows from the extension.
+bool is_tensor_format(const Path& path);
+bool is_hdf5(const Path& path);
+
+/// A file of one unnamed tensor lends it its stem. Tensors of other types than DType's are left
+/// out, and named in `skipped`.
+std::vector<TensorEntry> list_tensors(const Path& path,
+                                      std::vector<std::string>* skipped = nullptr);
 /// The tensor called `name`, or the only one if `name` is empty.
 TensorEntry find_tensor(const Path& path, const std::string& name);
 /// In C order and the host's byte order.

@@ -8,7 +8,8 @@ namespace kernelproof {
 inline constexpr std::size_t max_tensor_rank = 32;
 
 TensorEntry read_npy_header(const InputFile& file);
-std::vector<TensorEntry> read_safetensors_header(const InputFile& file);
+std::vector<TensorEntry> read_safetensors_header(const InputFile& file,
+                                                 std::vector<std::string>* skipped);
 /// From the extension's type, the file's size and the JSON beside it.
 TensorEntry describe_raw_file(const Path& path, DType dtype);
 

@@ -20,13 +20,14 @@ target_link_libraries(test_support PUBLIC kernelproof_core fmt::fmt
                       $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
 add_executable(kernelproof-tests
-  analysis/candidates_test.cpp analysis/compare_test.cpp analysis/summary_test.cpp
+  analysis/candidates_test.cpp analysis/compare_test.cpp analysis/parity_test.cpp
+  analysis/summary_test.cpp
   bench/cpu_device_test.cpp bench/faults_test.cpp
   cli/resume_test.cpp cli/run_test.cpp
   core/text_formats_test.cpp core/values_test.cpp
-  kernels/cpu_softmax_test.cpp
-  reference/benchmark_test.cpp reference/softmax_gates_test.cpp
-  store/case_file_test.cpp store/tensor_file_test.cpp
+  kernels/cpu_softmax_test.cpp kernels/networks_test.cpp
+  reference/benchmark_test.cpp reference/compare_test.cpp reference/softmax_gates_test.cpp
+  store/case_file_test.cpp store/gguf_test.cpp store/tensor_file_test.cpp
   support/hard_rows.cpp
   trace/profile_test.cpp trace/task_rules_test.cpp trace/task_traces_test.cpp)
 target_link_libraries(kernelproof-tests PRIVATE test_support kernelproof::kernelproof hwy::hwy
@@ -38,6 +39,9 @@ foreach(program declared planted)
   target_link_libraries(kernelproof-${program} PRIVATE kernelproof::kernelproof)
   add_dependencies(kernelproof-tests kernelproof-${program})
 endforeach()
+add_library(fake_ggml MODULE support/fake_ggml.cpp)
+add_dependencies(kernelproof-tests fake_ggml)
+set_target_properties(fake_ggml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 if(KERNELPROOF_CUDA)
   add_subdirectory(cuda)
 endif()

@@ -37,6 +37,8 @@ struct Cases {
       if (!origin.empty())
         sections += element("p class=soft",
                             fmt::format("From {}, on {}.", origin, device_text(record.device)));
+      if (is_other_device(record.device, run.record.device))
+        sections += element("p class=warn", "This case ran on " + device_text(record.device) + ".");
       sections += html::case_section(
           summary,
           run.flat ? CaseTraces{} : read_case_traces(RunFolder(folder).case_path(record.name())));

@@ -158,7 +158,8 @@ void audit_run(Audit& audit, const std::vector<Workload>& workloads) {
     return audit.unchecked("all but the hashes, since run.json cannot be read");
   }
   audit.result.simulated = run.device.simulated;
-  if (run.planned_cases.empty()) audit.problem(record_name, "it plans no case");
+  if (run.planned_cases.empty() && run.shard.count == 1)
+    audit.problem(record_name, "it plans no case");
   std::set<std::string> planned;
   std::set<std::string> readable;
   for (const std::string& name : run.planned_cases) {

@@ -1,4 +1,4 @@
-// The built-in workloads other than softmax. docs/window.md and docs/gates.md name their buffers.
+// The built-in workloads other than softmax. docs/window.md and docs/workloads.md define them.
 #pragma once
 
 #include <vector>
@@ -9,6 +9,12 @@ namespace kernelproof {
 
 /// `window-<width>x<height>`: eleven fp16 window-attention layers, on CUDA and Vulkan.
 Workload window_layers();
+/// `terms-<width>x<height>`: split-precision convolutions, separate and stacked, on the CPU.
+Workload split_precision_terms();
+/// `encoder-<batch>x<frames>`: a speech-style encoder that must be batch-invariant, on the CPU.
+Workload batched_encoder();
+/// `dequant-<type>-<rows>x<cols>`: ggml's quantized blocks to float32, on the CPU.
+Workload dequantization();
 
 /// All that the `kernelproof` command has.
 std::vector<Workload> built_in_workloads();

@@ -87,7 +87,7 @@ TEST_CASE("a run is neither overwritten nor resumed with other settings or anoth
   };
   CHECK_CONTAINS(refusal(short_run(scratch) + what), "not empty");
   CHECK_CONTAINS(refusal(short_run(scratch) + what + Words{"--resume", "--seed", "2"}),
-                 "seed 1 then, 2 now");
+                 "seed 1 against 2");
   CHECK_CONTAINS(refusal(short_run(scratch, "kernelproof-planted") + what + Words{"--resume"}),
                  "binary's SHA-256");
   CHECK(execute(short_run(scratch) + what + Words{"--resume"}).code == 0);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/compare/compare.hpp"
+#include "analysis/parity/weights.hpp"
 #include "analysis/profile_summary.hpp"
 #include "store/tensor_file.hpp"
 #include "trace/perfetto.hpp"
@@ -47,6 +48,11 @@ void google_benchmark(std::string_view bytes) {
   changes_json(compare_timings(runs, runs, {})).dump();
 }
 
+void gguf(std::string_view bytes) {
+  for (const WeightSelection& selection : select_weights(save("x.gguf", bytes), {}, {}))
+    dump_weights(selection, "x.f32");
+}
+
 void tensors(const char* name, std::string_view bytes) {
   for (const TensorEntry& entry : list_tensors(save(name, bytes))) read_tensor(name, entry);
 }
@@ -57,6 +63,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const std::map<std::string, void (*)(std::string_view)> targets = {
       {"benchmark", google_benchmark},
       {"csv", task_csv},
+      {"gguf", gguf},
       {"kineto", kineto},
       {"npy", [](std::string_view bytes) { tensors("x.npy", bytes); }},
       {"safetensors", [](std::string_view bytes) { tensors("x.safetensors", bytes); }}};

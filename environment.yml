@@ -1,0 +1,31 @@
+# Builds and tests kernelproof without root. See docs/clusters.md.
+name: kernelproof
+channels: [conda-forge, nodefaults]
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - ccache
+  - git
+  - benchmark
+  - cli11
+  - fmt
+  - glslang
+  - hdf5 * nompi_*
+  - libhwy
+  - libsqlite
+  - libvulkan-headers
+  - libvulkan-loader
+  - nlohmann_json
+  - onednn * omp_*
+  - openssl
+  - zlib
+  # For the tests.
+  - catch2
+  - h5py
+  - libboost-devel
+  - matplotlib-base
+  - mesa-lavapipe
+  - scipy
+  - vulkan-validation-layers

@@ -1,0 +1,26 @@
+// The encoder on the CPU.
+#pragma once
+
+#include <algorithm>
+
+#include <kernelproof/cpu.hpp>
+
+namespace kernelproof::encoder {
+
+enum class Attention { manual, flash };
+
+/// How an utterance's length passes through the network, which is where batching goes wrong.
+struct Masking {
+  /// After one stride-2 convolution.
+  std::int64_t (*subsampled)(std::int64_t length) = [](std::int64_t length) {
+    return (length + 1) / 2;
+  };
+  /// The keys that its queries see, of the batch's `steps`.
+  std::int64_t (*visible)(std::int64_t length, std::int64_t steps) =
+      [](std::int64_t length, std::int64_t steps) { return std::min(length, steps); };
+};
+
+/// The timed batch, and the probes: the batch under other paddings, and each utterance alone.
+CpuLaunch prepare_encoder(Setup& setup, Attention attention, Masking masking = {});
+
+}  // namespace kernelproof::encoder
