@@ -59,8 +59,8 @@ Json benchmark_head(const RunRecord& record) {
 // An entry to a line, and a case at a time: this is by far the largest of the derived files.
 void write_benchmark_json(const StoredRun& run, const Path& path) {
   write_file_in_pieces(path, [&](const Append& append) {
-    std::string text = fmt::format("{{\"context\":{},\n\"benchmarks\":[",
-                                   benchmark_head(run.record).at("context").brief());
+    std::string text = fmt::format("{{\"context\": {},\"benchmarks\": [",
+                                   benchmark_head(run.record).at("context").dump());
     const char* separator = "\n";
     int families = 0;
     for (const CaseRecord& record : run.cases) {

@@ -43,7 +43,10 @@ def main(trials: int, *percents: int) -> None:
             planted = [[n for n in names if percent and "40x1024/slowed" in n] for names in found]
             alarms = sum(len(names) > len(true) for names, true in zip(found, planted))
             caught = sum(map(bool, planted))
-            print(f"{tool:8}slowdown {percent:2}%: caught {caught}, false alarms {alarms}, of {trials}", flush=True)
+            print(
+                f"{tool:8}{percent:2}% slower: caught {caught}, false alarms {alarms}, of {trials}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

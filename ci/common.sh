@@ -11,7 +11,7 @@ build=$root/build
     nlohmann-json3-dev zlib1g-dev)
   test_packages=(catch2 chromium libbenchmark-tools libboost-context-dev mesa-vulkan-drivers
     python3-h5py python3-matplotlib python3-scipy vulkan-validationlayers)
-  lint_packages=(clang-format clang-tidy libomp-dev python3-venv shellcheck)
+  lint_packages=(clang-22 clang-format clang-tidy-22 libomp-22-dev python3-venv shellcheck)
 }
 
 # Installs those of the named Debian packages that are missing.

@@ -1,4 +1,4 @@
-// What nearly every file includes. Files still include what they use: ci/lint builds without this.
+// What nearly every file includes. Files still include what they use.
 #pragma once
 
 #include <fmt/format.h>

@@ -21,7 +21,9 @@ def main(run: Path, picture: Path) -> None:
             for twin, samples in case["samples"].items():
                 if case["twins"][twin].attrs["status"] == "pass":
                     axes.plot(samples["host_single_us"][:], ".-", label=twin)
-            title = case.attrs["name"] + (" (simulated)" if case["device"].attrs["simulated"] else "")
+            title = case.attrs["name"] + (
+                " (simulated)" if case["device"].attrs["simulated"] else ""
+            )
         axes.set(title=title, xlabel="round", ylabel="µs per call", ylim=(0, None))
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     figure.savefig(picture)

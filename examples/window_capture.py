@@ -69,7 +69,11 @@ def to_groups(x: Array, side: int) -> Array:
 
 def from_groups(x: Array, side: int) -> Array:
     rows, columns = x.shape[:2]
-    return x.reshape(rows, columns, side, side, -1).swapaxes(1, 2).reshape(rows * side, columns * side, -1)
+    return (
+        x.reshape(rows, columns, side, side, -1)
+        .swapaxes(1, 2)
+        .reshape(rows * side, columns * side, -1)
+    )
 
 
 def block(grid: Array, layer: Tensors, shift: tuple[int, int]) -> Array:
@@ -93,15 +97,19 @@ def block(grid: Array, layer: Tensors, shift: tuple[int, int]) -> Array:
 
 def forward(model: Tensors, image: Array) -> Tensors:
     """Each layer computes in float64, and hands its outputs on in fp16."""
-    outputs = {}
+    outputs: Tensors = {}
     x = image
     for name, shift in zip(NAMES, SHIFTS):
-        layer = {key[5:]: values.astype(float) for key, values in model.items() if key.startswith(name)}
+        layer = {
+            key[5:]: values.astype(float) for key, values in model.items() if key.startswith(name)
+        }
         x = x.astype(np.float16).astype(float)
         if name == "enc0":
             x = np.maximum(linear(x, layer, "embed"), 0)
         if "expand.weight" in layer:
-            x = from_groups(linear(x, layer, "expand"), 2) + outputs[f"enc{name[3]}.full"].astype(np.float16)
+            x = from_groups(linear(x, layer, "expand"), 2) + outputs[f"enc{name[3]}.full"].astype(
+                np.float16
+            )
         x = block(x, layer, shift)
         if name == "dec0":
             outputs["dec0.head"] = linear(x, layer, "head")
@@ -109,7 +117,9 @@ def forward(model: Tensors, image: Array) -> Tensors:
         outputs[f"{name}.full"] = x
         if "merge.weight" in layer:
             groups = to_groups(x, 2)
-            x = outputs[f"{name}.merged"] = linear(groups.reshape(*groups.shape[:2], -1), layer, "merge")
+            x = outputs[f"{name}.merged"] = linear(
+                groups.reshape(*groups.shape[:2], -1), layer, "merge"
+            )
     return outputs
 
 
@@ -123,14 +133,22 @@ def save(path: Path, tensors: Tensors) -> None:
     header, end = {}, 0
     for name, values in tensors.items():
         span = [end, end := end + values.nbytes]
-        header[name] = {"dtype": f"F{8 * values.itemsize}", "shape": values.shape, "data_offsets": span}
+        header[name] = {
+            "dtype": f"F{8 * values.itemsize}",
+            "shape": values.shape,
+            "data_offsets": span,
+        }
     text = json.dumps(header).encode()
-    path.write_bytes(len(text).to_bytes(8, "little") + text + b"".join(v.tobytes() for v in tensors.values()))
+    path.write_bytes(
+        len(text).to_bytes(8, "little") + text + b"".join(v.tobytes() for v in tensors.values())
+    )
 
 
 def main(model_file: str, capture_file: str, width: str = "64", height: str = "64") -> None:
     model = make_model(seed=0)
-    image = np.random.default_rng(1).uniform(-1, 1, (int(height), int(width), 16)).astype(np.float16)
+    image = (
+        np.random.default_rng(1).uniform(-1, 1, (int(height), int(width), 16)).astype(np.float16)
+    )
     outputs = {name: values.astype(np.float16) for name, values in forward(model, image).items()}
     save(Path(model_file), model)
     save(Path(capture_file), {"enc0.input": image} | outputs)

@@ -211,6 +211,19 @@ void TensorComparer::add(std::span<const std::byte> reference, std::span<const s
   }
 }
 
+void TensorComparer::append(const TensorComparer& later) {
+  const auto take = [&](Element TensorComparer::*member) {
+    this->*member = later.*member;
+    (this->*member).index += count_;
+  };
+  if (totals_.differing == 0 && later.totals_.differing > 0)
+    take(&TensorComparer::first_differing_);
+  if (totals_.misses == 0 && later.totals_.misses > 0) take(&TensorComparer::first_miss_);
+  if (later.totals_.max_abs > totals_.max_abs) take(&TensorComparer::worst_);
+  add_totals(totals_, later.totals_);
+  count_ += later.count_;
+}
+
 std::string TensorComparer::describe(const Element& element) const {
   const auto text = [](double value) {
     if (std::isnan(value)) return std::string("NaN");

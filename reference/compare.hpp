@@ -16,9 +16,8 @@ struct Criterion {
   bool exact = false;
   std::optional<Tolerance> tolerance;
   std::optional<double> min_psnr_db;
-  double max_error_share =
-      INFINITY;       ///< With a PSNR: the largest error over the largest reference.
-  bool masks = true;  ///< Any two values up to -65504 count as equal.
+  double max_error_share = INFINITY;  ///< With a PSNR: the largest error over the peak.
+  bool masks = true;                  ///< Any two values up to -65504 count as equal.
 };
 
 struct TensorFigures {
@@ -50,6 +49,8 @@ class TensorComparer {
 
   /// The next elements of each, equally many.
   void add(std::span<const std::byte> reference, std::span<const std::byte> actual);
+  /// Takes over what another has found in the elements that follow this one's.
+  void append(const TensorComparer& later);
   TensorFigures figures(const std::string& name) const;
 
   /// What is summed over elements. Masks and non-finite values add no error.

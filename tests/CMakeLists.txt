@@ -1,7 +1,7 @@
+add_executable(kernelproof-fuzz EXCLUDE_FROM_ALL support/fuzz.cpp)
+target_include_directories(kernelproof-fuzz PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(kernelproof-fuzz PRIVATE kernelproof_analysis fmt::fmt -fsanitize=fuzzer)
 if(KERNELPROOF_FUZZ) # See ci/fuzz.
-  add_executable(kernelproof-fuzz support/fuzz.cpp)
-  target_include_directories(kernelproof-fuzz PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(kernelproof-fuzz PRIVATE kernelproof_analysis fmt::fmt -fsanitize=fuzzer)
   return()
 endif()
 
@@ -38,6 +38,10 @@ foreach(program declared planted)
   add_executable(kernelproof-${program} support/${program}.cpp)
   target_link_libraries(kernelproof-${program} PRIVATE kernelproof::kernelproof)
   add_dependencies(kernelproof-tests kernelproof-${program})
+endforeach()
+foreach(example cpu_kernel race_softmax) # For ci/lint; test_examples.py builds them as users do.
+  add_executable(example-${example} EXCLUDE_FROM_ALL ../examples/${example}/main.cpp)
+  target_link_libraries(example-${example} PRIVATE kernelproof::kernelproof)
 endforeach()
 add_library(fake_ggml MODULE support/fake_ggml.cpp)
 add_dependencies(kernelproof-tests fake_ggml)

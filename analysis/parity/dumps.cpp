@@ -1,7 +1,10 @@
 #include "analysis/parity/dumps.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <map>
+#include <utility>
 
 #include "core/text.hpp"
 #include "store/tensor_reader.hpp"
@@ -11,6 +14,8 @@ namespace {
 
 constexpr std::int64_t cached_box = 1 << 15;  // Elements; both sides' fit a core's cache.
 constexpr std::int64_t large_box = 1 << 22;
+constexpr std::size_t boxes_per_part = 128;
+constexpr std::size_t parts_in_flight = 8;
 
 struct Named {
   std::string name;
@@ -96,19 +101,41 @@ TensorFigures compare_stored(const std::string& name, StoredTensor reference, St
   if (shape != actual.entry.shape) return unlike_shapes(name, shape, actual.entry.shape);
   const TensorReader expected(reference.file, reference.entry);
   const TensorReader found(actual.file, actual.entry);
-  const std::int64_t room =
-      std::min(element_count(shape),
-               expected.is_sequential() && found.is_sequential() ? cached_box : large_box);
-  Tensor left(reference.entry.dtype, {room});
-  Tensor right(actual.entry.dtype, {room});
-  TensorComparer comparer(left.dtype(), right.dtype(), shape, criterion);
+  const TensorComparer empty(reference.entry.dtype, actual.entry.dtype, shape, criterion);
+  const bool is_sequential = expected.is_sequential() && found.is_sequential();
+  const std::int64_t room = std::min(element_count(shape), is_sequential ? cached_box : large_box);
+  const auto compare_boxes = [&](const std::vector<Box>& boxes) {
+    Tensor left(reference.entry.dtype, {room});
+    Tensor right(actual.entry.dtype, {room});
+    TensorComparer part = empty;
+    for (const Box& box : boxes) {
+      expected.read(box, left.bytes().data());
+      found.read(box, right.bytes().data());
+      const std::int64_t count = element_count(box.extent);
+      part.add(left.bytes().first(count * dtype_bytes(left.dtype())),
+               right.bytes().first(count * dtype_bytes(right.dtype())));
+    }
+    return part;
+  };
+
+  // The parts do not depend on the number of cores, so neither do the sums. HDF5 takes no threads.
+  const auto policy =
+      is_sequential ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  TensorComparer comparer = empty;
+  std::deque<std::future<TensorComparer>> parts;
+  const auto collect_all_but = [&](std::size_t kept) {
+    for (; parts.size() > kept; parts.pop_front()) comparer.append(parts.front().get());
+  };
+  std::vector<Box> boxes;
   for_each_box(shape, room, [&](const Box& box) {
-    expected.read(box, left.bytes().data());
-    found.read(box, right.bytes().data());
-    const std::int64_t count = element_count(box.extent);
-    comparer.add(left.bytes().first(count * dtype_bytes(left.dtype())),
-                 right.bytes().first(count * dtype_bytes(right.dtype())));
+    if (boxes.size() == boxes_per_part) {
+      parts.push_back(std::async(policy, compare_boxes, std::exchange(boxes, {})));
+      collect_all_but(parts_in_flight);
+    }
+    boxes.push_back(box);
   });
+  parts.push_back(std::async(std::launch::deferred, compare_boxes, boxes));
+  collect_all_but(0);
   return comparer.figures(name);
 }
 

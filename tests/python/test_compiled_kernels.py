@@ -28,7 +28,7 @@ extern "C" __global__ void spilling(float* out, int n) {
 
 
 def compile_cuda(entry, source=None):
-    """Repeats a compilation of the build for two architectures. Gives ptxas's report, and the PTX."""
+    """Compiles as the build does, for two architectures. Gives ptxas's report, and the PTX."""
     words = [word for word in shlex.split(entry["command"]) if "-generate-code" not in word]
     words += [f"--generate-code=arch=compute_{sm},code=sm_{sm}" for sm in (80, 90)]
     words[words.index("-c") + 1] = str(source or entry["file"])

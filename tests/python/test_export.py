@@ -71,7 +71,9 @@ class Export(ProgramTest):
         self.assertRegex(said, "has 2 twins.*\n.*has 3 rounds")
         self.assertTrue((self.scratch / "a" / "trace").is_dir())
         (run / "tensors" / "row-1x8.h5").write_text("")
-        self.execute(KERNELPROOF, "export", run, "--to", "flat", "--out", self.scratch / "b", code=1)
+        self.execute(
+            KERNELPROOF, "export", run, "--to", "flat", "--out", self.scratch / "b", code=1
+        )
         self.assertFalse((self.scratch / "b").exists())
 
     def test_csv_has_a_row_per_sample_and_keeps_names_as_text(self):
@@ -80,8 +82,12 @@ class Export(ProgramTest):
         path = self.export(run, "csv")
         rows = list(csv.DictReader(path.read_text().splitlines()))
         self.assertEqual(len(rows), 4 * 21)
-        self.assertEqual([rows[0][f"label:{k}"] for k in "abc"], ["'=1+\"2\",3", "'1234e5", "'mar-1"])
+        self.assertEqual(
+            [rows[0][f"label:{k}"] for k in "abc"], ['\'=1+"2",3', "'1234e5", "'mar-1"]
+        )
         with h5py.File(run / "cases" / "row-1x8.h5") as file:
             stored = list(file["samples/fused_graph/host_batch_us"])
-        self.assertEqual([float(r["host_batch_us"]) for r in rows if r["name"] == "fused_graph"], stored)
+        self.assertEqual(
+            [float(r["host_batch_us"]) for r in rows if r["name"] == "fused_graph"], stored
+        )
         self.execute(KERNELPROOF, "export", run, "--to", "csv", "--out", path, code=2)

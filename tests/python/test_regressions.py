@@ -47,26 +47,38 @@ class Regressions(ProgramTest):
         self.results(*several, "--strict", code=1)
 
     def test_other_settings_are_refused_without_force(self):
-        runs = self.measure("a", *SMALL), self.measure("b", *SMALL, "--cache", "cold", "--rounds", "2")
+        runs = (
+            self.measure("a", *SMALL),
+            self.measure("b", *SMALL, "--cache", "cold", "--rounds", "2"),
+        )
         for paths in (runs, [run / "benchmark.json" for run in runs]):
-            self.assertIn("cache warm against cold", self.execute(KERNELPROOF, "compare", *paths, code=2))
+            self.assertIn(
+                "cache warm against cold", self.execute(KERNELPROOF, "compare", *paths, code=2)
+            )
             self.results("compare", *paths, "--force")
 
     def test_markdown_keeps_names_as_text(self):
         path = self.scratch / "b.json"
         path.write_text(json.dumps({"benchmarks": [{"name": "BM<a|b>*", "real_time": 1}]}))
-        self.assertIn(r"| BM&lt;a\|b&gt;\* |", self.execute(KERNELPROOF, "compare", path, path, "--markdown"))
+        self.assertIn(
+            r"| BM&lt;a\|b&gt;\* |", self.execute(KERNELPROOF, "compare", path, path, "--markdown")
+        )
 
     def test_ab_runs_in_abba_order_and_reports_a_program_that_cannot_run(self):
         log = self.scratch / "log"
         programs = [self.scratch / name for name in ("old one", "new;")]
         for program in programs:
-            program.write_text(f'#!/bin/sh\nprintf {program.name[0]} >>{log}\nexec {KERNELPROOF} "$@"\n')
+            program.write_text(
+                f'#!/bin/sh\nprintf {program.name[0]} >>{log}\nexec {KERNELPROOF} "$@"\n'
+            )
             program.chmod(0o755)
         found = self.results("ab", *programs, "--pairs", "3", "--", "--device", "cpu", *SMALL)
         self.assertEqual(log.read_text(), "onnoon")
         self.assertEqual(found["row-1x8/fused_graph"]["samples_needed"], 6)
-        self.assertIn("no such workload", self.execute(KERNELPROOF, "ab", *programs, "--", "--case", "x", code=2))
+        self.assertIn(
+            "no such workload",
+            self.execute(KERNELPROOF, "ab", *programs, "--", "--case", "x", code=2),
+        )
         self.assertIn("cannot run", self.execute(KERNELPROOF, "ab", log, log, code=2))
 
     def nightly(self, *options):
@@ -78,10 +90,14 @@ class Regressions(ProgramTest):
         runs = self.nightly("--label", "branch=main")[::-1]
         found = json.loads(self.execute(KERNELPROOF, "history", *runs, "--json"))
         self.assertEqual([[s["run"] for s in b["shifts"]] for b in found["benchmarks"]], [[], [6]])
-        self.assertRegex(self.execute(KERNELPROOF, "history", *runs), r"day7 .*branch=main +<- shift")
+        self.assertRegex(
+            self.execute(KERNELPROOF, "history", *runs), r"day7 .*branch=main +<- shift"
+        )
 
     def test_the_report_renders_in_chromium_and_labels_stay_text(self):
-        runs = self.nightly("--label", f"note={HOSTILE}", "--case", "dag-1-balanced", "--variant", "dag")
+        runs = self.nightly(
+            "--label", f"note={HOSTILE}", "--case", "dag-1-balanced", "--variant", "dag"
+        )
         page = self.scratch / "report.html"
         self.execute(KERNELPROOF, "report", *runs, "--against", runs[0], "--out", page)
         self.execute(KERNELPROOF, "report", runs[0], "--out", runs[0] / "report.html", code=2)
@@ -91,15 +107,25 @@ class Regressions(ProgramTest):
             self.skipTest("Chromium is not installed")
         # The page runs no script, so a frame around it measures it.
         frame = self.scratch / "frame.html"
-        frame.write_text("""<iframe src=report.html width=360 onload="const page = this.contentDocument;
+        frame.write_text("""<iframe src=report.html width=360 onload="
+            const page = this.contentDocument;
             document.title = JSON.stringify([page.documentElement.scrollWidth <= 360, page.title,
             [...page.images].map(image => image.naturalWidth), page.querySelector('h1').innerText,
             page.body.innerText.includes('note=<img src=x')])"></iframe>""")
-        flags = "--headless --no-sandbox --allow-file-access-from-files --disable-background-networking --dump-dom"
-        words = ["chromium", *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={self.scratch}/profile", frame.as_uri()]
+        flags = "--headless --no-sandbox --allow-file-access-from-files"
+        flags += " --disable-background-networking --dump-dom"
+        words = [
+            "chromium",
+            *flags.split(),
+            "--host-resolver-rules=MAP * ~NOTFOUND",
+            f"--user-data-dir={self.scratch}/profile",
+            frame.as_uri(),
+        ]
         dom = subprocess.run(words, capture_output=True, text=True, timeout=120).stdout
         fits, title, images, verdict, is_text = json.loads(re.search("<title>(.*)</title>", dom)[1])
-        self.assertEqual((fits, title, images, is_text), (True, "kernelproof report", [400] * 4, True))
+        self.assertEqual(
+            (fits, title, images, is_text), (True, "kernelproof report", [400] * 4, True)
+        )
         self.assertRegex(verdict, "^Worse than the base: 1 regression.*1 lasting shift")
 
 

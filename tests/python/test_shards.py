@@ -41,7 +41,7 @@ class Shards(ProgramTest):
         self.assertEqual(found["omitted_files"], 3)
 
     def test_a_shard_may_be_empty(self):
-        shards = [self.shard(index, 3, cases=CASES[:1]) for index in range(3)]
+        shards = [self.shard(index, 3, cases=CASES[2:4]) for index in range(3)]
         self.execute(KERNELPROOF, "verify", "--strict", self.merge(*shards))
 
     def test_what_is_not_one_whole_sweep_is_refused_by_name(self):

@@ -27,7 +27,9 @@ def replace(file, name, values):
 
 class Spoiling(ProgramTest):
     def verify(self, folder, *options, code=0):
-        return json.loads(self.execute(KERNELPROOF, "verify", folder, "--json", *options, code=code))
+        return json.loads(
+            self.execute(KERNELPROOF, "verify", folder, "--json", *options, code=code)
+        )
 
     def copy(self, source):
         copy = self.scratch / "copy"
@@ -143,7 +145,11 @@ class Run(Spoiling):
         path = self.source / "cases" / "row-3x40.h5"
         whole = path.read_bytes()
         heap = whole.index(b"GCOL")  # Its strings have no checksum, and can crash the library.
-        damaged = [b"", whole[: len(whole) // 2], whole[: heap + 16] + bytes(999) + whole[heap + 1015 :]]
+        damaged = [
+            b"",
+            whole[: len(whole) // 2],
+            whole[: heap + 16] + bytes(999) + whole[heap + 1015 :],
+        ]
         for start, span in [(0, len(whole))] * 4 + [(heap, 600)] * 4:
             data = bytearray(whole)
             for _ in range(40):
@@ -234,7 +240,18 @@ class OtherRuns(Spoiling):
     def test_a_recorded_failure_is_no_damage_but_cannot_be_turned_into_a_pass(self):
         run = self.scratch / "run"
         variants = ("--variant", "fused", "--variant", "stale")
-        self.execute(BIN / "kernelproof-planted", "run", "--device", "cpu", "--out", run, "--case", "row-3x40", *variants, code=1)
+        self.execute(
+            BIN / "kernelproof-planted",
+            "run",
+            "--device",
+            "cpu",
+            "--out",
+            run,
+            "--case",
+            "row-3x40",
+            *variants,
+            code=1,
+        )
         self.assertEqual(len(self.verify(run)["recorded_failures"]), 1)
         self.verify(run, "--strict", code=1)
         self.verify(self.export(run, "flat"), "--strict")

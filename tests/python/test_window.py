@@ -24,16 +24,33 @@ class Window(ProgramTest):
 
     def gate(self, *options, code=0):
         files = ("--model", self.model, "--capture", self.capture)
-        return self.execute(KERNELPROOF, "gate", "layers", "--device", "vulkan", "--variant", "staged", *files, *options, code=code)
+        return self.execute(
+            KERNELPROOF,
+            "gate",
+            "layers",
+            "--device",
+            "vulkan",
+            "--variant",
+            "staged",
+            *files,
+            *options,
+            code=code,
+        )
 
     def test_the_reference_gives_numpys_bits(self):
         options = ("--case", "window-64x32", "--variant", "staged", "--rounds", "1", "--batch", "1")
-        self.execute(KERNELPROOF, "run", "--device", "vulkan", "--out", self.scratch / "run", *options)
+        self.execute(
+            KERNELPROOF, "run", "--device", "vulkan", "--out", self.scratch / "run", *options
+        )
         with h5py.File(self.scratch / "run" / "tensors" / "window-64x32.h5") as file:
             model = {name: file[name][:] for name in example.make_model(0)}
             outputs = example.forward(model, file["0/enc0.input"][:])
             # The reference's outputs are stored as the inputs of the layers that run alone.
-            for name, given in [("enc0.merged", "enc1.input"), ("enc4.full", "dec4.skip"), ("dec1.full", "dec0.input")]:
+            for name, given in [
+                ("enc0.merged", "enc1.input"),
+                ("enc4.full", "dec4.skip"),
+                ("dec1.full", "dec0.input"),
+            ]:
                 np.testing.assert_array_equal(outputs[name].astype(np.float16), file["0"][given][:])
             error = np.abs(outputs["dec0.head"] - file["0/staged_graph/dec0.head"][:]).max()
             self.assertLess(error, 0.002 * np.abs(outputs["dec0.head"]).max())
@@ -51,14 +68,23 @@ class Window(ProgramTest):
             file["enc3.full"][...] = 0
             file["enc4.full"][0, 1, 2] = np.nan
         said = " ".join(self.gate("enc1", "enc2", "enc3", "enc4", code=1).split())
-        for part in ("enc1.full: it is missing", "enc2.full: its shape", "enc3.full: the reference is all zeros", "enc4.full: element 130 at [0, 1, 2]"):
+        for part in (
+            "enc1.full: it is missing",
+            "enc2.full: its shape",
+            "enc3.full: the reference is all zeros",
+            "enc4.full: element 130 at [0, 1, 2]",
+        ):
             self.assertIn(part, said)
         self.assertIn("enc1.full is missing", self.gate("dec1", code=2))
 
     def test_a_bad_model_is_named(self):
         model = example.make_model(0)
         for change, code, part in [
-            ({"enc1.q.weight": np.ones((64, 32), np.float16)}, 2, "enc1.q.weight: its shape is 64x32"),
+            (
+                {"enc1.q.weight": np.ones((64, 32), np.float16)},
+                2,
+                "enc1.q.weight: its shape is 64x32",
+            ),
             ({"enc1.gain1": np.full(64, 1e6, np.float32)}, 2, "not finite in fp16"),
             ({"enc1.gain2": np.full(64, 6e4, np.float16)}, 1, "The first layer that fails is enc1"),
         ]:
