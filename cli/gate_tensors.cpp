@@ -61,7 +61,7 @@ int gate_tensors(const Program& program, const TensorsOptions& options) {
   for (const TensorFigures& line : found.lines) tensors.push_back(figures_json(line));
   print(!program.json
             ? dumps_text(found)
-            : Json(Json::Object{{"tensors", std::move(tensors)},
+            : Json(Json::Object{{"tensors", tensors},
                                 {"first_failure", failed != nullptr ? Json(failed->name) : Json()},
                                 {"not_compared", to_json(found.not_compared)}})
                   .dump());

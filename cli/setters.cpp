@@ -22,7 +22,7 @@ double finite_number(const std::string& text) {
   return parsed.ec == std::errc{} && parsed.ptr == end && std::isfinite(value) ? value : NAN;
 }
 
-const std::string& not_empty(const std::string& text) {
+std::string not_empty(const std::string& text) {
   if (text.empty()) throw InputError("it must not be empty");
   return text;
 }

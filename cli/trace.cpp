@@ -192,8 +192,7 @@ int trace_tasks(const Program& program, const TraceOptions& options, bool is_fol
   for (const TraceResult& result : results) {
     if (program.json) traces.push_back(trace_json(result));
   }
-  print(program.json ? Json(Json::Object{{"traces", std::move(traces)}}).dump()
-                     : traces_text(results));
+  print(program.json ? Json(Json::Object{{"traces", traces}}).dump() : traces_text(results));
   const bool legal =
       std::ranges::all_of(results, [](auto& result) { return result.check.violations.empty(); });
   return legal ? exit_code::ok : exit_code::failed;

@@ -124,8 +124,8 @@ GgufTensor read_tensor_info(Cursor& cursor) {
   double values = 1;
   for (std::uint64_t axis = 0; axis < rank; ++axis) {
     const std::uint64_t extent = cursor.number(8);
-    if ((values *= static_cast<double>(std::max<std::uint64_t>(extent, 1))) > 0x1p52)
-      fail("claims more values than any file holds");
+    values *= static_cast<double>(std::max<std::uint64_t>(extent, 1));
+    if (values > 0x1p52) fail("claims more values than any file holds");
     tensor.shape.insert(tensor.shape.begin(), static_cast<std::int64_t>(extent));
   }
   if (rank == 0) tensor.shape = {1};

@@ -88,7 +88,9 @@ Html timeline(const TaskTrace& trace, double span_ns) {
       double most = -2;
       for (std::size_t i = 0; i < owed.size(); ++i) {
         const double share = i == 0 ? 1 - total : shares[i - 1] / std::max(total, 1.0);
-        if (share <= 0 || (owed[i] += share) <= most) continue;
+        if (share <= 0) continue;
+        owed[i] += share;
+        if (owed[i] <= most) continue;
         most = owed[i];
         colour = i;
       }

@@ -72,7 +72,7 @@ Stages allocate_stages(Setup& setup, const Network& network);
 /// launches one layer.
 template <class BackendStream, class Enqueue>
 std::function<void(BackendStream&)> launch_layers(Setup& setup, const Network& network,
-                                                  Enqueue enqueue) {
+                                                  const Enqueue& enqueue) {
   std::vector<std::pair<std::string, Wiring>> steps;
   for (const Layer& layer : network) {
     const auto probe = [=, index = steps.size(), wiring = layer.probe](BackendStream& stream) {

@@ -31,9 +31,10 @@ def compile_cuda(entry, source=None):
     """Compiles as the build does, for two architectures. Gives ptxas's report, and the PTX."""
     words = [word for word in shlex.split(entry["command"]) if "-generate-code" not in word]
     words += [f"--generate-code=arch=compute_{sm},code=sm_{sm}" for sm in (80, 90)]
-    words[words.index("-c") + 1] = str(source or entry["file"])
+    at = words.index("-c")
+    words[at : at + 2] = ["-fatbin", str(source or entry["file"])]
     with tempfile.TemporaryDirectory() as folder:
-        words[words.index("-o") + 1] = f"{folder}/kernels.o"
+        words[words.index("-o") + 1] = f"{folder}/kernels.fatbin"
         words += ["-Xptxas=-v", "--keep", f"--keep-dir={folder}"]
         done = subprocess.run(words, cwd=entry["directory"], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr

@@ -73,6 +73,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   } catch (const InputError& error) {
     if (std::string_view(error.what()).starts_with("invalid JSON")) throw;  // In what we wrote.
   } catch (const ResourceError&) {
+    return -1;  // Keeps it out of the corpus.
   }
   return 0;
 }

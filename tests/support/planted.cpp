@@ -58,7 +58,7 @@ Variant spoiled(const char* name, const std::function<void(const Call&)>& fault)
 void repeat_some_rows(const Call& call) {
   const char* percent = std::getenv("SLOWDOWN");
   Call part = call;
-  part.rows = percent != nullptr ? call.rows * std::atoi(percent) / 100 : 0;
+  part.rows = percent != nullptr ? call.rows * std::stoi(percent) / 100 : 0;
   part.softmax();
 }
 
