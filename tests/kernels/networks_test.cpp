@@ -70,7 +70,7 @@ TEST_CASE("the networks and the tuned dequantizers pass on every instruction set
                                          std::pair{batched_encoder(), "encoder-3x45"},
                                          std::pair{dequantization(), "dequant-q4_k-3x512"},
                                          std::pair{dequantization(), "dequant-q6_k-3x512"}}) {
-      CHECK_THAT(failures(workload, name, workload.variants[1]), Catch::Matchers::Equals(""));
+      CHECK(failures(workload, name, workload.variants[1]).empty());
     }
   }
   hwy::SetSupportedTargetsForTest(0);
@@ -79,7 +79,7 @@ TEST_CASE("the networks and the tuned dequantizers pass on every instruction set
 TEST_CASE("both attentions are batch-invariant across several tiles of keys") {
   const Workload workload = batched_encoder();
   for (const Variant& variant : workload.variants) {
-    CHECK_THAT(failures(workload, "encoder-3x1100", variant, 2), Catch::Matchers::Equals(""));
+    CHECK(failures(workload, "encoder-3x1100", variant, 2).empty());
   }
 }
 
