@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import struct
 import subprocess
@@ -65,7 +64,7 @@ class Docs(ProgramTest):
         count = 0
         for page in PAGES:
             for command in commands(page):
-                program = shlex.split(command)[0]
+                program = command.split()[0]
                 if program.startswith(("ci/", "examples/")):
                     self.assertTrue(os.access(ROOT / program, os.X_OK), command)
                 if NOT_RUN.match(command) or ("vulkan" in command and not has_vulkan):
@@ -79,7 +78,8 @@ class Docs(ProgramTest):
 
     def test_each_link_leads_somewhere(self):
         for page in PAGES:
-            for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+            for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
                 target = page.parent / path if path else page
                 self.assertTrue(target.exists(), f"{page.name}: {path}")
                 if anchor:

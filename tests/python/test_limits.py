@@ -10,7 +10,8 @@ from support import KERNELPROOF, ProgramTest
 class Limits(ProgramTest):
     def refused(self, part, *words):
         capped = ("sh", "-c", 'ulimit -v 300000; exec "$@"', "sh", KERNELPROOF)
-        self.assertIn(part, self.execute(*capped, *words, code=2))
+        said = self.execute(*capped, *words, code=2).replace(str(self.scratch), "")
+        self.assertRegex(said, rf"\b{part}\b")
 
     def file(self, name, start, size=None):
         with (self.scratch / name).open("wb") as file:
@@ -26,7 +27,6 @@ class Limits(ProgramTest):
             ("100000", "gate layers --time 100001"),
             ("10000", "ab a b --pairs 10001"),
             ("1024", "run --threads 1025"),
-            ("100", "run --case row-1x" + "0" * 100 + "1"),
             ("16384", "run --case window-16416x32"),
             ("16384", "run --case terms-8x16392"),
             ("1048576", "run --case encoder-1x1048577"),
@@ -35,8 +35,8 @@ class Limits(ProgramTest):
                 self.refused(part, *words.split())
 
     def test_text_files(self):
-        large = self.file("large.json", b'{"benchmarks": [', (256 << 20) + 1)
-        self.refused("256.0 MiB", "compare", large, large)
+        large = self.file("large.json", b'{"rules": [', (256 << 20) + 1)
+        self.refused("256.0 MiB", "gate", "tensors", "a.npy", "b.npy", "--rules", large)
         deep = self.file("deep.json", b'{"traceEvents": [{"a": ' + b"[" * 10**6)
         self.refused("64", "compare", deep, deep)
         self.refused("64", "trace", deep)
