@@ -78,7 +78,7 @@ std::string InputFile::read_text(std::int64_t offset, std::int64_t bytes,
   require_range(offset, bytes);
   if (bytes > limit) {
     throw InputError(
-        fmt::format("{} of text is past the limit of {}", bytes_text(bytes), bytes_text(limit)));
+        fmt::format("{} bytes of text are past the limit of {}", bytes, bytes_text(limit)));
   }
   std::string text(bytes, '\0');
   read(offset, std::as_writable_bytes(std::span(text)));

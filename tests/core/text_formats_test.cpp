@@ -1,5 +1,6 @@
 #include "core/csv.hpp"
 #include "core/json_scanner.hpp"
+#include "core/text.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {
@@ -88,6 +89,12 @@ TEST_CASE("every truncation of a JSON file is refused with its place") {
   }
   CHECK_CONTAINS(input_error([] { scalars("[1,\n1.2.3 ]"); }), "line 2, byte 9: 1.2.3");
   CHECK_CONTAINS(input_error([] { scalars(std::string(100'000, '[')); }), "limit of 64");
+}
+
+TEST_CASE("a plain name has at most 100 characters and cannot leave its folder") {
+  CHECK(is_plain_name(std::string(100, 'a')));
+  CHECK_FALSE(is_plain_name(std::string(101, 'a')));
+  for (const char* name : {"", "..", "a/b", "-a", "a b"}) CHECK_FALSE(is_plain_name(name));
 }
 
 }  // namespace kernelproof::test
