@@ -6,6 +6,8 @@ dependencies:
   - cxx-compiler
   - cmake >=3.25
   - ninja
+  - binutils
+  - pkg-config # Without it, the one on the system steers CMake to its own libraries.
   - ccache
   - git
   - benchmark
