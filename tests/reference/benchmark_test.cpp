@@ -18,7 +18,7 @@ TEST_CASE("a declared benchmark runs its own sizes with steps and throughput") {
   const Json document = outcome.json();
   CHECK(outcome.code == 0);
   CHECK(document.at("cases").object().size() == 2);
-  const Json& record = at(document, "cases/mixed-3x40");
+  const Json& record = document.at("cases").at("mixed-3x40");
   CHECK(at(record, "problem/bytes").integer() == 120 * (2 + 4 + 2 + 2 * 8 + 4));
   CHECK(at(record, "throughput/right_graph/gflop_per_s").number() > 0);
   CHECK(at(record, "steps/right_stream").object().at(1).first == "update");

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <vulkan/vulkan_core.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <string_view>
 
