@@ -67,16 +67,18 @@ void JsonScanner::fail(const std::string& cause) const {
 }
 
 bool JsonScanner::refill() {
-  const int count = gzread(file_.get(), buffer_.data(), buffer_bytes);
+  int count = 0;
+  if (zlib_status_ == Z_OK) {
+    count = gzread(file_.get(), buffer_.data(), buffer_bytes);
+    gzerror(file_.get(), &zlib_status_);  // At once: zlib 1.3.2 clears it on the next read.
+  }
   at_ = buffer_.data();
   end_ = at_ + std::max(count, 0);
   bytes_read_ += end_ - at_;
   if (count > 0) return true;
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) fail("cannot read it: " + system_error_text());
-  if (status != Z_OK)
-    fail(status == Z_BUF_ERROR ? "the gzip data is truncated" : "the gzip data is corrupt");
+  if (zlib_status_ == Z_ERRNO) fail("cannot read it: " + system_error_text());
+  if (zlib_status_ == Z_BUF_ERROR) fail("the gzip data is truncated");
+  if (zlib_status_ != Z_OK) fail("the gzip data is corrupt");
   return false;
 }
 

@@ -67,6 +67,7 @@ class JsonScanner {
   std::int64_t bytes_read_ = 0;
   std::int64_t line_ = 1;
   int depth_ = 0;
+  int zlib_status_ = 0;
   std::string key_;
   std::string skipped_;
 };

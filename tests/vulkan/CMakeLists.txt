@@ -12,6 +12,8 @@ target_link_libraries(faulty_loader PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(faulty_loader PROPERTIES PREFIX "" OUTPUT_NAME libvulkan SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/faulty-loader)
 add_dependencies(kernelproof-tests kernelproof-vulkan-planted faulty_loader)
+# Tests name it in LD_LIBRARY_PATH, which conda's kind of run path would override.
+target_link_options(kernelproof-planted PRIVATE LINKER:--enable-new-dtags)
 
 # ci/lint needs its shader's header.
 add_executable(example-vulkan_shader ../../examples/vulkan_shader/main.cpp)

@@ -30,7 +30,7 @@ Words with_fault(const std::string& fault) {
 
 Outcome run_with(const Words& environment, const Words& options = {"--case", "row-200x128"}) {
   const Scratch scratch;
-  return execute(environment + short_run(scratch, "kernelproof", "vulkan") + options);
+  return execute(environment + short_run(scratch, "kernelproof-planted", "vulkan") + options);
 }
 
 }  // namespace
