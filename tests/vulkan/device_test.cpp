@@ -86,7 +86,7 @@ TEST_CASE("a lost or hung Vulkan device costs one case and a missing barrier is 
   };
   CHECK_CONTAINS(failure(with_fault("lost")), "the Vulkan device was lost");
   CHECK_CONTAINS(failure(with_fault("hung")), "did not finish within");
-  CHECK_CONTAINS(failure(with_fault("unordered") + validated), "SYNC-HAZARD");
+  CHECK_CONTAINS(failure(with_fault("unordered") + validated), "_AFTER_WRITE");
 }
 
 TEST_CASE("what a Vulkan device lacks is named") {
