@@ -9,11 +9,12 @@ option(KERNELPROOF_VULKAN "Build the Vulkan backend, if its header and glslang a
 option(KERNELPROOF_ONEDNN "Build the oneDNN variant, if its header is installed" ON)
 
 include(cmake/toolchain.cmake)
+include(cmake/layers.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 
 # The layers, from the bottom up. Each may include only those before it.
-set(kernelproof_layers core store reference trace analysis bench kernels cli)
+set(kernelproof_layers core store reference trace analysis bench kernels driver cli)
 foreach(layer ${kernelproof_layers})
   add_subdirectory(${layer})
 endforeach()

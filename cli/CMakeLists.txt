@@ -1,8 +1,5 @@
-kernelproof_layer(cli
-  ab.cpp compare.cpp comparing.cpp devices.cpp entry.cpp export.cpp figures_text.cpp gate_batch.cpp
-  gate_layers.cpp gate_quant.cpp gate_tensors.cpp history.cpp list.cpp merge.cpp parse.cpp
-  profile_text.cpp report.cpp run.cpp run_text.cpp setters.cpp show.cpp terminal.cpp trace.cpp verify.cpp
-  USES kernelproof_kernels kernelproof_analysis $<BUILD_INTERFACE:CLI11::CLI11>)
+kernelproof_layer(cli UNTIMED FOLDERS . commands text
+  USES kernelproof_driver kernelproof_kernels $<BUILD_INTERFACE:CLI11::CLI11>)
 
 # What a user's program links.
 add_library(kernelproof::kernelproof ALIAS kernelproof_cli)

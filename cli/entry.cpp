@@ -2,10 +2,10 @@
 
 #include <kernelproof/kernelproof.hpp>
 
-#include "bench/jobs.hpp"
 #include "cli/command.hpp"
-#include "cli/terminal.hpp"
-#include "core/subprocess.hpp"
+#include "cli/text/terminal.hpp"
+#include "core/system/subprocess.hpp"
+#include "driver/children/jobs.hpp"
 
 namespace kernelproof {
 

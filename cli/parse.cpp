@@ -1,11 +1,11 @@
 #include <CLI/CLI.hpp>
 
-#include "bench/backends.hpp"
-#include "bench/provenance.hpp"
+#include "bench/devices/backends.hpp"
 #include "cli/command.hpp"
-#include "cli/terminal.hpp"
+#include "cli/text/terminal.hpp"
 #include "core/context.hpp"
-#include "core/text.hpp"
+#include "core/text/text.hpp"
+#include "driver/provenance.hpp"
 
 namespace kernelproof {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "cli/command.hpp"
-#include "core/text.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

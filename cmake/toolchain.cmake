@@ -1,4 +1,4 @@
-# Compiler settings, and the function that declares a layer.
+# Compiler settings.
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -28,20 +28,3 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   list(APPEND kernelproof_warnings -Wno-restrict) # False alarms in std::string (GCC bug 105329).
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${kernelproof_code_flags};${kernelproof_warnings}>")
-
-function(kernelproof_precompile target)
-  target_precompile_headers(${target} PRIVATE
-                            $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>)
-endfunction()
-
-# kernelproof_layer(<name> <source>... USES <library>...)
-function(kernelproof_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
-  set(target kernelproof_${name})
-  add_library(${target} STATIC ${layer_UNPARSED_ARGUMENTS})
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}
-                             PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${target} PRIVATE ${layer_USES} fmt::fmt)
-  kernelproof_precompile(${target})
-endfunction()

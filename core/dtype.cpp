@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/text.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

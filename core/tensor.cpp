@@ -8,7 +8,7 @@
 #include <kernelproof/tensor.hpp>
 
 #include "core/dtype.hpp"
-#include "core/text.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

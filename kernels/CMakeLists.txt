@@ -1,10 +1,9 @@
 kernelproof_layer(kernels
-  built_in.cpp softmax/workloads.cpp
-  softmax/cpu/dag.cpp softmax/cpu/onednn.cpp softmax/cpu/row.cpp softmax/cpu/vector_math.cpp
-  cpu/product.cpp dequant/tuned.cpp dequant/workload.cpp encoder/attention.cpp encoder/network.cpp
-  terms/network.cpp window/network.cpp window/packed.cpp window/workload.cpp
+  FOLDERS . common/cpu dequant dequant/cpu encoder/cpu softmax softmax/cpu terms/cpu window
   USES kernelproof_bench hwy::hwy)
-set_source_files_properties(encoder/network.cpp terms/network.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+kernelproof_highway_sources(common/cpu/product.cpp dequant/cpu/tuned.cpp softmax/cpu/vector_math.cpp)
+set_source_files_properties(encoder/cpu/network.cpp terms/cpu/network.cpp PROPERTIES
+                            COMPILE_OPTIONS -fopenmp-simd)
 
 if(KERNELPROOF_ONEDNN)
   cmake_path(GET KERNELPROOF_ONEDNN_LIBRARY PARENT_PATH onednn_folder)

@@ -19,17 +19,8 @@ target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(test_support PUBLIC kernelproof_core fmt::fmt
                       $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
-add_executable(kernelproof-tests
-  analysis/candidates_test.cpp analysis/compare_test.cpp analysis/parity_test.cpp
-  analysis/summary_test.cpp
-  bench/cpu_device_test.cpp bench/faults_test.cpp
-  cli/resume_test.cpp cli/run_test.cpp
-  core/text_formats_test.cpp core/values_test.cpp
-  kernels/cpu_softmax_test.cpp kernels/networks_test.cpp
-  reference/benchmark_test.cpp reference/compare_test.cpp reference/softmax_gates_test.cpp
-  store/case_file_test.cpp store/gguf_test.cpp store/tensor_file_test.cpp
-  support/hard_rows.cpp
-  trace/profile_test.cpp trace/task_rules_test.cpp trace/task_traces_test.cpp)
+add_executable(kernelproof-tests support/hard_rows.cpp)
+kernelproof_folders(kernelproof-tests analysis bench cli core driver kernels reference store trace)
 target_link_libraries(kernelproof-tests PRIVATE test_support kernelproof::kernelproof hwy::hwy
                       OpenMP::OpenMP_CXX)
 target_precompile_headers(kernelproof-tests PRIVATE support/test.hpp ../cmake/precompiled.hpp)

@@ -1,4 +1,1 @@
-kernelproof_layer(trace
-  kineto.cpp nsight.cpp perfetto.cpp profile.cpp schedule.cpp task_order.cpp task_rules.cpp
-  task_sources.cpp
-  USES kernelproof_reference SQLite3::SQLite3)
+kernelproof_layer(trace FOLDERS profiles tasks USES kernelproof_reference SQLite3::SQLite3)

@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "analysis/compare/significance.hpp"
-#include "core/fields.hpp"
-#include "core/text.hpp"
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

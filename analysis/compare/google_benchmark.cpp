@@ -4,8 +4,8 @@
 #include <set>
 
 #include "analysis/compare/timings.hpp"
-#include "core/json_scanner.hpp"
-#include "core/text.hpp"
+#include "core/text/json_scanner.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <optional>
 
-#include "core/fields.hpp"
-#include "core/text.hpp"
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

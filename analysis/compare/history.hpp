@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/compare/timings.hpp"
-#include "analysis/statistics.hpp"
+#include "core/statistics.hpp"
 
 namespace kernelproof {
 

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "core/context.hpp"
-#include "core/fields.hpp"
-#include "core/text.hpp"
-#include "store/flat_run.hpp"
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
+#include "store/flat/flat_run.hpp"
 
 namespace kernelproof {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "store/run_folder.hpp"
+#include "store/run/run_folder.hpp"
 
 namespace kernelproof {
 

@@ -2,7 +2,7 @@
 #include <regex>
 
 #include "analysis/export/export.hpp"
-#include "core/text.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "analysis/parity/dumps.hpp"
 #include "core/context.hpp"
-#include "core/subprocess.hpp"
-#include "core/text.hpp"
+#include "core/system/subprocess.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

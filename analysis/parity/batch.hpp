@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
-#include "reference/compare.hpp"
+#include "core/system/files.hpp"
+#include "reference/gates/compare.hpp"
 
 namespace kernelproof {
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "core/text.hpp"
-#include "store/tensor_reader.hpp"
+#include "core/text/text.hpp"
+#include "store/tensors/tensor_reader.hpp"
 
 namespace kernelproof {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/parity/rules.hpp"
-#include "store/tensor_file.hpp"
+#include "store/tensors/tensor_file.hpp"
 
 namespace kernelproof {
 

@@ -4,8 +4,8 @@
 #include <charconv>
 
 #include "core/context.hpp"
-#include "core/json.hpp"
-#include "core/text.hpp"
+#include "core/text/json.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/context.hpp"
-#include "core/text.hpp"
-#include "reference/compare.hpp"
+#include "core/text/text.hpp"
+#include "reference/gates/compare.hpp"
 #include "reference/quant/dequantize.hpp"
 
 namespace kernelproof {

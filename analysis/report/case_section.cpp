@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/figures.hpp"
-#include "trace/schedule.hpp"
+#include "analysis/summary/figures.hpp"
+#include "trace/tasks/schedule.hpp"
 
 namespace kernelproof::html {
 namespace {

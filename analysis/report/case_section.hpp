@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/report/html.hpp"
-#include "analysis/summary.hpp"
+#include "analysis/summary/summary.hpp"
 
 namespace kernelproof::html {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/figures.hpp"
+#include "analysis/summary/figures.hpp"
 
 namespace kernelproof::html {
 namespace {

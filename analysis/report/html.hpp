@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/statistics.hpp"
-#include "store/records.hpp"
+#include "core/statistics.hpp"
+#include "store/run/records.hpp"
 
 namespace kernelproof::html {
 

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "analysis/compare/history.hpp"
-#include "analysis/figures.hpp"
 #include "analysis/report/case_section.hpp"
-#include "store/case_file.hpp"
-#include "store/flat_run.hpp"
+#include "analysis/summary/figures.hpp"
+#include "store/flat/flat_run.hpp"
+#include "store/run/case_file.hpp"
 
 namespace kernelproof {
 namespace {

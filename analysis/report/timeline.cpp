@@ -7,7 +7,7 @@
 #include <map>
 
 #include "analysis/report/html.hpp"
-#include "core/text.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof::html {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.hpp"
-#include "store/review_bundle.hpp"
-#include "trace/task_rules.hpp"
+#include "core/text/text.hpp"
+#include "store/run/review_bundle.hpp"
+#include "trace/tasks/task_rules.hpp"
 
 namespace kernelproof {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "analysis/verify/verify.hpp"
-#include "store/flat_layout.hpp"
-#include "trace/task_sources.hpp"
+#include "store/flat/flat_layout.hpp"
+#include "trace/tasks/task_sources.hpp"
 
 namespace kernelproof {
 

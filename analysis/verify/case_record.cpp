@@ -3,8 +3,8 @@
 
 #include "analysis/verify/audit.hpp"
 #include "core/round_order.hpp"
-#include "core/text.hpp"
-#include "reference/gates.hpp"
+#include "core/text/text.hpp"
+#include "reference/gates/gates.hpp"
 
 namespace kernelproof {
 namespace {

@@ -3,13 +3,13 @@
 #include <optional>
 
 #include "analysis/verify/audit.hpp"
-#include "core/text.hpp"
-#include "reference/fixtures.hpp"
-#include "reference/gates.hpp"
-#include "reference/user_code.hpp"
-#include "store/case_file.hpp"
-#include "store/evidence_file.hpp"
-#include "trace/task_order.hpp"
+#include "core/text/text.hpp"
+#include "reference/gates/fixtures.hpp"
+#include "reference/gates/gates.hpp"
+#include "reference/gates/user_code.hpp"
+#include "store/run/case_file.hpp"
+#include "store/run/evidence_file.hpp"
+#include "trace/tasks/task_order.hpp"
 
 namespace kernelproof {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <deque>
 
-#include "analysis/summary.hpp"
+#include "analysis/summary/summary.hpp"
 #include "analysis/verify/audit.hpp"
-#include "core/json_scanner.hpp"
-#include "core/text.hpp"
-#include "store/case_file.hpp"
+#include "core/text/json_scanner.hpp"
+#include "core/text/text.hpp"
+#include "store/run/case_file.hpp"
 
 namespace kernelproof {
 namespace {

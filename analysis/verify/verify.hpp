@@ -7,7 +7,7 @@
 
 #include <kernelproof/variant.hpp>
 
-#include "core/files.hpp"
+#include "core/system/files.hpp"
 
 namespace kernelproof {
 

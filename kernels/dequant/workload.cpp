@@ -4,7 +4,7 @@
 #include <kernelproof/cpu.hpp>
 #include <kernelproof/workloads.hpp>
 
-#include "kernels/dequant/tuned.hpp"
+#include "kernels/dequant/cpu/tuned.hpp"
 #include "reference/quant/dequantize.hpp"
 #include "reference/quant/ggml_library.hpp"
 

@@ -5,10 +5,10 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/text.hpp"
-#include "reference/compare.hpp"
-#include "reference/dense.hpp"
-#include "reference/fixtures.hpp"
+#include "core/text/text.hpp"
+#include "reference/dense/dense.hpp"
+#include "reference/gates/compare.hpp"
+#include "reference/gates/fixtures.hpp"
 
 namespace kernelproof::encoder {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <kernelproof/problem.hpp>
 
-#include "store/gguf.hpp"
+#include "store/tensors/gguf.hpp"
 
 namespace kernelproof::quant {
 

@@ -4,8 +4,8 @@
 
 #include <kernelproof/error.hpp>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "core/system/files.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof::quant {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <kernelproof/shared_library.hpp>
 
-#include "store/gguf.hpp"
+#include "store/tensors/gguf.hpp"
 
 namespace kernelproof::quant {
 

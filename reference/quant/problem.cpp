@@ -1,8 +1,8 @@
 #include <kernelproof/random.hpp>
 
-#include "core/text.hpp"
-#include "reference/compare.hpp"
-#include "reference/fixtures.hpp"
+#include "core/text/text.hpp"
+#include "reference/gates/compare.hpp"
+#include "reference/gates/fixtures.hpp"
 #include "reference/quant/dequantize.hpp"
 
 namespace kernelproof::quant {

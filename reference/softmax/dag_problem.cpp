@@ -5,8 +5,8 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/text.hpp"
-#include "reference/fixtures.hpp"
+#include "core/text/text.hpp"
+#include "reference/gates/fixtures.hpp"
 #include "reference/softmax/problems.hpp"
 #include "reference/softmax/rows.hpp"
 

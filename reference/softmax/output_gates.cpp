@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.hpp"
+#include "core/text/text.hpp"
 #include "reference/softmax/rows.hpp"
 
 namespace kernelproof::softmax {

@@ -6,7 +6,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/text.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof::softmax {
 namespace {

@@ -4,10 +4,10 @@
 #include <array>
 #include <numbers>
 
-#include "core/text.hpp"
-#include "reference/compare.hpp"
-#include "reference/dense.hpp"
-#include "reference/fixtures.hpp"
+#include "core/text/text.hpp"
+#include "reference/dense/dense.hpp"
+#include "reference/gates/compare.hpp"
+#include "reference/gates/fixtures.hpp"
 
 namespace kernelproof::terms {
 namespace {

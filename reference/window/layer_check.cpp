@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/context.hpp"
-#include "core/host_limits.hpp"
-#include "core/text.hpp"
-#include "reference/dense.hpp"
-#include "store/tensor_file.hpp"
+#include "core/system/host_limits.hpp"
+#include "core/text/text.hpp"
+#include "reference/dense/dense.hpp"
+#include "store/tensors/tensor_file.hpp"
 
 namespace kernelproof::window {
 namespace {

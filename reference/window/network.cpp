@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "core/text.hpp"
-#include "reference/dense.hpp"
+#include "core/text/text.hpp"
+#include "reference/dense/dense.hpp"
 
 namespace kernelproof::window {
 namespace {

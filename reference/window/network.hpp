@@ -8,7 +8,7 @@
 
 #include <kernelproof/problem.hpp>
 
-#include "reference/compare.hpp"
+#include "reference/gates/compare.hpp"
 
 namespace kernelproof::window {
 

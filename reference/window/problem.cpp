@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "reference/dense.hpp"
-#include "reference/fixtures.hpp"
+#include "core/text/text.hpp"
+#include "reference/dense/dense.hpp"
+#include "reference/gates/fixtures.hpp"
 #include "reference/window/network.hpp"
 
 namespace kernelproof::window {

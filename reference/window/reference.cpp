@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "reference/dense.hpp"
+#include "reference/dense/dense.hpp"
 #include "reference/window/network.hpp"
 
 namespace kernelproof::window {

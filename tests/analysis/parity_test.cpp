@@ -5,7 +5,7 @@
 
 #include "analysis/parity/batch.hpp"
 #include "analysis/parity/dumps.hpp"
-#include "store/tensor_reader.hpp"
+#include "store/tensors/tensor_reader.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/tensor_files.hpp"
 

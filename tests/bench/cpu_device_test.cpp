@@ -1,11 +1,11 @@
-#include "bench/cpu/cpu_device.hpp"
+#include "bench/devices/cpu/cpu_device.hpp"
 
 #include <omp.h>
 #include <sched.h>
 
 #include <kernelproof/cpu.hpp>
 
-#include "bench/measure.hpp"
+#include "bench/protocol/measure.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {

@@ -1,5 +1,5 @@
 // The faults of tests/support/planted.cpp, through the whole protocol.
-#include "store/case_file.hpp"
+#include "store/run/case_file.hpp"
 #include "tests/support/runs.hpp"
 
 namespace kernelproof::test {

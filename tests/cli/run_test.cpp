@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "core/round_order.hpp"
-#include "core/sha256.hpp"
-#include "store/case_file.hpp"
+#include "core/system/sha256.hpp"
+#include "store/run/case_file.hpp"
 #include "tests/support/runs.hpp"
 #include "tests/support/tensor_files.hpp"
 

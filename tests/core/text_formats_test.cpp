@@ -1,6 +1,6 @@
-#include "core/csv.hpp"
-#include "core/json_scanner.hpp"
-#include "core/text.hpp"
+#include "core/text/csv.hpp"
+#include "core/text/json_scanner.hpp"
+#include "core/text/text.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {

@@ -4,9 +4,9 @@
 
 #include <kernelproof/tensor.hpp>
 
-#include "core/json.hpp"
 #include "core/round_order.hpp"
-#include "core/sha256.hpp"
+#include "core/system/sha256.hpp"
+#include "core/text/json.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {

@@ -3,8 +3,8 @@
 #include <kernelproof/cuda.hpp>
 #include <kernelproof/random.hpp>
 
-#include "bench/cuda/cuda_device.hpp"
-#include "bench/measure.hpp"
+#include "bench/devices/cuda/cuda_device.hpp"
+#include "bench/protocol/measure.hpp"
 #include "tests/support/hard_rows.hpp"
 #include "tests/support/test.hpp"
 

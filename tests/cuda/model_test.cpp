@@ -1,7 +1,7 @@
 // The CUDA backend and kernels on the host model, through the command line.
 #include <set>
 
-#include "store/case_file.hpp"
+#include "store/run/case_file.hpp"
 #include "tests/support/runs.hpp"
 
 namespace kernelproof::test {

@@ -14,7 +14,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/clock.hpp"
+#include "core/system/clock.hpp"
 #include "tests/cuda_model/model.hpp"
 
 thread_local constinit uint3 threadIdx{};

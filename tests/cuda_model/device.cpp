@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/text.hpp"
+#include "core/text/text.hpp"
 #include "tests/cuda_model/model.hpp"
 
 namespace cuda_model {

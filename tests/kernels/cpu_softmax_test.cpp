@@ -2,7 +2,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "bench/cpu/cpu_device.hpp"
+#include "bench/devices/cpu/cpu_device.hpp"
 #include "kernels/softmax/cpu/vector_math.hpp"
 #include "tests/support/hard_rows.hpp"
 #include "tests/support/test.hpp"

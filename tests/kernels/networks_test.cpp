@@ -6,13 +6,13 @@
 
 #include <kernelproof/workloads.hpp>
 
-#include "bench/case_run.hpp"
-#include "bench/cpu/cpu_device.hpp"
-#include "bench/plan.hpp"
-#include "kernels/encoder/network.hpp"
-#include "kernels/terms/network.hpp"
-#include "reference/fixtures.hpp"
-#include "reference/gates.hpp"
+#include "bench/devices/cpu/cpu_device.hpp"
+#include "bench/protocol/case_run.hpp"
+#include "driver/plan.hpp"
+#include "kernels/encoder/cpu/network.hpp"
+#include "kernels/terms/cpu/network.hpp"
+#include "reference/gates/fixtures.hpp"
+#include "reference/gates/gates.hpp"
 #include "tests/support/runs.hpp"
 
 namespace kernelproof::test {

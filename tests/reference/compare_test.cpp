@@ -1,4 +1,4 @@
-#include "reference/compare.hpp"
+#include "reference/gates/compare.hpp"
 
 #include "tests/support/test.hpp"
 

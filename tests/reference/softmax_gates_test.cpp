@@ -2,8 +2,8 @@
 #include <cmath>
 #include <set>
 
-#include "reference/fixtures.hpp"
-#include "reference/gates.hpp"
+#include "reference/gates/fixtures.hpp"
+#include "reference/gates/gates.hpp"
 #include "reference/softmax/problems.hpp"
 #include "tests/support/test.hpp"
 

@@ -1,7 +1,7 @@
-#include "store/case_file.hpp"
+#include "store/run/case_file.hpp"
 
-#include "store/evidence_file.hpp"
-#include "store/manifest.hpp"
+#include "store/run/evidence_file.hpp"
+#include "store/run/manifest.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {

@@ -1,4 +1,4 @@
-#include "store/gguf.hpp"
+#include "store/tensors/gguf.hpp"
 
 #include <kernelproof/random.hpp>
 

@@ -1,8 +1,8 @@
-#include "store/tensor_file.hpp"
+#include "store/tensors/tensor_file.hpp"
 
 #include <kernelproof/random.hpp>
 
-#include "store/hdf5.hpp"
+#include "store/hdf5/hdf5.hpp"
 #include "tests/support/tensor_files.hpp"
 #include "tests/support/test.hpp"
 

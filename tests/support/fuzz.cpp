@@ -6,11 +6,11 @@
 
 #include "analysis/compare/compare.hpp"
 #include "analysis/parity/weights.hpp"
-#include "analysis/profile_summary.hpp"
-#include "store/tensor_file.hpp"
-#include "trace/perfetto.hpp"
-#include "trace/schedule.hpp"
-#include "trace/task_rules.hpp"
+#include "store/tensors/tensor_file.hpp"
+#include "trace/profiles/profile_summary.hpp"
+#include "trace/tasks/perfetto.hpp"
+#include "trace/tasks/schedule.hpp"
+#include "trace/tasks/task_rules.hpp"
 
 using namespace kernelproof;
 

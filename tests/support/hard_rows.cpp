@@ -5,8 +5,8 @@
 
 #include <kernelproof/softmax.hpp>
 
-#include "bench/case_run.hpp"
-#include "reference/gates.hpp"
+#include "bench/protocol/case_run.hpp"
+#include "reference/gates/gates.hpp"
 #include "reference/softmax/rows.hpp"
 #include "tests/support/test.hpp"
 

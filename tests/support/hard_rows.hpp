@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "bench/device.hpp"
+#include "bench/devices/device.hpp"
 
 namespace kernelproof::test {
 

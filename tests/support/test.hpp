@@ -13,8 +13,8 @@
 
 #include <kernelproof/error.hpp>
 
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "core/system/files.hpp"
+#include "core/text/text.hpp"
 
 namespace kernelproof::test {
 

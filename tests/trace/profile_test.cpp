@@ -1,7 +1,7 @@
-#include "trace/profile.hpp"
+#include "trace/profiles/profile.hpp"
 
-#include "analysis/profile_summary.hpp"
 #include "tests/support/process.hpp"
+#include "trace/profiles/profile_summary.hpp"
 
 namespace kernelproof::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "trace/task_rules.hpp"
+#include "trace/tasks/task_rules.hpp"
 
 #include <set>
 

@@ -6,8 +6,8 @@
 #include "reference/softmax/problems.hpp"
 #include "tests/support/runs.hpp"
 #include "tests/support/tensor_files.hpp"
-#include "trace/task_rules.hpp"
-#include "trace/task_sources.hpp"
+#include "trace/tasks/task_rules.hpp"
+#include "trace/tasks/task_sources.hpp"
 
 namespace kernelproof::test {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <kernelproof/random.hpp>
 
-#include "bench/vulkan/timestamps.hpp"
-#include "bench/vulkan/vulkan_device.hpp"
-#include "store/case_file.hpp"
+#include "bench/devices/vulkan/timestamps.hpp"
+#include "bench/devices/vulkan/vulkan_device.hpp"
+#include "store/run/case_file.hpp"
 #include "tests/support/hard_rows.hpp"
 #include "tests/vulkan/support.hpp"
 

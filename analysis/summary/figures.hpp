@@ -1,0 +1,39 @@
+// How figures are written for people, in the terminal and in the report.
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <string>
+
+#include "core/statistics.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+
+/// At least three significant digits, down to thousandths; "-" if it is not finite.
+inline std::string figure(double value) {
+  if (!std::isfinite(value)) return "-";
+  const double size = std::abs(value);
+  if (size == 0) return "0";
+  return fmt::format("{:.{}f}", value,
+                     size >= 99.95    ? 0
+                     : size >= 9.995  ? 1
+                     : size >= 0.9995 ? 2
+                                      : 3);
+}
+
+/// "p10/median/p90".
+inline std::string spread_text(const Quantiles& value) {
+  if (std::isnan(value.median)) return "-";
+  return fmt::format("{}/{}/{}", figure(value.p10), figure(value.median), figure(value.p90));
+}
+
+/// "key=value, key=value".
+inline std::string labels_text(const std::map<std::string, std::string>& labels) {
+  std::string text;
+  for (const auto& [key, value] : labels)
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", key, value);
+  return text;
+}
+
+}  // namespace kernelproof

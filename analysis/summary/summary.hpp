@@ -1,0 +1,86 @@
+// What a stored case's samples say.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/statistics.hpp"
+#include "store/run/run_folder.hpp"
+
+namespace kernelproof {
+
+struct MetricSummary {
+  std::string name;
+  Quantiles value;
+};
+
+/// One twin's, or one baseline's.
+struct TimingSummary {
+  std::string name;
+  std::vector<MetricSummary> metrics;
+
+  /// NaN if that metric was not measured.
+  double median(std::string_view metric) const;
+};
+
+enum class Question { graph_replay, technique, versus };
+/// How the candidate compares with its base.
+enum class Verdict { faster, slower, same, too_few_rounds };
+
+/// Medians that differ by less than this count as the same, however steady the rounds were.
+inline constexpr double least_difference = 0.02;
+
+/// Two twins, paired within each round. The ratio is base / candidate: above 1, the candidate wins.
+struct Comparison {
+  Question question = Question::graph_replay;
+  const TwinRecord* base = nullptr;
+  const TwinRecord* candidate = nullptr;
+  std::string metric;
+  Quantiles ratio;
+  std::optional<Interval> interval;
+  Verdict verdict = Verdict::same;
+};
+
+/// Points into the record that it summarises. Only twins that passed have timings or comparisons.
+struct CaseSummary {
+  const CaseRecord* record = nullptr;
+  std::vector<TimingSummary> twins;
+  std::vector<TimingSummary> baselines;
+  std::vector<TimingSummary> steps;
+  std::vector<Comparison> comparisons;
+  std::vector<std::string> warnings;  ///< Throttling, and clocks that moved.
+};
+
+CaseSummary summarize_case(const CaseRecord& record, const Settings& settings);
+
+/// Bytes per second, in units of 10^9, by the median device time; NaN if the case states no bytes.
+double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing);
+/// The same for floating-point operations.
+double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& timing);
+/// The copy baseline's median device time over this one's; NaN if there is no such baseline.
+double share_of_copy(const CaseSummary& summary, const TimingSummary& timing);
+
+/// Whether graph replay and each technique paid, in sentences.
+std::vector<std::string> verdict_sentences(const CaseSummary& summary);
+/// What a reader of the times should know, without full stops.
+std::vector<std::string> case_notes(const CaseSummary& summary);
+/// "Intel Xeon, 2 threads, AVX3", marked if it is simulated.
+std::string device_text(const DeviceInfo& device);
+/// Whether a merged run's case ran on another kind of device than the run names.
+bool is_other_device(const DeviceInfo& of_case, const DeviceInfo& of_run);
+
+/// The contents of summary.json: its head, and then each case's under "cases".
+Json summary_json(const StoredRun& run);
+Json summary_head(const RunRecord& record);
+Json case_json(const CaseSummary& summary);
+/// The `timings` of the flat layout's analysis.json.
+Json flat_timings_json(const CaseRecord& record);
+
+/// benchmark.json: Google Benchmark's format, with a repetition per round.
+void write_benchmark_json(const StoredRun& run, const Path& path);
+Json benchmark_head(const RunRecord& record);
+/// Each twin takes the next of the `families`.
+Json::Array benchmark_entries(const CaseRecord& record, int& families);
+
+}  // namespace kernelproof

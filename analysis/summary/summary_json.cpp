@@ -1,0 +1,105 @@
+#include <array>
+
+#include "analysis/summary/summary.hpp"
+#include "core/text/fields.hpp"
+
+namespace kernelproof {
+namespace {
+
+using Object = Json::Object;
+
+Json timings_json(const std::vector<TimingSummary>& timings) {
+  Json json = Object{};
+  for (const TimingSummary& timing : timings) {
+    for (const MetricSummary& metric : timing.metrics) {
+      json[timing.name][metric.name] = to_json(metric.value);
+    }
+  }
+  return json;
+}
+
+Json comparison_json(const Comparison& comparison) {
+  constexpr std::array questions = {"graph_replay", "technique", "versus"};
+  constexpr std::array verdicts = {"faster", "slower", "same", "too_few_rounds"};
+  Json interval;
+  if (const auto& found = comparison.interval) {
+    interval =
+        Object{{"low", found->low}, {"high", found->high}, {"confidence", found->confidence}};
+  }
+  return Object{{"question", questions.at(static_cast<std::size_t>(comparison.question))},
+                {"base", comparison.base->name},
+                {"candidate", comparison.candidate->name},
+                {"metric", comparison.metric},
+                {"ratio", to_json(comparison.ratio)},
+                {"median_interval", interval},
+                {"verdict", verdicts.at(static_cast<std::size_t>(comparison.verdict))}};
+}
+
+Json paired_ratios_json(const CaseSummary& summary) {
+  Object ratios;
+  for (const Comparison& comparison : summary.comparisons) {
+    if (comparison.question != Question::graph_replay) continue;
+    ratios.emplace_back(comparison.base->name + "/" + comparison.candidate->name,
+                        to_json(comparison.ratio));
+  }
+  return ratios;
+}
+
+}  // namespace
+
+Json case_json(const CaseSummary& summary) {
+  const Json record = encode(*summary.record);
+  Json json;
+  for (const char* key : {"status", "reason", "device", "problem", "fits_in_cache", "notes",
+                          "libraries", "twins", "graphs", "gates"}) {
+    json[key] = record.at(key);
+  }
+  json["warnings"] = to_json(summary.warnings);
+  json["variants"] = timings_json(summary.twins);
+  json["baselines"] = timings_json(summary.baselines);
+  json["steps"] = timings_json(summary.steps);
+  json["throughput"] = Object{};
+  for (const TimingSummary& twin : summary.twins) {
+    json["throughput"][twin.name] = Object{{"gb_per_s", gigabytes_per_second(summary, twin)},
+                                           {"gflop_per_s", gigaflops_per_second(summary, twin)},
+                                           {"share_of_copy", share_of_copy(summary, twin)}};
+  }
+  Json::Array comparisons;
+  for (const Comparison& comparison : summary.comparisons)
+    comparisons.push_back(comparison_json(comparison));
+  json["paired_ratios"] = paired_ratios_json(summary);
+  json["comparisons"] = std::move(comparisons);
+  return json;
+}
+
+Json summary_head(const RunRecord& record) {
+  return Object{{"format_version", format_version},
+                {"device", encode(record.device)},
+                {"settings", encode(record.settings)},
+                {"labels", to_json(record.labels)}};
+}
+
+Json summary_json(const StoredRun& run) {
+  Object cases;
+  for (const CaseRecord& record : run.cases) {
+    cases.emplace_back(record.name(), case_json(summarize_case(record, run.record.settings)));
+  }
+  Json json = summary_head(run.record);
+  json["cases"] = std::move(cases);
+  return json;
+}
+
+Json flat_timings_json(const CaseRecord& record) {
+  const CaseSummary summary = summarize_case(record, {});
+  std::vector<TimingSummary> timings = summary.twins;
+  timings.insert(timings.end(), summary.baselines.begin(), summary.baselines.end());
+  std::size_t lines = 0;
+  for (const auto* list : {&record.samples, &record.baselines}) {
+    for (const Samples& samples : *list) lines += samples.series.at(0).values.size();
+  }
+  return Object{{"samples", lines},
+                {"timing_variants", timings_json(timings)},
+                {"paired_completion_ratios", paired_ratios_json(summary)}};
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,50 @@
+// Finding, choosing and opening devices.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/devices/device.hpp"
+
+namespace kernelproof {
+
+/// What one backend offers on this machine.
+struct BackendReport {
+  std::string name;
+  std::vector<DeviceInfo> devices;
+  std::string reason;  ///< Why there are none, or why one is left out, and what to do.
+};
+
+struct DeviceChoice {
+  DeviceInfo info;
+  std::string reason;
+};
+
+/// All backends, the most preferred first, and those that this binary was built with.
+std::vector<std::string> known_backends();
+std::vector<std::string> built_backends();
+
+// These two open devices, so only a child process calls them.
+
+BackendReport probe_backend(const std::string& backend, int threads);
+std::unique_ptr<Device> open_device(const DeviceInfo& device, int threads);
+
+/// The value of `--device`.
+struct DeviceRequest {
+  std::string backend;
+  std::optional<int> index;
+};
+/// Throws InputError.
+DeviceRequest parse_device_request(const std::string& text);
+
+/// "auto" takes the first device of a backend in `wanted` that is not a software one.
+/// Throws ResourceError if none will do.
+DeviceChoice choose_device(const DeviceRequest& request, const std::vector<BackendReport>& reports,
+                           const std::vector<std::string>& wanted);
+
+/// "cpu" or "cuda:0".
+std::string device_label(const DeviceInfo& device);
+
+}  // namespace kernelproof

@@ -1,0 +1,245 @@
+#include "bench/devices/cpu/cpu_device.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "bench/devices/cpu/memory.hpp"
+#include "bench/devices/cpu/topology.hpp"
+#include "bench/devices/cpu/worker_pool.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/host_limits.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr std::int64_t unknown_cache_bytes = std::int64_t{64} << 20;
+constexpr std::int64_t max_sweep_bytes = std::int64_t{1} << 30;
+
+DeviceInfo describe(const CpuTopology& topology, int threads) {
+  DeviceInfo info;
+  info.backend = "cpu";
+  info.name = topology.name;
+  info.sms = static_cast<int>(topology.cpus.size());
+  info.sm_id_limit = std::ranges::max(topology.cpus) + 1;
+  const double affordable = std::clamp<double>(cpu_quota(), 1, topology.cores);
+  info.threads = threads > 0 ? threads : static_cast<int>(affordable);
+  info.cache_bytes = topology.cache_bytes;
+  info.details["simd"] = simd_target_name();
+  return info;
+}
+
+// A worker's share of some memory, in whole cache lines.
+Range share_of_lines(const Worker& worker, std::size_t bytes) {
+  const auto size = static_cast<std::int64_t>(bytes);
+  const Range lines = worker.share((size + cache_line_bytes - 1) / cache_line_bytes);
+  return {std::min(lines.begin * cache_line_bytes, size),
+          std::min(lines.end * cache_line_bytes, size)};
+}
+
+// Collects launches, for the device's queue or for a graph.
+class Recorder final : public CpuStream {
+ public:
+  using Nodes = std::vector<CpuNode>;
+  struct Entry {
+    CpuNode node;
+    const Nodes* graph = nullptr;  // If set, in place of the node.
+    std::size_t steps_begun = 0;
+  };
+
+  explicit Recorder(int workers) : workers_(workers) {}
+
+  void launch(int max_workers, CpuKernel kernel) override {
+    if (max_workers < 1)
+      throw InputError(fmt::format("a launch asked for {} workers", max_workers));
+    add({std::min(max_workers, workers_), std::move(kernel)}, nullptr);
+  }
+  void launch_opaque(std::function<void()> function) override {
+    add({1, [function = std::move(function)](const Worker&) { function(); }, true}, nullptr);
+  }
+  void step(const std::string& name) override {
+    if (keep_steps) steps.push_back(name);
+  }
+  void add(CpuNode node, const Nodes* graph) {
+    entries.push_back({std::move(node), graph, steps.size()});
+  }
+
+  std::vector<Entry> entries;
+  std::vector<std::string> steps;
+  bool keep_steps = false;
+
+ private:
+  int workers_;
+};
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice(const CpuTopology& topology, int threads)
+      : pool_(topology.cpus, describe(topology, threads).threads),
+        info_(describe(topology, threads)),
+        queue_(info_.threads) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  DeviceMemory allocate(std::size_t bytes) override {
+    DeviceMemory memory = map_memory(bytes);
+    // The workers touch their shares first, which puts the pages on their own NUMA nodes.
+    for_shares({memory.get(), bytes}, [](auto share) { std::ranges::fill(share, std::byte{0}); });
+    allocations_[memory.get()] = bytes;
+    const auto unmap = memory.get_deleter();
+    return {memory.release(), [this, unmap](std::byte* start) {
+              allocations_.erase(start);
+              unmap(start);
+            }};
+  }
+
+  void upload(std::byte* to, std::span<const std::byte> from) override {
+    copy(to, from.data(), from.size());
+  }
+  void download(std::span<std::byte> to, const std::byte* from) override {
+    copy(to.data(), from, to.size());
+  }
+  void fill(std::byte* to, std::byte value, std::size_t bytes) override {
+    std::memset(to, static_cast<int>(value), bytes);
+  }
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+
+  // Reading twice the cache's size displaces memory that a variant allocated by itself. A cache's
+  // policy may still keep some lines, so the device's buffers are flushed by address too.
+  void evict_cache() override {
+    const std::int64_t cache = info_.cache_bytes > 0 ? info_.cache_bytes : unknown_cache_bytes;
+    const std::size_t bytes = std::min(2 * cache, max_sweep_bytes);
+    if (!sweep_) sweep_ = allocate(bytes);
+    for_shares({sweep_.get(), bytes}, &read_cache_lines);
+    for (const auto& [start, size] : allocations_) {
+      if (start == sweep_.get()) continue;
+      for_shares({start, size}, [this](auto share) {
+        if (!flush_cache_lines(share)) unflushed_ = true;
+      });
+    }
+  }
+
+  void enqueue(const Launch& launch) override { launch(queue_); }
+
+  Graph capture(const Launch& launch) override {
+    Graph graph;
+    Recorder recorder(info_.threads);
+    const std::int64_t start_ns = now_ns();
+    launch(recorder);
+    graph.record.capture_us = elapsed_us(start_ns);
+
+    const std::int64_t captured_ns = now_ns();
+    auto nodes = std::make_shared<Recorder::Nodes>();
+    for (Recorder::Entry& entry : recorder.entries) nodes->push_back(std::move(entry.node));
+    graph.record.instantiate_us = elapsed_us(captured_ns);
+    graph.record.nodes = static_cast<int>(nodes->size());
+    graph.record.kernel_nodes =
+        static_cast<int>(std::ranges::count(*nodes, false, &CpuNode::opaque));
+    graph.replay = [this, nodes] { queue_.add({}, nodes.get()); };
+    return graph;
+  }
+
+  void synchronize() override {
+    for (const Recorder::Entry& entry : queue_.entries) {
+      pool_.run(entry.graph != nullptr ? std::span(*entry.graph) : std::span(&entry.node, 1),
+                timing_ ? &busy_[entry.steps_begun] : nullptr);
+    }
+    recover();
+  }
+
+  void recover() override {
+    queue_.entries.clear();
+    queue_.keep_steps = false;
+    timing_ = false;
+  }
+
+  // Work is always queued in full before it starts, so there is nothing to hold.
+  void start_timer(TimerOptions options) override {
+    queue_.steps.clear();
+    queue_.keep_steps = options.steps;
+  }
+  void stop_timer() override {
+    busy_.assign(queue_.steps.size() + 1, {});
+    timing_ = true;
+  }
+  DeviceTimes read_timer() override {
+    const auto length_us = [](const BusySpan& span) {
+      return interval_us(std::min(span.start_ns, span.end_ns), span.end_ns);
+    };
+    DeviceTimes times;
+    BusySpan whole = busy_[0];
+    for (std::size_t i = 0; i < queue_.steps.size(); ++i) {
+      whole.include(busy_[i + 1]);
+      times.steps_us.emplace_back(queue_.steps[i], length_us(busy_[i + 1]));
+    }
+    times.total_us = length_us(whole);
+    return times;
+  }
+
+  std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
+                                    std::size_t bytes) override {
+    std::vector<Call> candidates;
+    for (const CopyFunction function : copy_functions()) {
+      for (const int workers : {1, info_.threads}) {
+        const auto kernel = [=](const Worker& worker) {
+          const Range share = share_of_lines(worker, bytes);
+          function(to + share.begin, from + share.begin, share.end - share.begin);
+        };
+        const auto launch = [&](Stream& on) {
+          static_cast<CpuStream&>(on).launch(workers, kernel);
+        };
+        candidates.push_back(capture(launch).replay);
+      }
+    }
+    return candidates;
+  }
+
+  void annotate(CaseRecord& record) override {
+    if (!pool_.pinned()) record.notes.emplace_back("the system did not let workers be pinned");
+    if (info_.threads > info_.sms) {
+      record.notes.push_back(
+          fmt::format("{} workers share {} CPUs, so the times mostly show the "
+                      "system's scheduler",
+                      info_.threads, info_.sms));
+    }
+    if (unflushed_ && (info_.cache_bytes == 0 || 2 * info_.cache_bytes > max_sweep_bytes)) {
+      record.notes.emplace_back(
+          "the cache may not have been cold: it is of unknown or very large "
+          "size, and this CPU cannot flush it");
+    }
+  }
+
+ private:
+  void for_shares(std::span<std::byte> memory,
+                  const std::function<void(std::span<std::byte>)>& function) {
+    const CpuNode node{info_.threads, [&](const Worker& worker) {
+                         const Range share = share_of_lines(worker, memory.size());
+                         function(memory.subspan(share.begin, share.end - share.begin));
+                       }};
+    pool_.run({&node, 1});
+  }
+
+  WorkerPool pool_;
+  DeviceInfo info_;
+  Recorder queue_;
+  std::vector<BusySpan> busy_;  // Before the first step, and then for each step.
+  std::map<std::byte*, std::size_t> allocations_;
+  DeviceMemory sweep_;
+  bool timing_ = false;
+  std::atomic<bool> unflushed_ = false;
+};
+
+}  // namespace
+
+BackendReport probe_cpu(int threads) {
+  return {"cpu", {describe(read_cpu_topology(), threads)}, ""};
+}
+
+std::unique_ptr<Device> open_cpu(int /*index*/, int threads) {
+  return std::make_unique<CpuDevice>(read_cpu_topology(), threads);
+}
+
+}  // namespace kernelproof

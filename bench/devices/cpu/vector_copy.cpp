@@ -1,0 +1,61 @@
+// The candidates for the copy baseline. Highway compiles this file once per instruction set.
+#include <cstring>
+
+#include "bench/devices/cpu/memory.hpp"
+#include "core/text/text.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "bench/devices/cpu/vector_copy.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h.
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kernelproof::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <bool PastCache>
+void vector_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+  constexpr std::size_t line = 64;
+  constexpr std::size_t ahead = 2048;
+  const hn::CappedTag<std::uint32_t, line / 4> d;
+  const std::size_t whole = bytes - bytes % line;
+  for (std::size_t at = 0; at < whole; at += line) {
+    __builtin_prefetch(from + at + ahead, 0, 3);
+    if constexpr (!PastCache) __builtin_prefetch(to + at + ahead, 1, 3);
+    for (std::size_t i = at; i < at + line; i += 4 * hn::Lanes(d)) {
+      const auto words = hn::Load(d, reinterpret_cast<const std::uint32_t*>(from + i));
+      auto* target = reinterpret_cast<std::uint32_t*>(to + i);
+      PastCache ? hn::Stream(words, d, target) : hn::Store(words, d, target);
+    }
+  }
+  std::memcpy(to + whole, from + whole, bytes - whole);
+  if constexpr (PastCache) hwy::FlushStream();
+}
+
+std::vector<CopyFunction> vector_copies() { return {&vector_copy<false>, &vector_copy<true>}; }
+std::string target_name() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace kernelproof::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kernelproof {
+
+HWY_EXPORT(vector_copies);
+HWY_EXPORT(target_name);
+
+std::vector<CopyFunction> copy_functions() {
+  std::vector<CopyFunction> functions = HWY_DYNAMIC_DISPATCH(vector_copies)();
+  functions.push_back([](std::byte* to, const std::byte* from, std::size_t bytes) {
+    std::memcpy(to, from, bytes);
+  });
+  return functions;
+}
+
+std::string simd_target_name() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
+std::string highway_version() { return fmt::format("{}.{}.{}", HWY_MAJOR, HWY_MINOR, HWY_PATCH); }
+
+}  // namespace kernelproof
+#endif

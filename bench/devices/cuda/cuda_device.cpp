@@ -1,0 +1,161 @@
+#include "bench/devices/cuda/cuda_device.hpp"
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define KERNELPROOF_HAS_NVTX
+#endif
+
+#include <array>
+#include <optional>
+
+#include "bench/devices/cuda/capture.hpp"
+#include "bench/devices/cuda/cupti.hpp"
+#include "bench/devices/cuda/nvml.hpp"
+#include "bench/devices/cuda/service_kernels.hpp"
+#include "bench/devices/cuda/work_stream.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+// Everything goes through the work stream, which would not wait for the default stream.
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int index) : info_(select_cuda_device(index)) {
+    std::array<char, 32> bus_id{};
+    KERNELPROOF_CUDA(cudaDeviceGetPCIBusId, bus_id.data(), static_cast<int>(bus_id.size()), index);
+    try {
+      nvml_.emplace(bus_id.data());
+    } catch (const Unavailable& error) {
+      without_nvml_ = error.what();
+    }
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+
+  DeviceMemory allocate(std::size_t bytes) override {
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      std::size_t free = 0;
+      std::size_t total = 0;
+      cudaMemGetInfo(&free, &total);
+      throw ResourceError(fmt::format(
+          "it needs another {} of device memory, but {} of {} is free; choose a smaller case, or "
+          "stop other programs on this GPU",
+          bytes_text(bytes), bytes_text(free), bytes_text(total)));
+    }
+    cuda_check(status, "cudaMalloc");
+    return {static_cast<std::byte*>(memory), [](std::byte* start) { cudaFree(start); }};
+  }
+
+  void upload(std::byte* to, std::span<const std::byte> from) override {
+    wait_for_all_streams();
+    transfer(to, from.data(), from.size(), cudaMemcpyHostToDevice);
+  }
+  // This waits for no other stream, so that a result that was computed on one is not there yet.
+  void download(std::span<std::byte> to, const std::byte* from) override {
+    transfer(to.data(), from, to.size(), cudaMemcpyDeviceToHost);
+  }
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    wait_for_all_streams();
+    transfer(to, from, bytes, cudaMemcpyDeviceToDevice);
+  }
+  void fill(std::byte* to, std::byte value, std::size_t bytes) override {
+    wait_for_all_streams();
+    KERNELPROOF_CUDA(cudaMemsetAsync, to, static_cast<int>(value), bytes, stream_);
+    synchronize();
+  }
+
+  // Writing twice the cache's size displaces everything. Reading as much again then displaces those
+  // dirty lines, whose write-back would otherwise fall into the timed call.
+  void evict_cache() override {
+    const std::size_t bytes = 2 * std::max<std::int64_t>(info_.cache_bytes, 1 << 16) / 256 * 256;
+    if (!sweep_) {
+      sweep_ = allocate(2 * bytes);
+      fill(sweep_.get(), std::byte{0}, 2 * bytes);
+    }
+    KERNELPROOF_CUDA(cudaMemsetAsync, sweep_.get(), 0, bytes, stream_);
+    cuda::launch_sweep(stream_, sweep_.get() + bytes, bytes);
+    synchronize();
+  }
+
+  void enqueue(const Launch& launch) override {
+    launch(stream_);
+    cuda_check(cudaGetLastError(), "a launch or another CUDA call");
+  }
+  Graph capture(const Launch& launch) override { return cuda::capture_graph(stream_, launch); }
+  void synchronize() override { stream_.synchronize(); }
+
+  void recover() override {
+    stream_.abandon();
+    const cudaError_t status = cudaDeviceSynchronize();
+    cudaGetLastError();
+    if (status != cudaSuccess) throw DeviceLost("the GPU failed with " + cuda::error_text(status));
+  }
+
+  void start_timer(TimerOptions options) override { stream_.start_timer(options); }
+  void stop_timer() override { stream_.stop_timer(); }
+  DeviceTimes read_timer() override { return stream_.read_timer(); }
+
+  std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
+                                    std::size_t bytes) override {
+    return {[=, this] { cuda::launch_copy(stream_, to, from, bytes); },
+            [=, this] {
+              KERNELPROOF_CUDA(cudaMemcpyAsync, to, from, bytes, cudaMemcpyDeviceToDevice, stream_);
+            }};
+  }
+
+  std::map<std::string, double> conditions() override {
+    return nvml_ ? nvml_->conditions() : std::map<std::string, double>{};
+  }
+
+  std::optional<Profiler> attach_profiler() override {
+    const auto synchronize_device = [this] {
+      synchronize();
+      wait_for_all_streams();
+    };
+    return cuda::attach_cupti(synchronize_device, cupti_version_);
+  }
+
+#ifdef KERNELPROOF_HAS_NVTX
+  void push_range(const std::string& name) override { nvtxRangePushA(name.c_str()); }
+  void pop_range() override { nvtxRangePop(); }
+#endif
+
+  void annotate(CaseRecord& record) override {
+    if (!cupti_version_.empty()) record.libraries["cupti"] = cupti_version_;
+    if (!nvml_) record.notes.push_back("no clocks or throttle reasons: " + without_nvml_);
+    if (stream_.hold_failed()) {
+      record.notes.emplace_back(
+          "device_single_us includes the gaps between launches: a call could not be queued behind "
+          "a waiting GPU, as happens under a debugger or with CUDA_LAUNCH_BLOCKING");
+    }
+  }
+
+ private:
+  // So that work which has escaped to another stream cannot land after a buffer has been reset.
+  static void wait_for_all_streams() {
+    cuda_check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+  }
+
+  void transfer(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
+    KERNELPROOF_CUDA(cudaMemcpyAsync, to, from, bytes, kind, stream_);
+    synchronize();
+  }
+
+  DeviceInfo info_;
+  cuda::WorkStream stream_;
+  DeviceMemory sweep_;
+  std::optional<cuda::Nvml> nvml_;
+  std::string without_nvml_;
+  std::string cupti_version_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda(int index, int /*threads*/) {
+  return std::make_unique<CudaDevice>(index);
+}
+
+}  // namespace kernelproof

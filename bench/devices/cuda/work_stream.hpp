@@ -1,0 +1,53 @@
+// The stream that variants launch on, with its event timer and its time limits.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/devices/cuda/handles.hpp"
+#include "bench/devices/device.hpp"
+
+namespace kernelproof::cuda {
+
+class WorkStream final : public CudaStream {
+ public:
+  WorkStream();
+
+  cudaStream_t handle() const override { return stream_.get(); }
+  SpinLimit spin_limit() const override { return {&flags_->spin_expired, spin_timeout_ns_}; }
+  void step(const std::string& name) override;
+
+  /// Throws if the work failed, or if one of its waits ran out of time.
+  void synchronize();
+  /// Ends a timing that an exception has cut short, and forgets any expired wait.
+  void abandon();
+
+  /// See Device.
+  void start_timer(TimerOptions options);
+  void stop_timer();
+  DeviceTimes read_timer() const;
+  /// Whether a blocker once gave up, so that a call started before it was queued in full.
+  bool hold_failed() const { return flags_->hold_expired != 0; }
+
+ private:
+  struct Flags {
+    std::int32_t released;
+    std::int32_t hold_expired;
+    std::int32_t spin_expired;
+  };
+
+  void record_event();
+  void release();
+  double between_us(std::size_t first, std::size_t last) const;
+
+  OwnedStream stream_;
+  Mapped<Flags> flags_ = allocate_mapped<Flags>();
+  std::int64_t spin_timeout_ns_;
+  std::int32_t ticket_ = 0;
+  std::vector<OwnedEvent> events_;  // The start, each step's start, and the end.
+  std::size_t recorded_ = 0;
+  std::vector<std::string> steps_;
+  bool timing_steps_ = false;
+};
+
+}  // namespace kernelproof::cuda

@@ -1,0 +1,118 @@
+// All that the protocol needs from a backend.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <kernelproof/variant.hpp>
+
+#include "store/run/records.hpp"
+
+namespace kernelproof {
+
+/// The device can do no more work in this process, which ends the case.
+struct DeviceLost : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// Enqueues one call on the device's stream.
+using Call = std::function<void()>;
+
+struct Graph {
+  Call replay;
+  GraphRecord record;
+};
+
+struct TimerOptions {
+  bool hold = false;   ///< Keep the device waiting until the whole call is queued.
+  bool steps = false;  ///< Time each named step too.
+};
+
+struct DeviceTimes {
+  double total_us = 0;
+  std::vector<std::pair<std::string, double>> steps_us;  ///< In order; a name may recur.
+};
+
+struct KernelTimes {
+  double busy_us = 0;
+  double span_us = 0;
+};
+
+/// Both throw Unavailable if the profiler's records are unsound.
+struct Profiler {
+  /// Runs a call to completion.
+  std::function<KernelTimes(const Call&)> time_kernels;
+  /// The name of the first API call that is refused while `capture` runs; empty if none is.
+  std::function<std::string(const Call& capture)> find_refused_call;
+};
+
+/// Whatever a failed call throws, other than DeviceLost, is the fault of the variant that made it.
+class Device {
+ public:
+  virtual ~Device() = default;
+  virtual const DeviceInfo& info() const = 0;
+
+  /// Aligned to 256 bytes at least. Throws ResourceError.
+  virtual DeviceMemory allocate(std::size_t bytes) = 0;
+  /// These are complete when they return.
+  virtual void upload(std::byte* to, std::span<const std::byte> from) = 0;
+  virtual void download(std::span<std::byte> to, const std::byte* from) = 0;
+  virtual void fill(std::byte* to, std::byte value, std::size_t bytes) = 0;
+  virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
+  virtual void evict_cache() = 0;
+
+  /// Enqueues a variant's launches.
+  virtual void enqueue(const Launch& launch) = 0;
+  /// Records them without running them. Throws Unavailable if they cannot be captured.
+  virtual Graph capture(const Launch& launch) = 0;
+  virtual void synchronize() = 0;
+  /// Makes the stream usable again after a call has thrown, or throws DeviceLost.
+  virtual void recover() = 0;
+
+  /// Brackets enqueued work. The times can be read after the next synchronize.
+  virtual void start_timer(TimerOptions options) = 0;
+  virtual void stop_timer() = 0;
+  virtual DeviceTimes read_timer() = 0;
+
+  /// Ways to copy these bytes. The fastest becomes the `copy` baseline.
+  virtual std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
+                                            std::size_t bytes) = 0;
+
+  /// Whether kernels have a clock for task traces, and its readings as nanoseconds.
+  virtual bool can_trace() const { return true; }
+  virtual void convert_task_times(std::vector<TaskRecord>& /*tasks*/) const {}
+
+  /// Clocks and throttle reasons now, with the same names each time.
+  virtual std::map<std::string, double> conditions() { return {}; }
+  /// Empty if the backend has no profiler; throws Unavailable if it has one that cannot attach.
+  /// Attaching slows the process for good, and graphs must be captured again afterwards.
+  virtual std::optional<Profiler> attach_profiler() { return {}; }
+  /// Nested ranges for an outside profiler.
+  virtual void push_range(const std::string& /*name*/) {}
+  virtual void pop_range() {}
+
+  /// What a reader of the results should know, and the libraries in use.
+  virtual void annotate(CaseRecord& /*record*/) {}
+};
+
+/// A range that lasts for a scope.
+class NamedRange {
+ public:
+  NamedRange(Device& device, const std::string& name) : device_(device) { device.push_range(name); }
+  ~NamedRange() { device_.pop_range(); }
+  NamedRange(const NamedRange&) = delete;
+  NamedRange& operator=(const NamedRange&) = delete;
+
+ private:
+  Device& device_;
+};
+
+}  // namespace kernelproof

@@ -1,0 +1,85 @@
+#include "bench/devices/guarded_buffer.hpp"
+
+#include <algorithm>
+
+#include <kernelproof/random.hpp>
+
+#include "core/text/text.hpp"
+#include "reference/gates/fixtures.hpp"
+#include "reference/gates/gates.hpp"
+
+namespace kernelproof {
+namespace {
+
+// Signalling NaNs with random payloads. A stray read poisons the result, and a stray write changes
+// the bits even if it copies another guard or adds to this one.
+Tensor make_guard(const std::string& salt) {
+  Random random(0, salt, 0);
+  std::vector<std::uint32_t> words(GuardedBuffer::guard_bytes / sizeof(std::uint32_t));
+  for (std::uint32_t& word : words) word = 0x7F800001U | (random.next() & 0x3FFFFFU);
+  return Tensor::of(words);
+}
+
+}  // namespace
+
+GuardedBuffer::GuardedBuffer(Device& device, Buffer spec, const std::string& salt)
+    : device_(&device),
+      spec_(std::move(spec)),
+      bytes_(buffer_bytes(spec_)),
+      memory_(device.allocate(bytes_ + 2 * guard_bytes)),
+      guard_(make_guard(salt + "/" + spec_.name)) {
+  device.fill(data(), std::byte{0}, bytes_);
+  if (spec_.role == Role::inout) initial_ = device.allocate(bytes_);
+}
+
+void GuardedBuffer::set_contents(const Tensor& contents) {
+  contents_ = contents;
+  if (initial_) device_->upload(initial_.get(), contents.bytes());
+}
+
+void GuardedBuffer::reset() {
+  device_->upload(data() - guard_bytes, guard_.bytes());
+  device_->upload(data() + bytes_, guard_.bytes());
+  if (is_read(spec_.role)) {
+    device_->upload(data(), contents_.bytes());
+  } else if (spec_.role != Role::state) {
+    device_->fill(data(), std::byte{0xFF}, bytes_);
+  }
+}
+
+void GuardedBuffer::restore() {
+  if (initial_) device_->copy(data(), initial_.get(), bytes_);
+}
+
+Tensor GuardedBuffer::download() const {
+  Tensor tensor(spec_.dtype, spec_.shape);
+  device_->download(tensor.bytes(), data());
+  return tensor;
+}
+
+std::string GuardedBuffer::guard_damage() const {
+  const auto expected = guard_.bytes();
+  std::vector<std::byte> found(guard_bytes);
+  const auto element = [&](std::ptrdiff_t bytes) { return bytes / dtype_bytes(spec_.dtype); };
+
+  device_->download(found, data() + bytes_);
+  const auto after = std::ranges::mismatch(found, expected).in1;
+  if (after != found.end()) {
+    const std::int64_t size = element_count(spec_.shape);
+    return fmt::format("wrote out of bounds, past the end of {} (element {} of {})", spec_.name,
+                       size + element(after - found.begin()), size);
+  }
+  device_->download(found, data() - guard_bytes);
+  const auto before = std::mismatch(found.rbegin(), found.rend(), expected.rbegin()).first;
+  if (before == found.rend()) return "";
+  return fmt::format("wrote out of bounds, before the start of {} (element -{})", spec_.name,
+                     element(before - found.rbegin()) + 1);
+}
+
+std::string GuardedBuffer::input_damage() const {
+  if (!is_read(spec_.role) || is_written(spec_.role)) return "";
+  const std::string where = describe_bit_difference(spec_.name, download(), contents_);
+  return where.empty() ? "" : "changed an input: " + where;
+}
+
+}  // namespace kernelproof

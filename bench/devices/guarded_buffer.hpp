@@ -1,0 +1,47 @@
+// A buffer on the device, with guard bytes on both sides.
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "bench/devices/device.hpp"
+
+namespace kernelproof {
+
+class GuardedBuffer {
+ public:
+  static constexpr std::size_t guard_bytes = 4096;
+
+  /// Zeroed. `salt` makes its guards unlike any other buffer's.
+  GuardedBuffer(Device& device, Buffer spec, const std::string& salt);
+
+  const Buffer& spec() const { return spec_; }
+  std::byte* data() const { return memory_.get() + guard_bytes; }
+
+  /// Sets what an input, constant or inout buffer holds after `reset`.
+  void set_contents(const Tensor& contents);
+  /// Rewrites the guards, and uploads or poisons the buffer as its role asks.
+  void reset();
+  /// Gives an inout buffer its contents back.
+  void restore();
+
+  Tensor download() const;
+  /// Where the guards were overwritten; empty if nowhere.
+  std::string guard_damage() const;
+  /// Where an input or constant buffer was changed; empty if nowhere.
+  std::string input_damage() const;
+
+ private:
+  Device* device_;
+  Buffer spec_;
+  std::size_t bytes_;
+  DeviceMemory memory_;
+  DeviceMemory initial_;  // Of an inout buffer.
+  Tensor guard_;
+  Tensor contents_;
+};
+
+/// A deque, so that addresses of buffers stay valid as more are added.
+using GuardedBuffers = std::deque<GuardedBuffer>;
+
+}  // namespace kernelproof

@@ -1,0 +1,52 @@
+#include "bench/protocol/planned_case.hpp"
+
+#include <algorithm>
+
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+
+bool is_selected(const Variant& variant, const Settings& settings) {
+  return settings.variants.empty() || std::ranges::count(settings.variants, variant.name) > 0;
+}
+
+std::vector<const Variant*> select_variants(const Workload& workload, const Settings& settings,
+                                            const std::string& backend) {
+  std::vector<const Variant*> selected;
+  for (const Variant& variant : workload.variants) {
+    if (variant.backend == backend && is_selected(variant, settings)) selected.push_back(&variant);
+  }
+  if (settings.variants.empty() && !selected.empty()) return selected;
+  for (const Variant& variant : workload.variants) {
+    if (is_selected(variant, settings) &&
+        std::ranges::count(selected, variant.name, &Variant::name) == 0) {
+      selected.push_back(&variant);
+    }
+  }
+  return selected;
+}
+
+CaseRecord declare_case(const PlannedCase& planned, const Settings& settings,
+                        const DeviceInfo& device) {
+  const Problem& problem = planned.workload->problem;
+  CaseRecord record;
+  record.problem = {problem.name, problem.revision, problem.has_reference, planned.spec};
+  record.device = device;
+  for (const Variant* variant : select_variants(*planned.workload, settings, device.backend)) {
+    for (const Mode mode : {Mode::stream, Mode::graph}) {
+      TwinRecord& twin = find_or_add(record.twins, twin_name(variant->name, mode));
+      twin.variant = variant->name;
+      twin.mode = mode;
+      twin.deterministic = variant->deterministic;
+      twin.vendor = variant->vendor && variant->backend == device.backend;
+      twin.technique = variant->technique;
+      twin.improves_on = variant->improves_on;
+      if (variant->backend == device.backend) continue;
+      twin.status = Status::unavailable;
+      twin.reason = fmt::format("written for {}, not for {}", variant->backend, device.backend);
+    }
+  }
+  return record;
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,147 @@
+#include "bench/protocol/prepared_variant.hpp"
+
+#include <algorithm>
+
+#include "core/text/text.hpp"
+#include "reference/gates/fixtures.hpp"
+
+namespace kernelproof {
+
+Workspace::Workspace(Device& on, Case spec_of_case, Tensors constant_tensors)
+    : device(on), spec(std::move(spec_of_case)), constants(std::move(constant_tensors)) {
+  for (const Buffer& buffer : spec.buffers) buffers.emplace_back(device, buffer, "");
+}
+
+void Workspace::set_inputs(const Tensors& inputs) {
+  for (GuardedBuffer& buffer : buffers) {
+    if (is_read(buffer.spec().role)) buffer.set_contents(inputs.at(buffer.spec().name));
+  }
+}
+
+PreparedVariant::PreparedVariant(Workspace& workspace, const Variant& variant,
+                                 std::size_t traced_tasks)
+    : workspace_(workspace),
+      name_(variant.name),
+      spec_(workspace.spec),
+      traced_tasks_(traced_tasks) {
+  for (GuardedBuffer& buffer : workspace.buffers) all_.push_back(&buffer);
+  reset();
+  launch_ = variant.prepare(*this);
+}
+
+std::vector<Buffer> PreparedVariant::own_outputs() const {
+  std::vector<Buffer> outputs;
+  for (const GuardedBuffer& buffer : own_) {
+    if (is_written(buffer.spec().role)) outputs.push_back(buffer.spec());
+  }
+  return outputs;
+}
+
+void PreparedVariant::run_probes() const {
+  for (const Launch& probe : probes_) workspace_.device.enqueue(probe);
+  workspace_.device.synchronize();
+}
+
+void PreparedVariant::reset() {
+  for (GuardedBuffer* buffer : all_) buffer->reset();
+  if (records_ != nullptr) {
+    workspace_.device.fill(records_->data(), std::byte{0}, buffer_bytes(records_->spec()));
+  }
+}
+
+void PreparedVariant::restore() {
+  for (GuardedBuffer* buffer : all_) buffer->restore();
+}
+
+std::string PreparedVariant::first_damage(std::string (GuardedBuffer::*find)() const) const {
+  for (const GuardedBuffer* buffer : all_) {
+    std::string damage = (buffer->*find)();
+    if (!damage.empty()) return damage;
+  }
+  return "";
+}
+
+std::string PreparedVariant::guard_damage() const {
+  return first_damage(&GuardedBuffer::guard_damage);
+}
+
+std::string PreparedVariant::input_damage() const {
+  return first_damage(&GuardedBuffer::input_damage);
+}
+
+Tensors PreparedVariant::download_outputs() const {
+  Tensors outputs;
+  for (const GuardedBuffer* buffer : all_) {
+    if (is_written(buffer->spec().role)) outputs[buffer->spec().name] = buffer->download();
+  }
+  return outputs;
+}
+
+std::vector<TaskRecord> PreparedVariant::download_tasks() const {
+  std::vector<TaskRecord> tasks(traced_tasks_);
+  workspace_.device.download(std::as_writable_bytes(std::span(tasks)), records_->data());
+  std::erase_if(tasks, [](const TaskRecord& task) { return task.visits == 0 && task.end_ns == 0; });
+  workspace_.device.convert_task_times(tasks);
+  return tasks;
+}
+
+const Tensor& PreparedVariant::constant(const std::string& name) const {
+  if (workspace_.spec.buffer(name).role != Role::constant) {
+    throw InputError(fmt::format("the buffer \"{}\" is not a constant", name));
+  }
+  return workspace_.constants.at(name);
+}
+
+int PreparedVariant::processors() const {
+  const DeviceInfo& device = workspace_.device.info();
+  return device.threads > 0 ? device.threads : device.sms;
+}
+
+void PreparedVariant::note_library(const std::string& name, const std::string& version) {
+  if (!is_plain_name(name)) {
+    throw InputError(fmt::format("\"{}\" cannot name a library: {}", name, plain_name_rule));
+  }
+  workspace_.libraries[name] = version;
+}
+
+TaskRecord* PreparedVariant::task_records(TraceLimits limits) {
+  if (!traced() || !workspace_.device.can_trace()) return nullptr;
+  if (records_ == nullptr) {
+    allocate<std::uint8_t>("task_records", Role::state,
+                           {static_cast<std::int64_t>(traced_tasks_ * sizeof(TaskRecord))});
+    records_ = all_.back();
+  }
+  // A CPU's workers share cores if there are more of them.
+  const DeviceInfo& device = workspace_.device.info();
+  if (device.threads > device.sms) limits.tasks_per_sm *= (device.threads - 1) / device.sms + 1;
+  trace_limits_ = limits;
+  return reinterpret_cast<TaskRecord*>(records_->data());
+}
+
+void* PreparedVariant::address(const std::string& name, DType dtype) const {
+  const Buffer& buffer = spec_.buffer(name);
+  if (buffer.dtype != dtype) {
+    throw InputError(fmt::format("the buffer \"{}\" holds {}, but was asked for as {}", name,
+                                 dtype_name(buffer.dtype), dtype_name(dtype)));
+  }
+  return all_[&buffer - spec_.buffers.data()]->data();
+}
+
+void* PreparedVariant::add_buffer(const Buffer& buffer, const Tensor* contents) {
+  if (!is_buffer_name(buffer.name) || find_named(spec_.buffers, buffer.name) != nullptr) {
+    throw InputError(
+        fmt::format("the buffer name \"{}\" is taken, or is not a plain name", buffer.name));
+  }
+  if (is_read(buffer.role) && contents == nullptr) {
+    throw InputError(
+        fmt::format("its own buffer \"{}\" must be scratch, state or output", buffer.name));
+  }
+  GuardedBuffer& added = own_.emplace_back(workspace_.device, buffer, name_);
+  spec_.buffers.push_back(buffer);
+  all_.push_back(&added);
+  if (contents != nullptr) added.set_contents(*contents);
+  added.reset();
+  return added.data();
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,74 @@
+// A variant that is ready to launch on one case, with the buffers that it asked for.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/devices/guarded_buffer.hpp"
+
+namespace kernelproof {
+
+/// What all variants of a case share.
+struct Workspace {
+  Workspace(Device& on, Case spec_of_case, Tensors constant_tensors);
+  /// Takes effect at the next reset.
+  void set_inputs(const Tensors& inputs);
+
+  Device& device;
+  Case spec;
+  Tensors constants;
+  GuardedBuffers buffers;
+  std::map<std::string, std::string> libraries;
+};
+
+class PreparedVariant final : public Setup {
+ public:
+  /// With `traced_tasks` above 0, this is the traced build. Throws what the variant throws.
+  PreparedVariant(Workspace& workspace, const Variant& variant, std::size_t traced_tasks = 0);
+  PreparedVariant(const PreparedVariant&) = delete;  // Launches may point to it.
+
+  const Launch& launch() const { return launch_; }
+  void run_probes() const;
+  std::vector<Buffer> own_outputs() const;
+
+  /// These cover the case's buffers and the variant's own. See GuardedBuffer.
+  void reset();
+  void restore();
+  std::string guard_damage() const;
+  std::string input_damage() const;
+  Tensors download_outputs() const;
+
+  /// Empty unless this is a traced build that records tasks.
+  const std::optional<TraceLimits>& trace_limits() const { return trace_limits_; }
+  /// The tasks that ran since the last reset.
+  std::vector<TaskRecord> download_tasks() const;
+
+  const Case& spec() const override { return spec_; }
+  const Tensor& constant(const std::string& name) const override;
+  int processors() const override;
+  std::int64_t cache_bytes() const override { return workspace_.device.info().cache_bytes; }
+  void note_library(const std::string& name, const std::string& version) override;
+  TaskRecord* task_records(TraceLimits limits) override;
+  bool traced() const override { return traced_tasks_ > 0; }
+
+ private:
+  void* address(const std::string& name, DType dtype) const override;
+  void* add_buffer(const Buffer& buffer, const Tensor* contents) override;
+  void add_probe(Launch launch) override { probes_.push_back(std::move(launch)); }
+  std::string first_damage(std::string (GuardedBuffer::*find)() const) const;
+
+  Workspace& workspace_;
+  std::string name_;
+  Case spec_;  // With the variant's own buffers added.
+  GuardedBuffers own_;
+  std::vector<GuardedBuffer*> all_;
+  std::size_t traced_tasks_;
+  GuardedBuffer* records_ = nullptr;
+  std::optional<TraceLimits> trace_limits_;
+  std::vector<Launch> probes_;
+  Launch launch_;
+};
+
+}  // namespace kernelproof

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <memory>
+
+#include "analysis/parity/batch.hpp"
+#include "cli/command.hpp"
+#include "cli/text/figures_text.hpp"
+#include "cli/text/terminal.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr int max_batch = 100'000;
+
+struct BatchOptions {
+  BatchRequest request;
+  std::string list;
+  std::string input;
+  int batch = 0;
+};
+
+std::string variable_name(const std::string& text) {
+  if (text.empty() || text.find('=') != std::string::npos)
+    throw InputError("expected a variable's name");
+  return text;
+}
+
+void complete(BatchOptions& options) {
+  BatchRequest& request = options.request;
+  if (options.list.empty() == options.input.empty())
+    throw InputError("give either --list or --input");
+  if (request.dump_name.find('/') != std::string::npos)
+    throw InputError("--dump-name is a file's name, without a folder or .f32");
+  std::vector<std::string> keys = request.unset_variables + std::vector{request.dump_variable};
+  for (const std::string& key : keys) {
+    if (!request.set_variables.contains(key) &&
+        (key != request.dump_variable || std::ranges::count(keys, key) == 1))
+      continue;
+    throw InputError(key + " may be in only one of --dump-env, --env and --unset");
+  }
+  std::error_code ignored;
+  request.one_input = options.list.empty();
+  if (request.one_input && !exists(Path(options.input), ignored))
+    throw InputError(fmt::format("--input {}: it does not exist", options.input));
+  request.inputs =
+      request.one_input ? std::vector(options.batch, options.input) : read_input_list(options.list);
+  if (std::ssize(request.inputs) != options.batch) {
+    throw InputError(fmt::format("{}: it lists {} inputs, but --batch is {}", options.list,
+                                 request.inputs.size(), options.batch));
+  }
+}
+
+std::string batch_text(const BatchResult& result, const std::vector<TensorFigures>& lines) {
+  Table rows = {
+      {{"dump"}, {}, {"single size"}, {"single RMS"}, {"differing"}, {"max error"}, {"input"}}};
+  for (const Utterance& each : result.utterances) {
+    const TensorFigures& figures = each.figures;
+    const bool compared = figures.elements > 0;
+    rows.push_back({{figures.name},
+                    verdict_cell(figures.passed),
+                    {std::to_string(each.single_values)},
+                    brief_cell(each.single_rms),
+                    {compared ? std::to_string(figures.differing) : "-"},
+                    brief_cell(figures.max_abs),
+                    {each.input}});
+  }
+  std::string text = table_text(rows, "llrrrrl") + failures_text(lines);
+  for (const ProgramFailure& failure : result.failures) {
+    if (failure.last_errors.empty()) continue;
+    text += wrapped(failure.what + "; its error output ends:", 2, 4);
+    for (const std::string& line : split(failure.last_errors, '\n')) text += "    | " + line + "\n";
+  }
+  const auto failed = std::ranges::count(lines, false, &TensorFigures::passed);
+  return text + (failed == 0
+                     ? styled("Batching changes no result.\n", Style::good)
+                     : styled(fmt::format("{} of {} utterances fail.\n", failed, lines.size()),
+                              Style::bad));
+}
+
+Json batch_json(const BatchResult& result, const TensorFigures* failed) {
+  Json::Array utterances;
+  for (const Utterance& each : result.utterances) {
+    Json& line = utterances.emplace_back(figures_json(each.figures));
+    line["input"] = each.input;
+    line["single_size"] = each.single_values;
+    line["single_rms"] = each.single_rms;
+  }
+  Json::Array failures;
+  for (const ProgramFailure& failure : result.failures)
+    failures.emplace_back(Json::Object{{"message", failure.what}, {"stderr", failure.last_errors}});
+  return Json::Object{{"utterances", utterances},
+                      {"first_failure", failed != nullptr ? Json(failed->name) : Json()},
+                      {"program_failures", failures}};
+}
+
+int gate_batch(const Program& program, BatchOptions& options) {
+  complete(options);
+  const BatchResult result = check_batching(options.request);
+  std::vector<TensorFigures> lines;
+  for (const Utterance& each : result.utterances) lines.push_back(each.figures);
+  print(program.json ? batch_json(result, first_failed(lines)).dump() : batch_text(result, lines));
+  return first_failed(lines) != nullptr ? exit_code::failed : exit_code::ok;
+}
+
+}  // namespace
+
+Command gate_batch_command() {
+  const auto options = std::make_shared<BatchOptions>();
+  BatchRequest& request = options->request;
+  constexpr auto required = Option::Use::required;
+  constexpr auto repeated = Option::Use::repeated;
+  const auto set_command = [](std::vector<std::string>& words) -> Setter {
+    return [&words](const std::string& text) { words = split_command(text); };
+  };
+  return {
+      "gate batch",
+      "Check that a program gives each input the same result alone and in a batch",
+      {"gate batch --single 'asr {input}' --batched 'asr --list {list}' --dump-env DUMP "
+       "--dump-name enc --list clips.txt --batch 4"},
+      {{"--single", "CMD", "Run once for each {input}, without a shell; it writes NAME.f32",
+        set_command(request.single), required},
+       {"--batched", "CMD", "Run once, on {list} and {batch}; it writes NAME.b0.f32 and so on",
+        set_command(request.batched), required},
+       {"--dump-env", "VAR", "The variable that tells the program where to write",
+        [&request](const std::string& text) { request.dump_variable = variable_name(text); },
+        required},
+       {"--dump-name", "NAME", "What it calls its dumps", set_text(request.dump_name), required},
+       {"--list", "FILE", "The inputs, one on each line", set_text(options->list)},
+       {"--input", "FILE", "One input, to be repeated", set_text(options->input)},
+       {"--batch", "N", "The number of inputs", set_integer(options->batch, 1, max_batch),
+        required},
+       {"--atol", "X", "Allow this absolute error (default: 0)", set_non_negative(request.atol)},
+       {"--env", "KEY=VALUE", "Set a variable for both runs; may be repeated",
+        add_pair(request.set_variables), repeated},
+       {"--unset", "KEY", "Remove one; may be repeated",
+        [&request](const std::string& text) {
+          request.unset_variables.push_back(variable_name(text));
+        },
+        repeated},
+       {"--timeout", "SECONDS", "The time limit for each run (default: 600)",
+        set_positive(request.timeout_s)}},
+      [options](const Program& program) { return gate_batch(program, *options); }};
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,76 @@
+#include "cli/command.hpp"
+#include "cli/text/terminal.hpp"
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
+#include "driver/plan.hpp"
+
+namespace kernelproof {
+namespace {
+
+// A variant's name, with all the backends that have it.
+struct ListedVariant {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> backends;
+};
+
+std::vector<ListedVariant> listed_variants(const Workload& workload) {
+  std::vector<ListedVariant> variants;
+  for (const Variant& variant : workload.variants) {
+    ListedVariant& listed = find_or_add(variants, variant.name);
+    listed.summary = variant.summary;
+    listed.backends.push_back(variant.backend);
+  }
+  return variants;
+}
+
+Json workload_json(const Workload& workload) {
+  const Problem& problem = workload.problem;
+  Json::Array variants;
+  for (const ListedVariant& variant : listed_variants(workload)) {
+    variants.emplace_back(Json::Object{{"name", variant.name},
+                                       {"summary", variant.summary},
+                                       {"backends", to_json(variant.backends)}});
+  }
+  return Json::Object{{"name", problem.name},
+                      {"summary", problem.summary},
+                      {"case_pattern", case_pattern(problem)},
+                      {"takes_input", static_cast<bool>(problem.adopt_input)},
+                      {"quick", to_json(suite_cases(problem, "quick"))},
+                      {"full", to_json(suite_cases(problem, "full"))},
+                      {"variants", variants}};
+}
+
+std::string workload_text(const Workload& workload) {
+  const Problem& problem = workload.problem;
+  Table rows;
+  for (const ListedVariant& variant : listed_variants(workload)) {
+    rows.push_back({{variant.name}, {list_text(variant.backends)}, {variant.summary}});
+  }
+  std::string text = styled(case_pattern(problem), Style::bold) +
+                     (problem.summary.empty() ? "" : "  " + problem.summary) + "\n" +
+                     table_text(rows, "lll");
+  if (suite_cases(problem, "full").empty()) return text + "  in no suite: name it with --case\n";
+  return text + wrapped("quick suite: " + list_text(suite_cases(problem, "quick")), 2, 15) +
+         wrapped("full suite:  " + list_text(suite_cases(problem, "full")), 2, 15);
+}
+
+int list(const Program& program) {
+  Json::Array workloads;
+  std::vector<std::string> texts;
+  for (const Workload& workload : program.workloads) {
+    workloads.push_back(workload_json(workload));
+    texts.push_back(workload_text(workload));
+  }
+  print(program.json ? Json(Json::Object{{"workloads", workloads}}).dump()
+                     : fmt::format("{}", fmt::join(texts, "\n")));
+  return exit_code::ok;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {"list", "List the workloads, their variants and their cases", {"list"}, {}, list};
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,40 @@
+#include <memory>
+
+#include "cli/text/run_text.hpp"
+#include "cli/text/terminal.hpp"
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
+#include "driver/seal.hpp"
+
+namespace kernelproof {
+namespace {
+
+struct MergeOptions {
+  std::vector<std::string> shards;
+  std::string out;
+};
+
+int merge(const Program& program, const MergeOptions& options) {
+  const std::vector<std::string> damage = merge_shards(options.shards, options.out);
+  if (damage.empty()) return print_run(program, RunFolder(options.out).read(), options.out);
+  print_error(fmt::format("{}: a shard is damaged, so nothing was merged: {}\n", program.name,
+                          fmt::join(damage, "; ")));
+  if (program.json) print(Json(Json::Object{{"damage", to_json(damage)}}).dump());
+  return exit_code::failed;
+}
+
+}  // namespace
+
+Command merge_command() {
+  const auto options = std::make_shared<MergeOptions>();
+  return {
+      "merge",
+      "Join the shards of `run --shard` into one run",
+      {"merge sweep/shard-* --out sweep/merged"},
+      {{"RUN", "DIR", "Every shard, as a run or a review bundle", append_to(options->shards),
+        Option::Use::required_list},
+       {"--out", "DIR", "A new or empty folder", set_text(options->out), Option::Use::required}},
+      [options](const Program& program) { return merge(program, *options); }};
+}
+
+}  // namespace kernelproof

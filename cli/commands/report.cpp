@@ -1,0 +1,65 @@
+#include <memory>
+
+#include "analysis/report/report.hpp"
+#include "cli/text/comparing.hpp"
+#include "cli/text/terminal.hpp"
+#include "core/text/text.hpp"
+#include "store/run/manifest.hpp"
+
+namespace kernelproof {
+namespace {
+
+struct ReportOptions {
+  std::vector<std::string> runs;
+  std::string against;
+  std::string out;
+  Judging judging;
+};
+
+// Only an earlier report is replaced, and not one that a manifest vouches for.
+void require_free(const Path& out) {
+  std::error_code ignored;
+  if (!exists(out, ignored)) return;
+  if (out.filename() == report_name && exists(out.parent_path() / manifest_name, ignored)) {
+    throw OutputError(
+        fmt::format("{} is part of a run's evidence; name another file", out.string()));
+  }
+  if (out.extension() != ".html" && out.extension() != ".htm") {
+    throw OutputError(fmt::format("{} exists and is no .html file; name another", out.string()));
+  }
+}
+
+int report(const Program& program, const ReportOptions& options) {
+  require_free(options.out);
+  const Report made =
+      make_report({options.runs, options.against, options.judging.metric, options.judging.options});
+  write_file(options.out, made.html);
+  print(program.json ? Json(Json::Object{{"out", options.out},
+                                         {"bytes", made.html.size()},
+                                         {"verdict", made.verdict}})
+                           .dump()
+                     : wrapped(made.verdict, 0, 0) + fmt::format("wrote {}, {}\n", options.out,
+                                                                 bytes_text(made.html.size())));
+  return exit_code::ok;
+}
+
+}  // namespace
+
+Command report_command() {
+  const auto options = std::make_shared<ReportOptions>();
+  const std::vector<Option> own = {
+      {"RUN", "DIR", "Runs, review bundles or flat folders", append_to(options->runs),
+       Option::Use::required_list},
+      {"--against", "BASE", "Compare the latest run with this one", set_text(options->against)},
+      {"--out", "FILE.html", "The page to write", set_text(options->out), Option::Use::required},
+      {"--force", "", "Compare across devices or settings, or simulated runs",
+       &options->judging.options.force}};
+  return {"report",
+          "Write one HTML page on several runs, or on a run against a base",
+          {"report nightly/* --out nightly.html",
+           "report results/branch --against results/main --out change.html"},
+          own + metric_options(options->judging),
+          [options](const Program& program) { return report(program, *options); }};
+}
+
+}  // namespace kernelproof

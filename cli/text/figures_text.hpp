@@ -1,0 +1,23 @@
+// The lines that the `gate` commands print for compared tensors.
+#pragma once
+
+#include <vector>
+
+#include "cli/text/terminal.hpp"
+#include "core/text/json.hpp"
+#include "reference/gates/compare.hpp"
+
+namespace kernelproof {
+
+Cell verdict_cell(bool passed);
+/// Three digits; "-" for NaN.
+Cell brief_cell(double value);
+
+std::string figures_table(const std::vector<TensorFigures>& lines);
+/// Each failure's cause and each all-zero reference, or the first few of them.
+std::string failures_text(const std::vector<TensorFigures>& lines);
+Json figures_json(const TensorFigures& figures);
+/// Null if all pass.
+const TensorFigures* first_failed(const std::vector<TensorFigures>& lines);
+
+}  // namespace kernelproof

@@ -1,0 +1,268 @@
+#include "cli/text/run_text.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/summary/figures.hpp"
+#include "bench/devices/backends.hpp"
+#include "cli/text/terminal.hpp"
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
+#include "store/flat/flat_layout.hpp"
+
+namespace kernelproof {
+namespace {
+
+using Row = std::vector<Cell>;
+
+std::string metric_text(const TimingSummary* timing, std::string_view metric) {
+  const MetricSummary* found = timing != nullptr ? find_named(timing->metrics, metric) : nullptr;
+  return found != nullptr ? spread_text(found->value) : "-";
+}
+
+Cell status_cell(Status status) {
+  if (status == Status::pass) return {"pass", Style::good};
+  if (status == Status::unavailable) return {"n/a", Style::warning};
+  return {status == Status::fail ? "FAIL" : "ERROR", Style::bad};
+}
+
+// A row per variant, with its twins side by side. The last figures are the faster twin's.
+std::string timing_table(const CaseSummary& summary) {
+  const CaseRecord& record = *summary.record;
+  const bool flops = record.problem.spec.flops > 0;
+  const bool profiled = std::ranges::any_of(summary.twins, [](const TimingSummary& twin) {
+    return find_named(twin.metrics, metric::kernel_busy) != nullptr;
+  });
+  Table rows = {
+      {{"variant"}, {"gates"}, {"stream p10/med/p90"}, {"graph p10/med/p90"}, {"device"}}};
+  if (profiled) rows[0].push_back({"kernels"});
+  rows[0].insert(rows[0].end(), {{"GB/s"}, {"of copy"}});
+  if (flops) rows[0].push_back({"GFLOP/s"});
+  for (const TwinRecord& twin : record.twins) {
+    if (twin.mode != Mode::stream) continue;
+    const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, Mode::graph));
+    const bool sibling_failed = sibling != nullptr && sibling->status == Status::fail;
+    const TimingSummary* stream = find_named(summary.twins, twin.name);
+    const TimingSummary* graph =
+        sibling != nullptr ? find_named(summary.twins, sibling->name) : nullptr;
+    Row& row = rows.emplace_back(
+        Row{{twin.variant}, status_cell(sibling_failed ? Status::fail : twin.status)});
+    const TimingSummary* best = stream;
+    if (best == nullptr || (graph != nullptr && graph->median(metric::device_single) <
+                                                    best->median(metric::device_single))) {
+      best = graph;
+    }
+    if (best == nullptr) {
+      row.push_back({"not timed"});
+      continue;
+    }
+    row.insert(row.end(), {{metric_text(stream, metric::host_single)},
+                           {metric_text(graph, metric::host_single)},
+                           {figure(best->median(metric::device_single))}});
+    if (profiled) row.push_back({figure(best->median(metric::kernel_busy))});
+    row.insert(row.end(), {{figure(gigabytes_per_second(summary, *best))},
+                           {fmt::format("{:.0f}%", 100 * share_of_copy(summary, *best))}});
+    if (flops) row.push_back({figure(gigaflops_per_second(summary, *best))});
+  }
+  const std::string alignment = "ll" + std::string(rows[0].size() - 2, 'r');
+  if (summary.twins.empty()) rows.erase(rows.begin());
+  return table_text(rows, alignment);
+}
+
+std::string steps_table(const CaseSummary& summary) {
+  Table rows;
+  for (const TimingSummary& twin : summary.steps) {
+    rows.push_back({{"steps of " + twin.name}, {"device p10/med/p90"}});
+    double total_us = 0;
+    for (const MetricSummary& step : twin.metrics) {
+      rows.push_back({{"  " + step.name}, {spread_text(step.value)}});
+      total_us += step.value.median;
+    }
+    rows.push_back({{"  sum of medians"}, {figure(total_us)}});
+  }
+  return table_text(rows, "lr");
+}
+
+// Why twins have no time. A reason that both twins share is given once, for the variant.
+std::string reasons_text(const CaseRecord& record) {
+  std::string text;
+  if (record.status == Status::error) text += styled(wrapped(record.reason, 2, 4), Style::bad);
+  for (const TwinRecord& twin : record.twins) {
+    if (twin.status == Status::pass) continue;
+    if (record.status == Status::error &&
+        (twin.status == Status::unavailable || record.reason.ends_with(twin.reason))) {
+      continue;
+    }
+    const Mode other = twin.mode == Mode::stream ? Mode::graph : Mode::stream;
+    const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, other));
+    const bool shared = sibling != nullptr && sibling->reason == twin.reason;
+    if (shared && twin.mode == Mode::graph) continue;
+    const bool failed = twin.status == Status::fail;
+    text += styled(wrapped(fmt::format("{} {}: {}", shared ? twin.variant : twin.name,
+                                       failed ? "failed" : "is unavailable", twin.reason),
+                           2, 4),
+                   failed ? Style::bad : Style::plain);
+  }
+  return text;
+}
+
+// What the gates found in fixture 0. A report that several twins share is given once.
+std::string reports_text(const CaseRecord& record) {
+  std::string text;
+  std::vector<std::string> shown = {""};
+  for (const TwinRecord& twin : record.twins) {
+    for (const GateRecord& gate : record.gates_of(twin.name, 0)) {
+      if (std::ranges::count(shown, gate.finding.report) > 0) continue;
+      Table rows;
+      std::size_t columns = 1;
+      for (const std::string& line : split(shown.emplace_back(gate.finding.report), '\n')) {
+        Row& row = rows.emplace_back();
+        for (const std::string& cell : split(line, '\t')) row.push_back({cell});
+        columns = std::max(columns, row.size());
+      }
+      text += wrapped(fmt::format("gate {}, of {}:", gate.name, twin.variant), 2, 4) +
+              table_text(rows, std::string(columns, 'l'));
+    }
+  }
+  return text;
+}
+
+std::string case_title(const CaseSummary& summary) {
+  const CaseRecord& record = *summary.record;
+  std::vector<std::string> remarks;
+  if (record.device.simulated) remarks.emplace_back("simulated: true");
+  if (record.device.software) remarks.emplace_back("software device");
+  if (!record.problem.has_reference) remarks.emplace_back("no reference was used");
+  if (record.fits_in_cache) remarks.emplace_back("fits in cache");
+  for (const TimingSummary& baseline : summary.baselines) {
+    remarks.push_back(
+        fmt::format("{} {}", baseline.name, figure(baseline.median(metric::host_single))));
+  }
+  const Cell status = status_cell(record.status);
+  return fmt::format("{}  {}{}\n", styled(printable(record.name()), Style::bold),
+                     styled(status.text, status.style),
+                     remarks.empty() ? "" : fmt::format("  ({})", list_text(remarks)));
+}
+
+// Every metric, and the paired ratios.
+std::string flat_text(const StoredRun& run) {
+  std::string text = wrapped("device  " + device_text(run.record.device), 0, 8) +
+                     "times   microseconds per call, as p10/median/p90\n";
+  for (const CaseRecord& record : run.cases) {
+    const CaseSummary summary = summarize_case(record, run.record.settings);
+    text += "\n" + styled(printable(record.name()), Style::bold) + "\n";
+    if (summary.twins.empty()) text += "  It has no samples.\n";
+    if (summary.twins.empty()) continue;
+    Table rows = {{{"twin"}}};
+    for (const char* metric : flat_metrics) rows[0].push_back({metric});
+    for (const auto* timings : {&summary.twins, &summary.baselines}) {
+      for (const TimingSummary& timing : *timings) {
+        Row& row = rows.emplace_back(Row{{timing.name}});
+        for (const char* metric : flat_metrics) row.push_back({metric_text(&timing, metric)});
+      }
+    }
+    for (const Comparison& pair : summary.comparisons) {
+      rows.push_back(
+          {{pair.candidate->variant + " stream/graph"}, {spread_text(pair.ratio)}, {}, {}, {}});
+    }
+    text += table_text(rows, "lrrrr");
+    for (const std::string& sentence : verdict_sentences(summary)) text += wrapped(sentence, 2, 2);
+  }
+  text += "\nThe flat layout records no gate results; `verify` recomputes them.\n";
+  return run.digest.empty() ? text : text + fmt::format("digest  {}\n", run.digest);
+}
+
+std::vector<std::string> missing_cases(const StoredRun& run) {
+  std::set<std::string> present;
+  for (const CaseRecord& record : run.cases) present.insert(record.name());
+  std::vector<std::string> missing = run.record.planned_cases;
+  std::erase_if(missing, [&](const std::string& name) { return present.contains(name); });
+  return missing;
+}
+
+}  // namespace
+
+std::string header_text(const RunRecord& record) {
+  const Settings& settings = record.settings;
+  std::string text = wrapped(
+      fmt::format("device  {}: {}", device_label(record.device), device_text(record.device)), 0, 8);
+  text += wrapped("chosen  " + record.device_reason, 0, 8);
+  text += wrapped(
+      fmt::format(
+          "times   microseconds per call, over {} shuffled round{} with a {} cache (seed {})",
+          settings.rounds, settings.rounds == 1 ? "" : "s", settings.cache, settings.seed),
+      0, 8);
+  if (record.shard.count > 1) {
+    text += fmt::format("shard   {}/{}: {} of {} cases\n", record.shard.index, record.shard.count,
+                        record.planned_cases.size(), record.shard.sweep_cases.size());
+  }
+  if (!record.labels.empty()) text += wrapped("labels  " + labels_text(record.labels), 0, 8);
+  return text;
+}
+
+std::string case_text(const CaseRecord& record, const RunRecord& run) {
+  const CaseSummary summary = summarize_case(record, run.settings);
+  std::string text = "\n" + case_title(summary);
+  if (is_other_device(record.device, run.device))
+    text += note_text("this case ran on " + device_text(record.device));
+  if (record.status != Status::error) text += timing_table(summary) + steps_table(summary);
+  text += reports_text(record) + reasons_text(record);
+  const auto sentences = verdict_sentences(summary);
+  if (!sentences.empty()) text += wrapped(fmt::format("{}", fmt::join(sentences, " ")), 2, 2);
+  for (const std::string& note : case_notes(summary)) text += note_text(note);
+  return text;
+}
+
+std::string footer_text(const StoredRun& run, const Path& folder) {
+  std::vector<std::string> failed;
+  for (const CaseRecord& record : run.cases) {
+    if (record.status != Status::pass) failed.push_back(record.name());
+  }
+  std::string text = "\n";
+  if (!failed.empty()) text += styled(wrapped("failed  " + list_text(failed), 0, 8), Style::bad);
+  if (!run.changed.empty()) text += styled(wrapped(changed_warning(run), 0, 0), Style::bad);
+  const auto is_other = [&](const CaseRecord& record) {
+    return is_other_device(record.device, run.record.device);
+  };
+  if (std::ranges::any_of(run.cases, is_other))
+    text += styled("devices are mixed: compare times only within a case\n", Style::warning);
+  text += fmt::format("run     {}\n", folder.string());
+  if (!run.digest.empty()) return text + fmt::format("digest  {}\n", run.digest);
+  return text +
+         styled(wrapped(fmt::format("The run is unfinished (cases missing: {}). Repeat its command "
+                                    "with --resume and this folder as --out.",
+                                    list_text(missing_cases(run))),
+                        0, 0),
+                Style::warning);
+}
+
+Json run_document(const StoredRun& run, const Path& folder) {
+  Json document = summary_json(run);
+  document["folder"] = folder.string();
+  document["digest"] = run.digest.empty() ? Json() : Json(run.digest);
+  document["changed_cases"] = to_json(run.changed);
+  document["missing_cases"] = to_json(missing_cases(run));
+  return document;
+}
+
+int run_exit_code(const StoredRun& run) {
+  const bool all_pass =
+      std::ranges::count(run.cases, Status::pass, &CaseRecord::status) == std::ssize(run.cases);
+  return all_pass ? exit_code::ok : exit_code::failed;
+}
+
+int print_run(const Program& program, const StoredRun& run, const Path& folder) {
+  if (program.json) {
+    print(run_document(run, folder).dump());
+  } else if (run.flat) {
+    print(flat_text(run));
+  } else {
+    print(header_text(run.record));
+    for (const CaseRecord& record : run.cases) print(case_text(record, run.record));
+    print(footer_text(run, folder));
+  }
+  return run_exit_code(run);
+}
+
+}  // namespace kernelproof

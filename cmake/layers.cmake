@@ -1,0 +1,50 @@
+# The functions that declare a layer.
+
+function(kernelproof_precompile target)
+  target_precompile_headers(${target} PRIVATE
+                            $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>)
+endfunction()
+
+# kernelproof_folders(<target> <folder>...) adds the C++ sources of each folder as one translation
+# unit. Most of a file's compile time goes to library templates, which its neighbours use too.
+function(kernelproof_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF UNITY_BUILD_MODE GROUP)
+  foreach(folder ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+    target_sources(${target} PRIVATE ${sources})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# Highway compiles a file by including it again for each instruction set, so it must stand alone.
+function(kernelproof_highway_sources)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# kernelproof_layer(<name> FOLDERS <folder>... USES <library>... [UNTIMED])
+# An UNTIMED layer has no inner loop and runs during no measurement, so it is optimised less.
+function(kernelproof_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer UNTIMED "" "FOLDERS;USES")
+  set(target kernelproof_${name})
+  add_library(${target} STATIC)
+  kernelproof_folders(${target} ${layer_FOLDERS})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}
+                             PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE ${layer_USES} fmt::fmt)
+  if(layer_UNTIMED)
+    target_compile_options(${target} PRIVATE -O1 -fno-inline-functions)
+  endif()
+  # Layers with the same compiler options share one precompiled header.
+  string(FIND "${layer_USES}" OpenMP openmp)
+  string(MAKE_C_IDENTIFIER "kernelproof_precompiled_${layer_UNTIMED}_${openmp}" kind)
+  get_property(owner GLOBAL PROPERTY ${kind})
+  if(owner)
+    target_precompile_headers(${target} REUSE_FROM ${owner})
+  else()
+    kernelproof_precompile(${target})
+    set_property(GLOBAL PROPERTY ${kind} ${target})
+  endif()
+endfunction()

@@ -1,0 +1,52 @@
+#include "core/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+namespace kernelproof {
+namespace {
+
+bool sort_if_ordered(std::vector<double>& values) {
+  if (values.empty() || std::ranges::any_of(values, [](double v) { return std::isnan(v); })) {
+    return false;
+  }
+  std::ranges::sort(values);
+  return true;
+}
+
+// NumPy's own steps, roundings included: it interpolates from the nearer neighbour.
+double percentile(const std::vector<double>& sorted, double percent) {
+  const double position = static_cast<double>(sorted.size() - 1) * (percent / 100);
+  const auto below = static_cast<std::size_t>(position);
+  const double low = sorted[below];
+  const double high = sorted[std::min(below + 1, sorted.size() - 1)];
+  const double weight = position - static_cast<double>(below);
+  return weight >= 0.5 ? high - (high - low) * (1 - weight) : low + (high - low) * weight;
+}
+
+}  // namespace
+
+Quantiles quantiles(std::vector<double> values) {
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  if (!sort_if_ordered(values)) return {nan, nan, nan};
+  return {percentile(values, 10), percentile(values, 50), percentile(values, 90)};
+}
+
+std::optional<Interval> median_interval(std::vector<double> values) {
+  if (!sort_if_ordered(values)) return std::nullopt;
+  const auto n = static_cast<double>(values.size());
+  std::optional<Interval> interval;
+  // The median lies below value k (from 0) if at most k of n fair coins come up heads.
+  double tail = 0;
+  double log_chance = -n * std::numbers::ln2;
+  for (std::size_t k = 0;; ++k) {
+    tail += std::exp(log_chance);
+    if (2 * tail > 0.05) return interval;
+    interval = Interval{values[k], values[values.size() - 1 - k], 1 - 2 * tail};
+    log_chance += std::log((n - static_cast<double>(k)) / static_cast<double>(k + 1));
+  }
+}
+
+}  // namespace kernelproof

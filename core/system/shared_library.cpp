@@ -1,0 +1,36 @@
+#include <dlfcn.h>
+
+#include <kernelproof/error.hpp>
+#include <kernelproof/shared_library.hpp>
+
+#include "core/system/files.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+
+SharedLibrary::SharedLibrary(std::string file_name, const std::vector<std::string>& folders)
+    : file_name_(std::move(file_name)) {
+  std::vector<Path> candidates = {file_name_};
+  for (const std::string& folder : folders) {
+    std::error_code ignored;
+    if (exists(Path(folder) / file_name_, ignored)) candidates.push_back(Path(folder) / file_name_);
+  }
+  std::string cause;
+  for (const Path& candidate : candidates) {
+    handle_ = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ != nullptr) return;
+    cause = dlerror();
+  }
+  // The reason is stored with the run, which holds no paths.
+  if (cause.starts_with('/')) cause.erase(0, cause.rfind('/', cause.find(": ")) + 1);
+  if (cause.starts_with(file_name_ + ": ")) cause.erase(0, file_name_.size() + 2);
+  throw Unavailable(fmt::format("cannot load {}: {}", file_name_, cause));
+}
+
+void* SharedLibrary::symbol(const char* name) const {
+  void* address = dlsym(handle_, name);
+  if (address == nullptr) throw Unavailable(fmt::format("{} has no function {}", file_name_, name));
+  return address;
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,230 @@
+#include "core/text/json_scanner.hpp"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include <kernelproof/error.hpp>
+
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr std::size_t buffer_bytes = 256 << 10;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+bool is_word_character(char c) {
+  return is_digit(c) || c == '.' || c == '-' || c == '+' ||
+         ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+bool is_number(std::string_view word) {
+  const auto take_digits = [&] {
+    const auto count = std::ranges::find_if_not(word, is_digit) - word.begin();
+    word.remove_prefix(count);
+    return count > 0;
+  };
+  const auto take = [&](std::string_view any_of) {
+    const bool found = !word.empty() && any_of.find(word[0]) != std::string_view::npos;
+    word.remove_prefix(found ? 1 : 0);
+    return found;
+  };
+  take("-");
+  if (!take_digits() || (take(".") && !take_digits())) return false;
+  if (take("eE")) {
+    take("+-");
+    if (!take_digits()) return false;
+  }
+  return word.empty();
+}
+
+bool is_literal(std::string_view word) {
+  if (word == "true" || word == "false" || word == "null") return true;
+  const std::string name = lower_case(word.substr(word.starts_with('-') ? 1 : 0));
+  return name == "nan" || name == "inf" || name == "infinity";
+}
+
+}  // namespace
+
+JsonScanner::JsonScanner(const Path& path) : file_(nullptr, &gzclose), buffer_(buffer_bytes) {
+  [[maybe_unused]] const InputFile readable(path);
+  file_.reset(gzopen(path.c_str(), "rbe"));
+  if (!file_) throw InputError("cannot open it: " + system_error_text());
+  gzbuffer(file_.get(), buffer_bytes / 2);
+  refill();
+  const std::string_view start(at_, end_ - at_);
+  if (start.starts_with("\xEF\xBB\xBF")) at_ += 3;
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+    fail("it is UTF-16; save it as UTF-8");
+}
+
+void JsonScanner::fail(const std::string& cause) const {
+  throw InputError(fmt::format("line {}, byte {}: {}", line_, bytes_read_ - (end_ - at_), cause));
+}
+
+bool JsonScanner::refill() {
+  int count = 0;
+  if (zlib_status_ == Z_OK) {
+    count = gzread(file_.get(), buffer_.data(), buffer_bytes);
+    gzerror(file_.get(), &zlib_status_);  // At once: zlib 1.3.2 clears it on the next read.
+  }
+  at_ = buffer_.data();
+  end_ = at_ + std::max(count, 0);
+  bytes_read_ += end_ - at_;
+  if (count > 0) return true;
+  if (zlib_status_ == Z_ERRNO) fail("cannot read it: " + system_error_text());
+  if (zlib_status_ == Z_BUF_ERROR) fail("the gzip data is truncated");
+  if (zlib_status_ != Z_OK) fail("the gzip data is corrupt");
+  return false;
+}
+
+char JsonScanner::skip_space() {
+  for (; at_ != end_ || refill(); ++at_) {
+    if (*at_ == '\n') {
+      ++line_;
+    } else if (*at_ != ' ' && *at_ != '\t' && *at_ != '\r') {
+      if (*at_ == 0) fail("a zero byte is no JSON");
+      return *at_;
+    }
+  }
+  return 0;
+}
+
+char JsonScanner::take() {
+  if (at_ == end_ && !refill()) fail("the file ends within a string; it is truncated");
+  return *at_++;
+}
+
+void JsonScanner::unexpected(const char* wanted) {
+  if (peek() == 0) fail(fmt::format("expected {}, but the file ends; it is truncated", wanted));
+  fail(fmt::format("expected {}, but found '{}'", wanted, printable({at_, 1})));
+}
+
+bool JsonScanner::open(char opening, char closing) {
+  if (peek() != opening) unexpected(opening == '{' ? "an object" : "an array");
+  ++at_;
+  if (++depth_ > max_depth) fail(fmt::format("it is nested past the limit of {}", max_depth));
+  return peek() != closing || next(closing);
+}
+
+bool JsonScanner::next(char closing) {
+  const char found = peek();
+  if (found != ',' && found != closing) unexpected(closing == '}' ? "',' or '}'" : "',' or ']'");
+  ++at_;
+  if (found == closing) --depth_;
+  return found == ',';
+}
+
+std::string_view JsonScanner::key() {
+  if (peek() != '"') unexpected("a key");
+  key_.clear();
+  read_string(&key_);
+  if (peek() != ':') unexpected("':'");
+  ++at_;
+  return key_;
+}
+
+void JsonScanner::read_string(std::string* into) {
+  ++at_;
+  for (;;) {
+    const char* stop = at_;
+    while (stop != end_ && *stop != '"' && *stop != '\\' && *stop != '\n') ++stop;
+    if (into != nullptr) into->append(at_, stop - at_);
+    at_ = stop;
+    const char found = take();
+    if (found == '"') return;
+    if (found == '\n') ++line_;
+    if (found == '\\') {
+      read_escape(into);
+    } else if (into != nullptr) {
+      *into += found;
+    }
+    if (into != nullptr && into->size() > max_text_bytes)
+      fail("a string is past the limit of 16 MiB");
+  }
+}
+
+// Profilers write paths without escaping them, so an unknown escape stays as it is.
+void JsonScanner::read_escape(std::string* into) {
+  constexpr std::string_view letters = "\"\\/bfnrt";
+  constexpr std::string_view meanings = "\"\\/\b\f\n\r\t";
+  const char letter = take();
+  if (into == nullptr) return;
+  if (const std::size_t known = letters.find(letter); known != std::string_view::npos) {
+    *into += meanings[known];
+    return;
+  }
+  std::string digits;
+  while (letter == 'u' && digits.size() < 4 && (at_ != end_ || refill()) &&
+         std::isxdigit(static_cast<unsigned char>(*at_)) != 0) {
+    digits += *at_++;
+  }
+  if (digits.size() == 4) return append_code_unit(*into, std::stoi(digits, nullptr, 16));
+  *into += std::string{'\\', letter} + digits;
+}
+
+void JsonScanner::read_word(std::string& into) {
+  if (!is_word_character(peek())) unexpected("a value");
+  do {
+    const char* stop = std::find_if_not(at_, end_, is_word_character);
+    into.append(at_, stop - at_);
+    at_ = stop;
+  } while (at_ == end_ && into.size() < max_text_bytes && refill());
+  if (is_number(into) || is_literal(into)) return;
+  if (at_ == end_) unexpected("the rest of a value");
+  fail(fmt::format("{} is no JSON value", into.substr(0, 40)));
+}
+
+void JsonScanner::scalar(std::string& into) {
+  into.clear();
+  const char first = peek();
+  if (first == '"') return read_string(&into);
+  if (first == '{' || first == '[') return skip();
+  read_word(into);
+  if (into == "null") into.clear();
+}
+
+Json JsonScanner::value() {
+  const char first = peek();
+  if (first == '{') {
+    Json::Object found;
+    members([&](std::string_view key) {
+      std::string name(key);
+      found.emplace_back(std::move(name), value());
+    });
+    return found;
+  }
+  if (first == '[') {
+    Json::Array found;
+    items([&] { found.push_back(value()); });
+    return found;
+  }
+  std::string text;
+  scalar(text);
+  if (first == '"') return text;
+  if (text.empty()) return {};
+  if (text == "true" || text == "false") return text == "true";
+  if (const auto whole = parse_integer(text)) return *whole;
+  double number = NAN;  // It stays so if the text is out of range.
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+void JsonScanner::skip() {
+  switch (peek()) {
+    case '"': return read_string(nullptr);
+    case '{': return members([this](std::string_view) { skip(); });
+    case '[': return items([this] { skip(); });
+    default: skipped_.clear(); read_word(skipped_);
+  }
+}
+
+void JsonScanner::finish() {
+  if (peek() != 0) unexpected("the end of the file");
+}
+
+}  // namespace kernelproof

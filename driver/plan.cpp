@@ -1,0 +1,256 @@
+#include "driver/plan.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/context.hpp"
+#include "core/system/host_limits.hpp"
+#include "core/text/text.hpp"
+#include "reference/gates/fixtures.hpp"
+#include "reference/gates/user_code.hpp"
+
+namespace kernelproof {
+namespace {
+
+std::string case_name(const Problem& problem, const std::string& size) {
+  return size.empty() ? problem.name : problem.name + "-" + size;
+}
+
+void check_workload(const Workload& workload) {
+  const Problem& problem = workload.problem;
+  if (!is_plain_name(problem.name)) throw InputError(fmt::format("bad name: {}", plain_name_rule));
+  if (!problem.parse || !problem.make_fixture) throw InputError("it needs parse and make_fixture");
+  if (problem.gates.empty()) throw InputError("it has no gate, so nothing would be checked");
+  if (workload.variants.empty()) throw InputError("it has no variant");
+  std::set<std::string> gates = {"guard_bytes", "inputs_unchanged", "twins_agree", "variants_agree",
+                                 "trace",       "traced_outputs"};
+  for (const Gate& gate : problem.gates) {
+    if (!is_plain_name(gate.name) || !gates.insert(gate.name).second) {
+      throw InputError(
+          fmt::format("the gate name \"{}\" is taken, or is not a plain name", gate.name));
+    }
+  }
+  std::set<std::pair<std::string, std::string>> variants;
+  for (const Variant& variant : workload.variants) {
+    if (!is_plain_name(variant.name)) {
+      throw InputError(
+          fmt::format("\"{}\" cannot name a variant: {}", variant.name, plain_name_rule));
+    }
+    if (!variant.prepare) throw InputError(fmt::format("the variant {} has no code", variant.name));
+    if (!variants.insert({variant.name, variant.backend}).second) {
+      throw InputError(fmt::format("two {} variants are called {}", variant.backend, variant.name));
+    }
+  }
+}
+
+std::vector<std::string> requested_names(const std::vector<Workload>& workloads,
+                                         const RunRequest& request) {
+  if (request.suite.empty() && !request.cases.empty()) return request.cases;
+  std::vector<std::string> names;
+  for (const Workload& workload : workloads) {
+    for (const std::string& name : suite_cases(workload.problem, request.suite)) {
+      if (std::ranges::count(request.cases, name) == 0) names.push_back(name);
+    }
+  }
+  names.insert(names.end(), request.cases.begin(), request.cases.end());
+  return names;
+}
+
+std::vector<PlannedCase> plan_input_cases(const std::vector<Workload>& workloads,
+                                          const RunRequest& request) {
+  const UserInput input = load_user_input(request.input);
+  std::vector<PlannedCase> offered;
+  std::vector<std::string> names;
+  for (const Workload& workload : workloads) {
+    if (!workload.problem.adopt_input) continue;
+    offered.push_back({&workload, adopt_user_input(workload.problem, input, request.input).spec});
+    names.push_back(offered.back().spec.name);
+  }
+  if (offered.empty()) throw InputError("--input: no workload of this binary takes input");
+  if (request.cases.empty()) return offered;
+  std::vector<PlannedCase> cases;
+  for (const std::string& name : request.cases) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      throw InputError(
+          fmt::format("--case {}: with this --input the cases are {}", name, list_text(names)));
+    }
+    cases.push_back(offered[found - names.begin()]);
+  }
+  return cases;
+}
+
+}  // namespace
+
+void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& request) {
+  std::vector<std::string> known;
+  for (const PlannedCase& planned : cases) {
+    for (const Variant& variant : planned.workload->variants) {
+      if (std::ranges::count(known, variant.name) == 0) known.push_back(variant.name);
+    }
+  }
+  const auto require_known = [&](const char* flag, const std::string& name) {
+    if (std::ranges::count(known, name) > 0) return;
+    throw InputError(
+        fmt::format("{} {}: these cases have only the variants {}", flag, name, list_text(known)));
+  };
+  const Settings& settings = request.settings;
+  for (const std::string& name : settings.variants) require_known("--variant", name);
+  if (!settings.versus.empty()) {
+    require_known("--versus", settings.versus);
+    if (!settings.variants.empty() && std::ranges::count(settings.variants, settings.versus) == 0) {
+      throw InputError(
+          fmt::format("--versus {0}: it must run too; add --variant {0}", settings.versus));
+    }
+  }
+  std::erase_if(cases, [&](const PlannedCase& planned) {
+    const bool idle = wanted_backends({planned}, settings).empty();
+    if (idle && std::ranges::count(request.cases, planned.spec.name) > 0) {
+      throw InputError(fmt::format("--case {}: it has none of the variants {}", planned.spec.name,
+                                   list_text(settings.variants)));
+    }
+    return idle;
+  });
+}
+
+void check_workloads(const std::vector<Workload>& workloads) {
+  std::set<std::string> names;
+  for (const Workload& workload : workloads) {
+    with_context(fmt::format("workload {}", printable(workload.problem.name)), [&] {
+      check_workload(workload);
+      if (!names.insert(workload.problem.name).second) throw InputError("two have this name");
+    });
+  }
+}
+
+std::vector<std::string> suite_cases(const Problem& problem, const std::string& suite) {
+  const bool full = suite == "full" && !problem.full_sizes.empty();
+  std::vector<std::string> names;
+  for (const std::string& size : full ? problem.full_sizes : problem.quick_sizes) {
+    names.push_back(case_name(problem, size));
+  }
+  return names;
+}
+
+std::string case_pattern(const Problem& problem) {
+  return case_name(problem, problem.size_pattern);
+}
+
+PlannedCase plan_named_case(const std::vector<Workload>& workloads, const std::string& name) {
+  const Workload* match = nullptr;
+  std::vector<std::string> patterns;
+  for (const Workload& workload : workloads) {
+    const std::string& prefix = workload.problem.name;
+    patterns.push_back(case_pattern(workload.problem));
+    if (name != prefix && !name.starts_with(prefix + "-")) continue;
+    if (match == nullptr || prefix.size() > match->problem.name.size()) match = &workload;
+  }
+  return with_context("case " + printable(name), [&] {
+    if (match == nullptr) throw InputError("no such workload; write " + list_text(patterns));
+    const Problem& problem = match->problem;
+    PlannedCase planned{match, {}};
+    try {
+      planned.spec = problem.parse(name.substr(std::min(name.size(), problem.name.size() + 1)));
+      if (!is_plain_name(name)) throw InputError(std::string(plain_name_rule));
+    } catch (const ResourceError&) {
+      throw;
+    } catch (const std::exception& error) {
+      throw InputError(fmt::format("{}; write {}", printable(error.what()), case_pattern(problem)));
+    }
+    planned.spec.name = name;
+    check_case(problem, planned.spec);
+    return planned;
+  });
+}
+
+UserCase adopt_user_input(const Problem& problem, const UserInput& input,
+                          const InputOptions& options) {
+  UserCase adopted = with_context(options.file, [&] { return problem.adopt_input(input); });
+  adopted.spec.name = case_name(problem, input_stem(options));
+  check_case(problem, adopted.spec);
+  return adopted;
+}
+
+std::vector<PlannedCase> plan_cases(const std::vector<Workload>& workloads,
+                                    const RunRequest& request) {
+  std::vector<PlannedCase> cases;
+  if (!request.input.file.empty()) {
+    cases = plan_input_cases(workloads, request);
+  } else {
+    for (const std::string& name : requested_names(workloads, request)) {
+      cases.push_back(plan_named_case(workloads, name));
+    }
+  }
+  if (cases.empty()) throw InputError("the suite is empty; name a --case");
+  std::set<std::string> names;
+  for (const PlannedCase& planned : cases) {
+    if (!names.insert(planned.spec.name).second) {
+      throw InputError(fmt::format("case {}: it is named twice", planned.spec.name));
+    }
+  }
+  apply_variant_filter(cases, request);
+  return cases;
+}
+
+// Even the smallest case needs a process and its rounds.
+double cost_of(const PlannedCase& planned) {
+  return 3e5 + static_cast<double>(planned.spec.bytes) +
+         static_cast<double>(planned.spec.flops) / 4;
+}
+
+// The costliest case first, each to the share that has the least so far.
+std::vector<PlannedCase> shard_of(const std::vector<PlannedCase>& cases, int index, int count) {
+  std::multimap<double, std::size_t, std::greater<>> by_cost;
+  for (std::size_t i = 0; i < cases.size(); ++i) by_cost.emplace(cost_of(cases[i]), i);
+  std::set<std::pair<double, int>> loads;
+  for (int share = 0; share < count; ++share) loads.emplace(0, share);
+  std::set<std::size_t> own;
+  for (const auto& [cost, place] : by_cost) {
+    const auto [load, share] = loads.extract(loads.begin()).value();
+    loads.emplace(load + cost, share);
+    if (share == index) own.insert(place);
+  }
+  std::vector<PlannedCase> shard;
+  shard.reserve(own.size());
+  for (const std::size_t place : own) shard.push_back(cases[place]);
+  return shard;
+}
+
+std::vector<std::string> wanted_backends(const std::vector<PlannedCase>& cases,
+                                         const Settings& settings) {
+  std::set<std::string> backends;
+  for (const PlannedCase& planned : cases) {
+    for (const Variant& variant : planned.workload->variants) {
+      if (is_selected(variant, settings)) backends.insert(variant.backend);
+    }
+  }
+  return {backends.begin(), backends.end()};
+}
+
+void require_memory(const PlannedCase& planned, const Settings& settings,
+                    const DeviceInfo& device) {
+  double read = 0;
+  double written = 0;
+  double on_device = 0;
+  for (const Buffer& buffer : planned.spec.buffers) {
+    const auto bytes = static_cast<double>(buffer_bytes(buffer));
+    read += is_read(buffer.role) ? bytes : 0;
+    written += is_written(buffer.role) ? bytes : 0;
+    on_device += buffer.role == Role::inout ? 2 * bytes : bytes;
+  }
+  const auto stated = static_cast<double>(planned.spec.bytes);
+  on_device += stated > 0 ? stated : read + written;  // The copy baseline.
+  // Both fixtures' inputs, each variant's outputs, and one download in flight.
+  const auto variants = std::ssize(select_variants(*planned.workload, settings, device.backend));
+  const double on_host = 2 * read + written * static_cast<double>(variants + 1);
+
+  const std::string what = "case " + planned.spec.name;
+  if (device.memory_bytes > 0 && on_device > static_cast<double>(device.memory_bytes)) {
+    throw ResourceError(
+        fmt::format("{} needs {} of device memory, but {} has {}; choose a smaller case", what,
+                    bytes_text(on_device), device.name, bytes_text(device.memory_bytes)));
+  }
+  require_host_memory(on_host + (device.memory_bytes > 0 ? 0 : on_device), what);
+}
+
+}  // namespace kernelproof

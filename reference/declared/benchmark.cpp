@@ -1,0 +1,139 @@
+// Turns a Benchmark's declarations into a Problem.
+#include <kernelproof/benchmark.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text/text.hpp"
+#include "reference/declared/benchmark_gates.hpp"
+#include "reference/gates/fixtures.hpp"
+
+namespace kernelproof {
+namespace {
+
+std::string size_parameter(std::size_t axis) { return fmt::format("size{}", axis); }
+
+Shape size_of(const Case& spec) {
+  Shape size;
+  while (spec.parameters.contains(size_parameter(size.size()))) {
+    size.push_back(spec.integer(size_parameter(size.size())));
+  }
+  return size;
+}
+
+Layout lay_out(const Benchmark& benchmark, const Shape& size) {
+  Layout layout(size);
+  benchmark.declare(layout);
+  return layout;
+}
+
+Case parse(const Benchmark& benchmark, const std::string& text) {
+  Case spec;
+  const auto parts = split(text, 'x');
+  if (parts.size() != benchmark.sizes[0].extents.size()) throw InputError("wrong number of sizes");
+  for (std::size_t axis = 0; axis < parts.size(); ++axis) {
+    spec.parameters[size_parameter(axis)] = parse_extent(parts[axis], "a size");
+  }
+  const Layout layout = lay_out(benchmark, size_of(spec));
+  for (const DeclaredBuffer& declared : layout.buffers()) spec.buffers.push_back(declared.buffer);
+  spec.bytes = layout.bytes != 0 ? layout.bytes : traffic_bytes(spec);
+  spec.flops = layout.flops;
+  return spec;
+}
+
+void fill_uniform(Tensor& values, Random& random, double low, double high) {
+  const bool whole = !is_float(values.dtype());
+  for (std::int64_t i = 0; i < values.size(); ++i) {
+    const double unit = static_cast<double>(random.next() >> 11) * 0x1p-53;
+    values.set(i, whole
+                      ? std::ceil(low) + std::floor(unit * (std::floor(high) - std::ceil(low) + 1))
+                      : low + unit * (high - low));
+  }
+}
+
+Tensors seeded_inputs(const Layout& layout, std::uint64_t seed, int fixture) {
+  Tensors inputs;
+  for (const DeclaredBuffer& declared : layout.buffers()) {
+    const Buffer& buffer = declared.buffer;
+    if (!is_read(buffer.role)) continue;
+    Tensor& values = inputs[buffer.name] = Tensor(buffer.dtype, buffer.shape);
+    Random random(seed, buffer.name, fixture);
+    if (declared.filler) {
+      declared.filler(values, random);
+    } else {
+      is_float(buffer.dtype) ? fill_uniform(values, random, -1, 1)
+                             : fill_uniform(values, random, 0, 100);
+    }
+  }
+  return inputs;
+}
+
+}  // namespace
+
+DeclaredBuffer& DeclaredBuffer::range(double low, double high) {
+  if (!std::isfinite(low) || !std::isfinite(high) || low > high) {
+    throw InputError(
+        fmt::format("the buffer \"{}\" has the range {} to {}", buffer.name, low, high));
+  }
+  return fill([=](Tensor& values, Random& random) { fill_uniform(values, random, low, high); });
+}
+
+DeclaredBuffer& DeclaredBuffer::fill(std::function<void(Tensor&, Random&)> function) {
+  if (!is_read(buffer.role)) {
+    throw InputError(
+        fmt::format("the buffer \"{}\" is an output, so it takes no values", buffer.name));
+  }
+  filler = std::move(function);
+  return *this;
+}
+
+DeclaredBuffer& DeclaredBuffer::tolerance(double absolute, double relative) {
+  if (!is_written(buffer.role)) {
+    throw InputError(
+        fmt::format("the buffer \"{}\" is an input, so it takes no tolerance", buffer.name));
+  }
+  if (!std::isfinite(absolute + relative) || absolute < 0 || relative < 0) {
+    throw InputError(
+        fmt::format("the tolerance of \"{}\" must be finite and not negative", buffer.name));
+  }
+  allowed = {absolute, relative};
+  return *this;
+}
+
+DeclaredBuffer& Layout::add(Buffer buffer) {
+  buffers_.push_back({std::move(buffer), {}, {}});
+  return buffers_.back();
+}
+
+Benchmark::Benchmark(std::string benchmark_name, std::vector<Size> case_sizes,
+                     std::function<void(Layout&)> declare_buffers)
+    : name(std::move(benchmark_name)),
+      sizes(std::move(case_sizes)),
+      declare(std::move(declare_buffers)) {}
+
+// Mistakes are left for run_main to report, since this is called outside it.
+Benchmark::operator Workload() const {
+  Problem problem;
+  problem.name = name;
+  for (const Size& size : sizes) problem.quick_sizes.push_back(shape_text(size.extents));
+  const std::size_t rank = sizes.empty() ? 1 : sizes[0].extents.size();
+  problem.size_pattern = fmt::format("{}", fmt::join(std::vector<std::string>(rank, "<n>"), "x"));
+  problem.parse = [self = *this](const std::string& text) {
+    if (self.sizes.empty() || !self.declare) throw InputError("it declares no sizes or no buffers");
+    return parse(self, text);
+  };
+  const auto layout_of = [self = *this](const Case& spec) { return lay_out(self, size_of(spec)); };
+  problem.make_fixture = [=](const Case& spec, const Tensors&, std::uint64_t seed, int fixture) {
+    return seeded_inputs(layout_of(spec), seed, fixture);
+  };
+  problem.has_reference = static_cast<bool>(reference);
+  problem.gates = {reference ? reference_gate(layout_of, reference) : consensus_gate(layout_of)};
+  if (task_graph) {
+    problem.task_graph = [make = task_graph](const Case& spec, const Tensors&) {
+      return make(size_of(spec));
+    };
+  }
+  return {problem, variants};
+}
+
+}  // namespace kernelproof

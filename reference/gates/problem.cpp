@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <kernelproof/problem.hpp>
+
+#include "core/text/text.hpp"
+#include "reference/gates/compare.hpp"
+
+namespace kernelproof {
+namespace {
+
+template <class T>
+const T& parameter_of(const Case& spec, const std::string& name, const char* kind) {
+  const auto found = spec.parameters.find(name);
+  const T* value = found != spec.parameters.end() ? std::get_if<T>(&found->second) : nullptr;
+  if (value == nullptr) {
+    throw InputError(fmt::format("the case {} has no {} parameter \"{}\"", spec.name, kind, name));
+  }
+  return *value;
+}
+
+bool same_outputs(const TwinOutputs& a, const TwinOutputs& b) {
+  return a.variant == b.variant &&
+         std::ranges::equal(a.tensors, b.tensors, [](const auto& left, const auto& right) {
+           return left.first == right.first && same_bits(left.second, right.second);
+         });
+}
+
+}  // namespace
+
+std::int64_t Case::integer(const std::string& parameter) const {
+  return parameter_of<std::int64_t>(*this, parameter, "integer");
+}
+
+const std::string& Case::text(const std::string& parameter) const {
+  return parameter_of<std::string>(*this, parameter, "text");
+}
+
+const Buffer& Case::buffer(const std::string& buffer_name) const {
+  std::vector<std::string> names;
+  for (const Buffer& candidate : buffers) {
+    if (candidate.name == buffer_name) return candidate;
+    names.push_back(candidate.name);
+  }
+  throw InputError(
+      fmt::format("there is no buffer \"{}\"; the buffers are {}", buffer_name, list_text(names)));
+}
+
+Gate gate_each_twin(std::string name,
+                    std::function<Finding(const Evidence&, const TwinOutputs&)> check) {
+  return {std::move(name), [check = std::move(check)](const Evidence& evidence) {
+            std::vector<Finding> findings;
+            for (const TwinOutputs& twin : evidence.twins) {
+              const bool repeat =
+                  !findings.empty() && same_outputs(twin, evidence.twins[findings.size() - 1]);
+              findings.push_back(repeat ? Finding(findings.back()) : check(evidence, twin));
+            }
+            return findings;
+          }};
+}
+
+ErrorTally::ErrorTally(std::string buffer, Shape shape, Tolerance tolerance)
+    : buffer_(std::move(buffer)), shape_(std::move(shape)), tolerance_(tolerance) {}
+
+void ErrorTally::add(std::int64_t index, double value, double expected) {
+  ++count_;
+  if (value == expected) return;
+  const bool finite = std::isfinite(value) && std::isfinite(expected);
+  const double error =
+      finite ? std::abs(value - expected) : std::numeric_limits<double>::infinity();
+  const double allowed =
+      finite ? tolerance_.absolute + tolerance_.relative * std::abs(expected) : 0;
+  finding_.max_error = std::max(finding_.max_error, error);
+  if (!finite || error > finding_.tolerance_used * allowed)
+    finding_.tolerance_used = error / allowed;
+  if (error <= allowed || misses_++ > 0) return;
+  finding_.message =
+      fmt::format("{}{} is {:.9g}, expected {:.9g}", buffer_, index_text(index, shape_),
+                  std::isnan(value) ? std::abs(value) : value, expected);
+}
+
+Finding ErrorTally::finding() const {
+  Finding result = finding_;
+  result.passed = misses_ == 0;
+  if (!result.passed) result.message += fmt::format(" ({} of {} values are off)", misses_, count_);
+  return result;
+}
+
+Finding combine(const std::vector<Finding>& findings) {
+  Finding result{true, ""};
+  for (const Finding& finding : findings) {
+    if (result.passed && !finding.passed) result.message = finding.message;
+    result.passed = result.passed && finding.passed;
+    result.max_error = std::max(result.max_error, finding.max_error);
+    result.tolerance_used = std::max(result.tolerance_used, finding.tolerance_used);
+  }
+  return result;
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,108 @@
+#include "store/hdf5/common.hpp"
+
+#include <bit>
+#include <system_error>
+
+#include "core/dtype.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof::hdf5 {
+
+static_assert(std::is_same_v<hid_t, std::int64_t>, "HDF5 1.10 or later is needed");
+static_assert(std::endian::native == std::endian::little);
+
+namespace {
+
+Handle float16_type(std::size_t fraction_bits) {
+  Handle type(H5Tcopy(H5T_IEEE_F32LE));
+  const std::size_t exponent_bits = 15 - fraction_bits;
+  H5Tset_fields(type.get(), 15, fraction_bits, exponent_bits, 0, fraction_bits);
+  H5Tset_size(type.get(), 2);
+  H5Tset_ebias(type.get(), (std::size_t{1} << (exponent_bits - 1)) - 1);
+  return type;
+}
+
+}  // namespace
+
+Handle::~Handle() {
+  if (id_ >= 0) H5Idec_ref(id_);
+}
+
+std::string library_version() {
+  return fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
+}
+
+std::string last_error() {
+  std::string cause = "HDF5 gave no reason";
+  const auto innermost = [](unsigned depth, const H5E_error2_t* error, void* result) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(result) = error->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &cause);
+  // A failed system call is described at length, with its errno among much else.
+  constexpr std::string_view marker = "errno = ";
+  if (const std::size_t at = cause.find(marker); at != std::string::npos) {
+    const auto code = parse_integer(split(cause.substr(at + marker.size()), ',')[0]);
+    if (code) return std::generic_category().message(static_cast<int>(*code));
+  }
+  return printable(cause);
+}
+
+Handle file_access() {
+  [[maybe_unused]] static const herr_t configured = [] {
+    H5dont_atexit();  // Its exit handler crashes on a file whose closing failed, as on a full disk.
+    return H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  }();
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+#if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
+  // No file is read while it is written, and many cluster file systems have no locks.
+  H5Pset_file_locking(access.get(), false, true);
+#endif
+  return access;
+}
+
+Handle element_type(DType dtype) {
+  switch (dtype) {
+    case DType::f16: return float16_type(10);
+    case DType::bf16: return float16_type(7);
+    case DType::f32: return Handle(H5Tcopy(H5T_IEEE_F32LE));
+    case DType::f64: return Handle(H5Tcopy(H5T_IEEE_F64LE));
+    case DType::i8: return Handle(H5Tcopy(H5T_STD_I8LE));
+    case DType::u8: return Handle(H5Tcopy(H5T_STD_U8LE));
+    case DType::i16: return Handle(H5Tcopy(H5T_STD_I16LE));
+    case DType::u16: return Handle(H5Tcopy(H5T_STD_U16LE));
+    case DType::i32: return Handle(H5Tcopy(H5T_STD_I32LE));
+    case DType::u32: return Handle(H5Tcopy(H5T_STD_U32LE));
+    case DType::i64: return Handle(H5Tcopy(H5T_STD_I64LE));
+    case DType::u64: break;
+  }
+  return Handle(H5Tcopy(H5T_STD_U64LE));
+}
+
+std::optional<DType> dtype_for(hid_t type) {
+  const H5T_class_t kind = H5Tget_class(type);
+  if (kind != H5T_FLOAT && kind != H5T_INTEGER) return std::nullopt;
+  const Handle little(H5Tcopy(type));
+  H5Tset_order(little.get(), H5T_ORDER_LE);
+  for (const DType dtype : all_dtypes) {
+    if (H5Tequal(little.get(), element_type(dtype).get()) > 0) return dtype;
+  }
+  return std::nullopt;
+}
+
+Handle bool_type() {
+  Handle type(H5Tenum_create(H5T_STD_I8LE));
+  for (const std::int8_t value : {0, 1}) {
+    H5Tenum_insert(type.get(), value != 0 ? "TRUE" : "FALSE", &value);
+  }
+  return type;
+}
+
+Handle string_type() {
+  Handle type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type.get(), H5T_VARIABLE);
+  H5Tset_cset(type.get(), H5T_CSET_UTF8);
+  return type;
+}
+
+}  // namespace kernelproof::hdf5

@@ -1,0 +1,85 @@
+// The part of HDF5 that kernelproof uses. Files are written in the 1.8 format with no filter but
+// shuffle and deflate. Reading throws InputError and writing OutputError.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kernelproof/tensor.hpp>
+
+#include "core/system/files.hpp"
+#include "core/text/json.hpp"
+
+namespace kernelproof::hdf5 {
+
+std::string library_version();
+
+/// Owns an identifier of any kind.
+class Handle {
+ public:
+  explicit Handle(std::int64_t id) : id_(id) {}
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  ~Handle();
+
+  std::int64_t get() const { return id_; }
+  std::int64_t release() { return std::exchange(id_, -1); }
+
+ private:
+  std::int64_t id_;
+};
+
+/// Writes under a temporary name, which is removed unless the file is finished.
+class Writer {
+ public:
+  explicit Writer(Path path);
+  ~Writer();
+
+  /// These create any groups on the way.
+  void write(const std::string& name, const Tensor& tensor, bool compress = false);
+  void link(const std::string& name, const std::string& target);
+  /// Objects become groups, scalars attributes, and arrays of scalars datasets.
+  void write_tree(const std::string& group, const Json& tree);
+
+  /// Closes the file, ready for commit_temporary.
+  void finish();
+
+ private:
+  Path path_;
+  Handle file_;
+};
+
+struct DatasetInfo {
+  DType dtype = DType::f32;
+  Shape shape;
+  std::int64_t offset = -1;  ///< Where its elements lie, if they do so in one piece.
+};
+
+/// Follows hard links only, and refuses data that lies in other files.
+class Reader {
+ public:
+  explicit Reader(const Path& path);
+
+  bool contains(const std::string& name) const;
+  /// A group's members, in the order of their creation where the file keeps that.
+  std::vector<std::string> members(const std::string& group) const;
+  /// The paths of all datasets of numbers; those of any others go to `skipped`.
+  std::vector<std::string> numeric_datasets(std::vector<std::string>* skipped = nullptr) const;
+
+  /// Checks the shape against the storage that the file really has.
+  DatasetInfo info(const std::string& name) const;
+  Tensor read(const std::string& name) const;
+  /// A box of a dataset, in C order.
+  void read_box(const std::string& name, DType dtype, const Shape& start, const Shape& extent,
+                std::byte* into) const;
+  /// A group's attributes, as an object.
+  Json attributes(const std::string& group) const;
+  /// The inverse of write_tree, less the members of `group` that are named in `skip`.
+  Json read_tree(const std::string& group, const std::vector<std::string>& skip = {}) const;
+
+ private:
+  Handle file_;
+};
+
+}  // namespace kernelproof::hdf5

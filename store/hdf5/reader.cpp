@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/context.hpp"
+#include "core/system/host_limits.hpp"
+#include "core/text/text.hpp"
+#include "store/hdf5/common.hpp"
+
+namespace kernelproof::hdf5 {
+namespace {
+
+// Hard links can form cycles, and can reach a few objects along very many paths.
+constexpr int max_tree_depth = 16;
+constexpr int max_tree_objects = 100'000;
+
+hid_t check(hid_t result) {
+  if (result < 0) throw InputError("unreadable HDF5: " + last_error());
+  return result;
+}
+
+hid_t open_file(const Path& path) {
+  const InputFile readable(path);
+  return check(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access().get()));
+}
+
+bool is_hard_link(hid_t location, const char* name) {
+  H5L_info_t link{};
+  return H5Lget_info(location, name, &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD;
+}
+
+bool reachable(hid_t file, const std::string& name) {
+  std::string path;
+  for (const std::string& part : split(name, '/')) {
+    if (part.empty()) continue;
+    path += "/" + part;
+    if (!is_hard_link(file, path.c_str())) return false;
+  }
+  return true;
+}
+
+Handle open_object(hid_t file, const std::string& name) {
+  if (!reachable(file, name)) throw InputError(fmt::format("{} is missing", name));
+  return Handle(check(H5Oopen(file, name.c_str(), H5P_DEFAULT)));
+}
+
+herr_t collect_hard_link(hid_t /*group*/, const char* name, const H5L_info_t* link, void* names) {
+  if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(names)->push_back(name);
+  return 0;
+}
+
+Shape shape_of(hid_t space) {
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  return {extents.begin(), extents.end()};
+}
+
+// A header may claim any shape; what was never written must not be read as zeros.
+Shape checked_shape(hid_t file, hid_t dataset) {
+  const Handle space(check(H5Dget_space(dataset)));
+  const Handle type(check(H5Dget_type(dataset)));
+  const Handle properties(check(H5Dget_create_plist(dataset)));
+  const H5D_layout_t layout = H5Pget_layout(properties.get());
+  if (layout == H5D_VIRTUAL || H5Pget_external_count(properties.get()) > 0) {
+    throw InputError("the data lies in other files, which are not read");
+  }
+  Shape shape = shape_of(space.get());
+  double elements = 1;
+  for (const std::int64_t extent : shape) elements *= static_cast<double>(extent);
+  const double claimed = elements * static_cast<double>(H5Tget_size(type.get()));
+  hsize_t file_bytes = 0;
+  check(H5Fget_filesize(file, &file_bytes));
+  const auto stored = static_cast<double>(std::min(H5Dget_storage_size(dataset), file_bytes));
+  bool whole = stored >= claimed;
+  if (layout == H5D_CHUNKED && claimed > 0) {
+    std::vector<hsize_t> chunk(shape.size());
+    check(H5Pget_chunk(properties.get(), static_cast<int>(chunk.size()), chunk.data()));
+    double needed = 1;
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      needed *= std::ceil(static_cast<double>(shape[i]) / static_cast<double>(chunk[i]));
+    }
+    hsize_t chunks = 0;
+    check(H5Dget_num_chunks(dataset, space.get(), &chunks));
+    whole = static_cast<double>(chunks) >= needed;
+  }
+  if (!whole) {
+    throw InputError(fmt::format("the shape {} needs {}, but only {} were written",
+                                 shape_text(shape), bytes_text(claimed), bytes_text(stored)));
+  }
+  return shape;
+}
+
+// Reads `count` values through `read(memory type, destination)`, an attribute's or a dataset's.
+template <class Read>
+Json::Array read_values(hid_t type, std::int64_t count, Read&& read) {
+  const auto read_as = [&](const Handle& memory_type, auto zero, auto convert) {
+    std::vector<decltype(zero)> values(count);
+    if (count > 0) check(read(memory_type.get(), values.data()));
+    Json::Array items(count);
+    std::ranges::transform(values, items.begin(), convert);
+    return items;
+  };
+  const auto as_is = [](auto value) { return Json(value); };
+  switch (H5Tget_class(type)) {
+    case H5T_INTEGER: return read_as(element_type(DType::i64), std::int64_t{}, as_is);
+    case H5T_FLOAT: return read_as(element_type(DType::f64), double{}, as_is);
+    case H5T_ENUM: return read_as(bool_type(), std::int8_t{}, [](auto v) { return Json(v != 0); });
+    case H5T_STRING:
+      return read_as(string_type(), static_cast<char*>(nullptr), [](char* text) {
+        const std::unique_ptr<char, herr_t (*)(void*)> owned(text, &H5free_memory);
+        return Json(text != nullptr ? text : "");
+      });
+    default: throw InputError("holds a type that kernelproof does not write");
+  }
+}
+
+Json read_array(hid_t file, hid_t dataset) {
+  const std::int64_t count = element_count(checked_shape(file, dataset));
+  if (count > (1 << 20)) require_host_memory(static_cast<double>(count) * sizeof(Json), "it");
+  const Handle type(check(H5Dget_type(dataset)));
+  return read_values(type.get(), count, [&](hid_t memory_type, void* into) {
+    return H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into);
+  });
+}
+
+Json read_group(const Reader& reader, hid_t file, const std::string& group,
+                const std::vector<std::string>& skip, int& objects_left) {
+  if (std::ranges::count(group, '/') > max_tree_depth) {
+    throw InputError(fmt::format("groups nest deeper than the limit of {}", max_tree_depth));
+  }
+  Json::Object tree = reader.attributes(group).object();
+  for (const std::string& name : reader.members(group)) {
+    if (std::ranges::count(skip, name) > 0) continue;
+    if (--objects_left < 0) {
+      throw InputError(fmt::format("more objects than the limit of {}", max_tree_objects));
+    }
+    const std::string path = (group == "/" ? "" : group) + "/" + name;
+    const Handle object = open_object(file, path);
+    tree.emplace_back(name,
+                      H5Iget_type(object.get()) == H5I_GROUP
+                          ? read_group(reader, file, path, {}, objects_left)
+                          : with_context(path, [&] { return read_array(file, object.get()); }));
+  }
+  return tree;
+}
+
+}  // namespace
+
+Reader::Reader(const Path& path) : file_(open_file(path)) {}
+
+bool Reader::contains(const std::string& name) const { return reachable(file_.get(), name); }
+
+std::vector<std::string> Reader::members(const std::string& group) const {
+  const Handle object = open_object(file_.get(), group);
+  const Handle properties(check(H5Gget_create_plist(object.get())));
+  unsigned order = 0;
+  check(H5Pget_link_creation_order(properties.get(), &order));
+  std::vector<std::string> names;
+  check(H5Literate(object.get(), order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC,
+                   nullptr, &collect_hard_link, &names));
+  return names;
+}
+
+std::vector<std::string> Reader::numeric_datasets(std::vector<std::string>* skipped) const {
+  std::vector<std::string> names;
+  check(H5Lvisit(file_.get(), H5_INDEX_NAME, H5_ITER_INC, &collect_hard_link, &names));
+  std::erase_if(names, [&](const std::string& name) {
+    const Handle object = open_object(file_.get(), name);
+    if (H5Iget_type(object.get()) != H5I_DATASET) return true;
+    const bool other = !dtype_for(Handle(check(H5Dget_type(object.get()))).get());
+    if (other && skipped != nullptr) skipped->push_back(name);
+    return other;
+  });
+  return names;
+}
+
+DatasetInfo Reader::info(const std::string& name) const {
+  const Handle dataset = open_object(file_.get(), name);
+  return with_context(name, [&] {
+    const auto dtype = dtype_for(Handle(check(H5Dget_type(dataset.get()))).get());
+    if (!dtype) throw InputError("its elements are not numbers of a supported type");
+    return DatasetInfo{*dtype, checked_shape(file_.get(), dataset.get()),
+                       static_cast<std::int64_t>(H5Dget_offset(dataset.get()))};
+  });
+}
+
+Tensor Reader::read(const std::string& name) const {
+  const DatasetInfo found = info(name);
+  Tensor tensor(found.dtype, found.shape);
+  if (tensor.size() > 0)
+    read_box(name, found.dtype, Shape(found.shape.size()), found.shape, tensor.bytes().data());
+  return tensor;
+}
+
+void Reader::read_box(const std::string& name, DType dtype, const Shape& start, const Shape& extent,
+                      std::byte* into) const {
+  const Handle dataset = open_object(file_.get(), name);
+  with_context(name, [&] {
+    const std::vector<hsize_t> first(start.begin(), start.end());
+    const std::vector<hsize_t> counts(extent.begin(), extent.end());
+    const Handle in_file(check(H5Dget_space(dataset.get())));
+    const Handle in_memory(
+        check(H5Screate_simple(static_cast<int>(counts.size()), counts.data(), nullptr)));
+    if (!counts.empty())
+      check(H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, first.data(), nullptr, counts.data(),
+                                nullptr));
+    check(H5Dread(dataset.get(), element_type(dtype).get(), in_memory.get(), in_file.get(),
+                  H5P_DEFAULT, into));
+  });
+}
+
+Json Reader::attributes(const std::string& group) const {
+  const Handle object = open_object(file_.get(), group);
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* into) -> herr_t {
+    static_cast<std::vector<std::string>*>(into)->push_back(name);
+    return 0;
+  };
+  check(H5Aiterate2(object.get(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
+  Json::Object values;
+  for (const std::string& name : names) {
+    with_context(fmt::format("{}, attribute {}", group, name), [&] {
+      const Handle attribute(check(H5Aopen(object.get(), name.c_str(), H5P_DEFAULT)));
+      const Handle type(check(H5Aget_type(attribute.get())));
+      if (!shape_of(Handle(check(H5Aget_space(attribute.get()))).get()).empty()) {
+        throw InputError("expected a single value");
+      }
+      const auto read = [&](hid_t as, void* into) { return H5Aread(attribute.get(), as, into); };
+      values.emplace_back(name, read_values(type.get(), 1, read)[0]);
+    });
+  }
+  return values;
+}
+
+Json Reader::read_tree(const std::string& group, const std::vector<std::string>& skip) const {
+  int objects_left = max_tree_objects;
+  return read_group(*this, file_.get(), group, skip, objects_left);
+}
+
+}  // namespace kernelproof::hdf5

@@ -1,0 +1,61 @@
+#include "store/run/evidence_file.hpp"
+
+#include "core/system/host_limits.hpp"
+#include "core/system/sha256.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+
+std::string tensor_path(const Buffer& buffer, int fixture, const std::string& twin) {
+  if (!twin.empty()) return fmt::format("/{}/{}/{}", fixture, twin, buffer.name);
+  if (buffer.role == Role::constant) return "/" + buffer.name;
+  return fmt::format("/{}/{}", fixture, buffer.name);
+}
+
+void EvidenceWriter::add(int fixture, const Evidence& evidence) {
+  // Twins that agree share their elements, which then are hashed once.
+  std::map<const std::byte*, std::string> hash_at;
+  const auto put = [&](const std::string& path, const Tensor& tensor) {
+    if (hashes_.contains(path)) return;
+    std::string& hash = hash_at[tensor.bytes().data()];
+    if (hash.empty()) hash = sha256_of(tensor.bytes());
+    hashes_[path] = hash;
+    const auto [first, is_new] = paths_.try_emplace({hash, tensor.dtype(), tensor.shape()}, path);
+    is_new ? file_.write(path, tensor) : file_.link(path, first->second);
+  };
+  for (const auto& [name, tensor] : evidence.inputs) {
+    put(tensor_path(evidence.spec.buffer(name), fixture), tensor);
+  }
+  for (const TwinOutputs& twin : evidence.twins) {
+    for (const auto& [name, tensor] : twin.tensors) {
+      put(tensor_path({name}, fixture, twin.twin), tensor);
+    }
+  }
+}
+
+std::map<std::string, std::string> EvidenceWriter::finish() {
+  file_.finish();
+  return hashes_;
+}
+
+const EvidenceReader::Hashed& EvidenceReader::read(const Buffer& buffer, int fixture,
+                                                   const std::string& twin) {
+  const std::string path = tensor_path(buffer, fixture, twin);
+  const hdf5::DatasetInfo info = file_.info(path);
+  if (info.dtype != buffer.dtype || info.shape != buffer.shape) {
+    throw InputError(fmt::format("{} is {} {}, but the case declares {} {}", path,
+                                 shape_text(info.shape), dtype_name(info.dtype),
+                                 shape_text(buffer.shape), dtype_name(buffer.dtype)));
+  }
+  const std::tuple place{info.offset < 0 ? path : std::to_string(info.offset), info.dtype,
+                         info.shape};
+  if (!read_.contains(place)) {
+    const double bytes = static_cast<double>(element_count(info.shape) * dtype_bytes(info.dtype));
+    if (bytes > 1e8) require_host_memory(bytes, "reading " + path);
+    const Tensor tensor = file_.read(path);
+    read_[place] = {tensor, sha256_of(tensor.bytes())};
+  }
+  return read_.at(place);
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,64 @@
+#include "store/run/manifest.hpp"
+
+#include <algorithm>
+
+#include "core/system/sha256.hpp"
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+
+template <class Field>
+void fields(Field&& field, ManifestEntry& r) {
+  field("path", r.path);
+  field("bytes", r.bytes);
+  field("sha256", r.sha256);
+}
+
+Json manifest_json(const std::vector<ManifestEntry>& entries) { return to_json(entries); }
+
+void write_manifest(const Path& folder, const std::vector<std::string>& paths,
+                    std::vector<ManifestEntry> absent) {
+  std::vector<ManifestEntry> entries = std::move(absent);
+  for (const std::string& path : paths) {
+    std::string sha256 = sha256_of_file(folder / path);
+    entries.push_back({path, InputFile(folder / path).size(), std::move(sha256)});
+  }
+  std::ranges::sort(entries, {}, &ManifestEntry::path);
+  write_file(folder / manifest_name, manifest_json(entries).dump());
+}
+
+std::vector<ManifestEntry> read_manifest(const Path& folder) {
+  const Path path = folder / manifest_name;
+  return with_context(path.string(), [&] {
+    return from_json<std::vector<ManifestEntry>>(Json::parse(read_text_file(path)));
+  });
+}
+
+std::string run_digest(const Path& folder) { return sha256_of_file(folder / manifest_name); }
+
+bool stays_inside(const Path& folder, const std::string& path) {
+  for (const std::string& part : split(path, '/')) {
+    if (part.empty() || part == ".." || part != printable(part)) return false;
+  }
+  std::error_code error;
+  const Path root = canonical(folder, error);
+  const Path within = weakly_canonical(root / path, error).lexically_relative(root);
+  return !within.empty() && *within.begin() != "..";
+}
+
+std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry) {
+  if (!stays_inside(folder, entry.path)) return "leaves the folder, by its path or by a link";
+  const Path path = folder / entry.path;
+  std::error_code error;
+  if (!is_regular_file(path, error)) return "is missing";
+  const auto bytes = static_cast<std::int64_t>(file_size(path, error));
+  if (bytes != entry.bytes) {
+    return fmt::format("has {} bytes, but the manifest says {}", bytes, entry.bytes);
+  }
+  return sha256_of_file(path) == lower_case(entry.sha256)
+             ? ""
+             : "does not match its SHA-256 in the manifest";
+}
+
+}  // namespace kernelproof

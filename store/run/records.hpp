@@ -1,0 +1,220 @@
+// What a run keeps, as plain values. docs/formats.md says where each part lies on disk.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <kernelproof/problem.hpp>
+
+#include "core/text/json.hpp"
+
+namespace kernelproof {
+
+inline constexpr int format_version = 1;
+inline constexpr int fixture_count = 2;
+
+namespace metric {
+inline constexpr const char* host_single = "host_single_us";
+inline constexpr const char* device_single = "device_single_us";
+inline constexpr const char* host_enqueue = "host_enqueue_us";
+inline constexpr const char* host_batch = "host_batch_us";
+inline constexpr const char* event_interval = "event_interval_us";
+inline constexpr const char* kernel_busy = "kernel_busy_us";
+inline constexpr const char* kernel_span = "kernel_span_us";
+/// What every timed twin has.
+inline constexpr std::array usual = {host_single, device_single, host_enqueue, host_batch,
+                                     event_interval};
+}  // namespace metric
+
+namespace baseline {
+inline constexpr const char* empty_sync = "empty_sync";
+inline constexpr const char* copy = "copy";
+}  // namespace baseline
+
+/// What a device reports after each round.
+namespace condition {
+inline constexpr const char* sm_clock = "sm_clock_mhz";
+inline constexpr const char* memory_clock = "memory_clock_mhz";
+inline constexpr const char* throttle_reasons = "throttle_reasons";  ///< NVML's bits.
+}  // namespace condition
+
+/// A case is pass, fail or error; a twin is pass, fail or unavailable.
+enum class Status { pass, fail, error, unavailable };
+std::string status_name(Status status);
+
+enum class Mode { stream, graph };
+std::string mode_name(Mode mode);
+/// "fused_graph".
+std::string twin_name(const std::string& variant, Mode mode);
+
+struct DeviceInfo {
+  std::string backend;
+  int index = 0;
+  std::string name;
+  bool simulated = false;
+  int sms = 0;          ///< Cores, on a CPU.
+  int sm_id_limit = 0;  ///< SM ids lie in [0, limit); 0 if unknown.
+  int threads = 0;      ///< A CPU's workers.
+  std::int64_t cache_bytes = 0;
+  std::int64_t memory_bytes = 0;  ///< The device's own; 0 if it uses the host's.
+  std::map<std::string, std::string> details;
+  bool software = false;  ///< A GPU's interface, run on the CPU.
+};
+
+/// All that decides what is measured. `--resume` needs these unchanged.
+struct Settings {
+  std::string device = "auto";
+  std::vector<std::string> variants;  ///< Empty for all.
+  std::string versus;
+  int rounds = 21;
+  int warmups = 10;
+  int batch = 0;    ///< 0 lets the harness choose.
+  int threads = 0;  ///< 0 for one per core.
+  std::int64_t seed = 1;
+  std::string cache = "warm";
+  std::map<std::string, std::string> input;  ///< Names, hashes and options of the user's files.
+};
+
+/// A run's part of a sweep. A whole run is shard 0 of 1.
+struct Shard {
+  int index = 0;
+  int count = 1;
+  std::vector<std::string> sweep_cases;  ///< Those of all the shards; empty for a whole run.
+};
+
+struct RunRecord {
+  std::string version;
+  std::string started_utc;
+  Settings settings;
+  std::map<std::string, std::string> labels;
+  std::vector<std::string> planned_cases;
+  DeviceInfo device;
+  std::string device_reason;
+  std::map<std::string, std::string> libraries;
+  std::string compiler;
+  std::string compiler_flags;
+  std::string binary_sha256;
+  std::string commit;  ///< Empty outside a git checkout.
+  bool dirty = false;
+  Shard shard;
+};
+
+struct ProblemRecord {
+  std::string name;
+  int revision = 0;
+  bool has_reference = true;
+  Case spec;
+};
+
+struct TwinRecord {
+  std::string name;
+  std::string variant;
+  Mode mode = Mode::stream;
+  Status status = Status::pass;
+  std::string reason;
+  bool deterministic = true;
+  bool vendor = false;
+  std::string technique;
+  std::string improves_on;
+  int batch = 0;
+  std::vector<Buffer> own_outputs;  ///< Stored beside the problem's outputs.
+};
+
+struct GraphRecord {
+  int nodes = 0;
+  int kernel_nodes = 0;
+  double capture_us = 0;
+  double instantiate_us = 0;
+  double first_replay_us = 0;
+};
+
+struct GateRecord {
+  std::string name;
+  Finding finding;
+};
+
+/// A value per round.
+struct Series {
+  std::string name;
+  std::vector<double> values;
+};
+
+/// The series of one twin or baseline.
+struct Samples {
+  std::string name;
+  std::vector<Series> series;
+  std::vector<int> order;  ///< A twin's place in each round.
+};
+
+struct CaseRecord {
+  Status status = Status::pass;
+  std::string reason;
+  ProblemRecord problem;
+  DeviceInfo device;
+  std::map<std::string, std::string> libraries;
+  bool fits_in_cache = false;
+  std::vector<std::string> notes;
+  std::vector<TwinRecord> twins;
+  std::map<std::string, GraphRecord> graphs;
+  /// By twin, then by fixture ("0", "1").
+  std::map<std::string, std::map<std::string, std::vector<GateRecord>>> gates;
+  /// The twins that entered the rounds, in the order that round_order shuffles.
+  std::vector<Samples> samples;
+  std::vector<Samples> baselines;
+  std::vector<Samples> steps;
+  std::vector<Series> conditions;  ///< Clocks and throttle reasons.
+  /// By path in the tensors' file. Twins share storage there, so one edit would change them alike.
+  std::map<std::string, std::string> tensor_sha256;
+
+  const std::string& name() const { return problem.spec.name; }
+  /// Whether the case has such a twin, and it passed.
+  bool passes(const std::string& twin) const;
+  /// Empty if the twin did not run on that fixture.
+  const std::vector<GateRecord>& gates_of(const std::string& twin, int fixture) const;
+};
+
+struct TaskTrace {
+  std::string twin;
+  std::string variant;
+  int fixture = 0;
+  int tasks_per_sm = 0;  ///< 0 if unknown.
+  bool persistent = false;
+  std::vector<TaskRecord> tasks;
+  std::vector<std::int64_t> ids;  ///< What a user's file called each task; never stored.
+
+  std::int64_t given_id(std::int32_t id) const { return ids.empty() ? id : ids[id]; }
+};
+
+struct CaseTraces {
+  TaskGraph graph;
+  std::vector<TaskTrace> traces;
+};
+
+/// The item of a list that has this name, or null.
+template <class List>
+auto* find_named(List& items, std::string_view name) {
+  decltype(items.data()) found = nullptr;
+  for (auto& item : items) {
+    if (found == nullptr && item.name == name) found = &item;
+  }
+  return found;
+}
+
+/// The item of a list that has this name, which is appended if need be.
+template <class Item>
+Item& find_or_add(std::vector<Item>& items, const std::string& name) {
+  if (Item* found = find_named(items, name)) return *found;
+  items.emplace_back().name = name;
+  return items.back();
+}
+
+/// Defined for DeviceInfo, Settings, RunRecord and CaseRecord. `decode` throws InputError.
+template <class Record>
+Json encode(const Record& record);
+template <class Record>
+Record decode(const Json& json);
+
+}  // namespace kernelproof

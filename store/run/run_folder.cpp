@@ -1,0 +1,148 @@
+#include "store/run/run_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+
+#include "core/context.hpp"
+#include "core/text/text.hpp"
+#include "store/run/case_file.hpp"
+
+namespace kernelproof {
+namespace {
+
+bool present(const Path& path) {
+  std::error_code ignored;
+  return exists(path, ignored);
+}
+
+std::vector<Path> entries_of(const Path& folder) {
+  std::error_code ignored;
+  return {std::filesystem::directory_iterator(folder, ignored), {}};
+}
+
+}  // namespace
+
+std::string describe_differences(const Json& one, const Json& other) {
+  std::vector<std::string> differences;
+  for (const auto& [key, value] : one.object()) {
+    if (value != other.at(key))
+      differences.push_back(
+          fmt::format("{} {:.200} against {:.200}", key, value.brief(), other.at(key).brief()));
+  }
+  return fmt::format("{}", fmt::join(differences, "; "));
+}
+
+std::string changed_warning(const StoredRun& run) {
+  return fmt::format("These cases have changed since the manifest was written, so run `verify`: {}",
+                     list_text(run.changed));
+}
+
+Path RunFolder::case_path(const std::string& name) const {
+  return root_ / "cases" / (name + ".h5");
+}
+
+Path RunFolder::tensors_path(const std::string& name) const {
+  return root_ / "tensors" / (name + ".h5");
+}
+
+bool RunFolder::holds_anything() const {
+  return !std::ranges::all_of(entries_of(root_), is_temporary);
+}
+
+bool RunFolder::is_started() const { return present(root_ / record_name); }
+bool RunFolder::is_finished() const { return present(root_ / manifest_name); }
+bool RunFolder::has_case(const std::string& name) const { return present(case_path(name)); }
+
+RunRecord RunFolder::read_record() const {
+  if (!is_started()) {
+    throw InputError(fmt::format(
+        "{}: {}", root_.string(),
+        present(root_) ? "not a run's folder: it holds no run.json" : "no such folder"));
+  }
+  const Path path = root_ / record_name;
+  return with_context(path.string(), [&] {
+    auto record = decode<RunRecord>(Json::parse(read_text_file(path)));
+    for (const std::string& name : record.planned_cases) {
+      if (name.find('/') != std::string::npos || name != printable(name)) {
+        throw InputError(fmt::format("\"{}\" cannot be the name of a case", printable(name)));
+      }
+    }
+    return record;
+  });
+}
+
+StoredRun RunFolder::read() const {
+  StoredRun run{read_record(), {}, is_finished() ? run_digest(root_) : ""};
+  std::map<Path, ManifestEntry> listed;
+  if (is_finished()) {
+    for (const ManifestEntry& entry : read_manifest(root_)) listed[root_ / entry.path] = entry;
+  }
+  for (const std::string& name : run.record.planned_cases) {
+    if (!is_finished() && !has_case(name)) continue;
+    const Path path = case_path(name);
+    if (is_finished() && !manifest_mismatch(root_, listed[path]).empty()) {
+      require_harmless_hdf5(path);
+      run.changed.push_back(name);
+    }
+    run.cases.push_back(read_case_record(path));
+  }
+  return run;
+}
+
+Descriptor RunFolder::lock() const {
+  create_folder(root_);
+  Descriptor folder(open(root_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder)
+    throw OutputError(fmt::format("cannot open {}: {}", root_.string(), system_error_text()));
+  // Other errors mean a file system without locks, which must not prevent a run.
+  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw OutputError(fmt::format("another run is writing to {}", root_.string()));
+  }
+  return folder;
+}
+
+void RunFolder::start(const RunRecord& record) const {
+  if (!is_started()) write_file(root_ / record_name, encode(record).dump());
+  create_folder(root_ / "cases");
+  create_folder(root_ / "tensors");
+}
+
+void RunFolder::discard_case(const std::string& name) const {
+  std::error_code ignored;
+  remove(temporary_path(case_path(name)), ignored);
+  remove(temporary_path(tensors_path(name)), ignored);
+  if (!has_case(name)) remove(tensors_path(name), ignored);
+}
+
+void RunFolder::commit_case(const std::string& name) const {
+  if (present(temporary_path(tensors_path(name)))) commit_temporary(tensors_path(name));
+  commit_temporary(case_path(name));
+}
+
+void RunFolder::seal(const RunRecord& record, std::vector<std::string> derived,
+                     const std::vector<ManifestEntry>& omitted) const {
+  derived.emplace_back(record_name);
+  for (const std::string& name : record.planned_cases) {
+    for (const Path& path : {case_path(name), tensors_path(name)}) {
+      // A case that ended in an error has no tensors.
+      if (present(path)) derived.push_back(path.parent_path().filename() / path.filename());
+    }
+  }
+  write_manifest(root_, derived, omitted);
+}
+
+Path create_new_folder(const Path& parent, const std::string& stem) {
+  create_folder(parent);
+  for (int attempt = 1;; ++attempt) {
+    Path path = parent / (attempt == 1 ? stem : fmt::format("{}-{}", stem, attempt));
+    std::error_code error;
+    if (create_directory(path, error)) return path;
+    if (!present(path)) {
+      throw OutputError(fmt::format("cannot create {}: {}", path.string(), error.message()));
+    }
+  }
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,19 @@
+// The headers of the tensor formats that hold plain arrays. See tensor_file.hpp.
+#pragma once
+
+#include "store/tensors/tensor_file.hpp"
+
+namespace kernelproof {
+
+inline constexpr std::size_t max_tensor_rank = 32;
+
+TensorEntry read_npy_header(const InputFile& file);
+std::vector<TensorEntry> read_safetensors_header(const InputFile& file,
+                                                 std::vector<std::string>* skipped);
+/// From the extension's type, the file's size and the JSON beside it.
+TensorEntry describe_raw_file(const Path& path, DType dtype);
+
+/// Throws InputError unless the entry's shape is sound and takes exactly `bytes`.
+void require_exact_size(const TensorEntry& entry, std::int64_t bytes);
+
+}  // namespace kernelproof

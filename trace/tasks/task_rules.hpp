@@ -1,0 +1,32 @@
+// The eight rules that a task trace must keep. Equal times never break one.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "store/run/records.hpp"
+
+namespace kernelproof {
+
+/// All the breaches of one rule.
+struct Violation {
+  std::string rule;
+  std::int64_t count = 0;
+  std::vector<std::string> examples;  ///< The first few.
+
+  /// The examples, and how many more there are.
+  std::string message() const;
+};
+
+struct TraceCheck {
+  std::vector<Violation> violations;
+  std::vector<std::string> warnings;
+  std::vector<std::string> unchecked;  ///< Those of the warnings that name a rule left out.
+};
+
+/// The graph's edges must join tasks that it has.
+TraceCheck check_task_trace(const TaskGraph& graph, const TaskTrace& trace,
+                            const DeviceInfo& device);
+
+}  // namespace kernelproof

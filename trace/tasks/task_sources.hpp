@@ -1,0 +1,33 @@
+// Reads task traces from wherever they lie. Errors are InputError, and name the file.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/system/files.hpp"
+#include "store/run/records.hpp"
+
+namespace kernelproof {
+
+/// A trace with all that it is checked against. It is valid during the call that it is given to.
+struct FoundTrace {
+  std::string file;  ///< Relative to the folder that was named; in a run, with the HDF5 group.
+  const TaskGraph& graph;
+  const TaskTrace& trace;
+  const DeviceInfo& device;
+  std::vector<std::string> warnings;
+};
+using OnTrace = std::function<void(const FoundTrace&)>;
+
+/// Of a run, a review bundle, a flat bundle or a flat case folder, one at a time.
+void read_folder_traces(const Path& folder, const OnTrace& on_trace);
+
+/// One `<twin>_<fixture>_trace.csv` of the flat layout.
+void read_flat_trace(const Path& csv, const std::string& label, const OnTrace& on_trace);
+
+/// With `edges`, any task graph's trace. Without, softmax's if the CSV has its columns, and then
+/// tile_offsets.i32 and metadata.jsonl are used where they lie beside it.
+void read_csv_trace(const Path& csv, const Path& edges, const OnTrace& on_trace);
+
+}  // namespace kernelproof
