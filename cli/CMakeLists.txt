@@ -1,5 +1,6 @@
 kernelproof_layer(cli UNTIMED FOLDERS . commands text
   USES kernelproof_driver kernelproof_kernels $<BUILD_INTERFACE:CLI11::CLI11>)
+set_source_files_properties(parse.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # It has CLI11.
 
 # What a user's program links.
 add_library(kernelproof::kernelproof ALIAS kernelproof_cli)

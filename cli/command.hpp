@@ -56,6 +56,9 @@ struct Program {
   bool json = false;  ///< Every command takes `--json`.
 };
 
+/// One line on standard error, behind the program's name, and made printable.
+void complain(const Program& program, const std::string& message);
+
 struct Command {
   std::string name;  ///< "run", or "gate layers".
   std::string summary;

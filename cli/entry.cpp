@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 
 #include <kernelproof/kernelproof.hpp>
@@ -5,17 +8,35 @@
 #include "cli/command.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/system/subprocess.hpp"
-#include "driver/children/jobs.hpp"
+#include "core/text/text.hpp"
+#include "driver/ab.hpp"
+#include "driver/plan.hpp"
 
 namespace kernelproof {
+namespace {
+
+// The next file to be opened would take a closed stream's number, and be printed into. Writing to
+// what takes its place here fails, as it should.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+}  // namespace
+
+void complain(const Program& program, const std::string& message) {
+  print_error(printable(program.name + ": " + message) + "\n");
+}
 
 int run_main(int argc, const char* const* argv, const std::vector<Workload>& workloads) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, as a full disk does.
-  serve_parent(workloads);
+  fill_closed_streams();
+  serve_if_child(workloads);
 
   Program program{argc > 0 ? Path(argv[0]).filename().string() : "kernelproof", workloads};
   const auto report = [&](int code, const std::string& message) {
-    print_error(program.name + ": " + message + "\n");
+    complain(program, message);
     return code;
   };
   try {
@@ -32,6 +53,10 @@ int run_main(int argc, const char* const* argv, const std::vector<Workload>& wor
     std::signal(interrupted.signal, SIG_DFL);
     std::raise(interrupted.signal);
     return 128 + interrupted.signal;
+  } catch (const FailedRun& error) {
+    complain(program, error.what());
+    if (!error.ending.err.empty()) print_error(error.ending.last_errors() + "\n");
+    return error.ending.status == exit_code::resources ? exit_code::resources : exit_code::usage;
   } catch (const ResourceError& error) {
     return report(exit_code::resources, error.what());
   } catch (const std::bad_alloc&) {

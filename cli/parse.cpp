@@ -1,10 +1,10 @@
 #include <CLI/CLI.hpp>
 
-#include "bench/devices/backends.hpp"
 #include "cli/command.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/context.hpp"
 #include "core/text/text.hpp"
+#include "driver/devices.hpp"
 #include "driver/provenance.hpp"
 
 namespace kernelproof {

@@ -5,15 +5,15 @@ function(kernelproof_precompile target)
                             $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp>)
 endfunction()
 
-# kernelproof_folders(<target> <folder>...) adds the C++ sources of each folder as one translation
+# kernelproof_folders(<target> <folder>...) adds the C++ sources of these folders as one translation
 # unit. Most of a file's compile time goes to library templates, which its neighbours use too.
 function(kernelproof_folders target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  string(MAKE_C_IDENTIFIER ${ARGV1} group)
   foreach(folder ${ARGN})
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
     target_sources(${target} PRIVATE ${sources})
-    string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
@@ -35,7 +35,7 @@ function(kernelproof_layer name)
                              PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE ${layer_USES} fmt::fmt)
   if(layer_UNTIMED)
-    target_compile_options(${target} PRIVATE -O1 -fno-inline-functions)
+    target_compile_options(${target} PRIVATE -Og)
   endif()
   # Layers with the same compiler options share one precompiled header.
   string(FIND "${layer_USES}" OpenMP openmp)

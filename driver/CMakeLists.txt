@@ -1,4 +1,5 @@
-kernelproof_layer(driver UNTIMED FOLDERS . children USES kernelproof_bench kernelproof_analysis)
+kernelproof_layer(driver UNTIMED FOLDERS . children steps window
+  USES kernelproof_bench kernelproof_analysis)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 string(JOIN " " kernelproof_recorded_flags

@@ -44,32 +44,32 @@ void check_workload(const Workload& workload) {
 }
 
 std::vector<std::string> requested_names(const std::vector<Workload>& workloads,
-                                         const RunRequest& request) {
-  if (request.suite.empty() && !request.cases.empty()) return request.cases;
+                                         const RunOptions& options) {
+  if (options.suite.empty() && !options.cases.empty()) return options.cases;
   std::vector<std::string> names;
   for (const Workload& workload : workloads) {
-    for (const std::string& name : suite_cases(workload.problem, request.suite)) {
-      if (std::ranges::count(request.cases, name) == 0) names.push_back(name);
+    for (const std::string& name : suite_cases(workload.problem, options.suite)) {
+      if (std::ranges::count(options.cases, name) == 0) names.push_back(name);
     }
   }
-  names.insert(names.end(), request.cases.begin(), request.cases.end());
+  names.insert(names.end(), options.cases.begin(), options.cases.end());
   return names;
 }
 
 std::vector<PlannedCase> plan_input_cases(const std::vector<Workload>& workloads,
-                                          const RunRequest& request) {
-  const UserInput input = load_user_input(request.input);
+                                          const RunOptions& options) {
+  const UserInput input = load_user_input(options.input);
   std::vector<PlannedCase> offered;
   std::vector<std::string> names;
   for (const Workload& workload : workloads) {
     if (!workload.problem.adopt_input) continue;
-    offered.push_back({&workload, adopt_user_input(workload.problem, input, request.input).spec});
+    offered.push_back({&workload, adopt_user_input(workload.problem, input, options.input).spec});
     names.push_back(offered.back().spec.name);
   }
   if (offered.empty()) throw InputError("--input: no workload of this binary takes input");
-  if (request.cases.empty()) return offered;
+  if (options.cases.empty()) return offered;
   std::vector<PlannedCase> cases;
-  for (const std::string& name : request.cases) {
+  for (const std::string& name : options.cases) {
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) {
       throw InputError(
@@ -82,7 +82,7 @@ std::vector<PlannedCase> plan_input_cases(const std::vector<Workload>& workloads
 
 }  // namespace
 
-void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& request) {
+void apply_variant_filter(std::vector<PlannedCase>& cases, const RunOptions& options) {
   std::vector<std::string> known;
   for (const PlannedCase& planned : cases) {
     for (const Variant& variant : planned.workload->variants) {
@@ -94,7 +94,7 @@ void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& req
     throw InputError(
         fmt::format("{} {}: these cases have only the variants {}", flag, name, list_text(known)));
   };
-  const Settings& settings = request.settings;
+  const Settings settings = settings_of(options);
   for (const std::string& name : settings.variants) require_known("--variant", name);
   if (!settings.versus.empty()) {
     require_known("--versus", settings.versus);
@@ -105,7 +105,7 @@ void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& req
   }
   std::erase_if(cases, [&](const PlannedCase& planned) {
     const bool idle = wanted_backends({planned}, settings).empty();
-    if (idle && std::ranges::count(request.cases, planned.spec.name) > 0) {
+    if (idle && std::ranges::count(options.cases, planned.spec.name) > 0) {
       throw InputError(fmt::format("--case {}: it has none of the variants {}", planned.spec.name,
                                    list_text(settings.variants)));
     }
@@ -172,12 +172,12 @@ UserCase adopt_user_input(const Problem& problem, const UserInput& input,
 }
 
 std::vector<PlannedCase> plan_cases(const std::vector<Workload>& workloads,
-                                    const RunRequest& request) {
+                                    const RunOptions& options) {
   std::vector<PlannedCase> cases;
-  if (!request.input.file.empty()) {
-    cases = plan_input_cases(workloads, request);
+  if (!options.input.file.empty()) {
+    cases = plan_input_cases(workloads, options);
   } else {
-    for (const std::string& name : requested_names(workloads, request)) {
+    for (const std::string& name : requested_names(workloads, options)) {
       cases.push_back(plan_named_case(workloads, name));
     }
   }
@@ -188,32 +188,8 @@ std::vector<PlannedCase> plan_cases(const std::vector<Workload>& workloads,
       throw InputError(fmt::format("case {}: it is named twice", planned.spec.name));
     }
   }
-  apply_variant_filter(cases, request);
+  apply_variant_filter(cases, options);
   return cases;
-}
-
-// Even the smallest case needs a process and its rounds.
-double cost_of(const PlannedCase& planned) {
-  return 3e5 + static_cast<double>(planned.spec.bytes) +
-         static_cast<double>(planned.spec.flops) / 4;
-}
-
-// The costliest case first, each to the share that has the least so far.
-std::vector<PlannedCase> shard_of(const std::vector<PlannedCase>& cases, int index, int count) {
-  std::multimap<double, std::size_t, std::greater<>> by_cost;
-  for (std::size_t i = 0; i < cases.size(); ++i) by_cost.emplace(cost_of(cases[i]), i);
-  std::set<std::pair<double, int>> loads;
-  for (int share = 0; share < count; ++share) loads.emplace(0, share);
-  std::set<std::size_t> own;
-  for (const auto& [cost, place] : by_cost) {
-    const auto [load, share] = loads.extract(loads.begin()).value();
-    loads.emplace(load + cost, share);
-    if (share == index) own.insert(place);
-  }
-  std::vector<PlannedCase> shard;
-  shard.reserve(own.size());
-  for (const std::size_t place : own) shard.push_back(cases[place]);
-  return shard;
 }
 
 std::vector<std::string> wanted_backends(const std::vector<PlannedCase>& cases,

@@ -7,20 +7,11 @@
 #include <kernelproof/variant.hpp>
 
 #include "bench/protocol/planned_case.hpp"
+#include "driver/options.hpp"
 #include "driver/user_input.hpp"
 #include "store/run/records.hpp"
 
 namespace kernelproof {
-
-struct RunRequest {
-  Settings settings;
-  /// The suite's cases run first, then the others named. With neither, the input's cases run, or
-  /// else the quick suite.
-  std::string suite;
-  std::vector<std::string> cases;
-  InputOptions input;
-  double timeout_s = 600;
-};
 
 /// Throws InputError for a mistake in the declarations, such as a duplicate name.
 void check_workloads(const std::vector<Workload>& workloads);
@@ -34,16 +25,13 @@ std::string case_pattern(const Problem& problem);
 PlannedCase plan_named_case(const std::vector<Workload>& workloads, const std::string& name);
 UserCase adopt_user_input(const Problem& problem, const UserInput& input,
                           const InputOptions& options);
+/// The suite's cases run first, then the others named. With neither, the input's cases run, or else
+/// the quick suite.
 std::vector<PlannedCase> plan_cases(const std::vector<Workload>& workloads,
-                                    const RunRequest& request);
-
-/// Proportional to a case's time, roughly.
-double cost_of(const PlannedCase& planned);
-/// One of `count` shares of about equal cost, in the cases' order. It depends on the cases alone.
-std::vector<PlannedCase> shard_of(const std::vector<PlannedCase>& cases, int index, int count);
+                                    const RunOptions& options);
 
 /// Refuses unknown variants, and drops the cases of a suite that have none of those asked for.
-void apply_variant_filter(std::vector<PlannedCase>& cases, const RunRequest& request);
+void apply_variant_filter(std::vector<PlannedCase>& cases, const RunOptions& options);
 /// The backends that the selected variants of these cases are written for.
 std::vector<std::string> wanted_backends(const std::vector<PlannedCase>& cases,
                                          const Settings& settings);

@@ -1,100 +1,10 @@
 #include "driver/seal.hpp"
 
-#include <algorithm>
-
 #include "analysis/report/report.hpp"
 #include "analysis/summary/summary.hpp"
-#include "core/text/fields.hpp"
-#include "core/text/text.hpp"
 #include "store/run/review_bundle.hpp"
 
 namespace kernelproof {
-namespace {
-
-struct ShardRun {
-  std::string path;
-  RunRecord record;
-};
-
-// Not the device: each case keeps its own.
-Json shared_by_shards(const RunRecord& record) {
-  Settings settings = record.settings;
-  settings.device.clear();
-  Json json = encode(settings);
-  json["binary's SHA-256"] = record.binary_sha256;
-  json["number of shards"] = record.shard.count;
-  json["cases"] = to_json(record.shard.sweep_cases);
-  return json;
-}
-
-// By their index.
-std::map<int, ShardRun> read_shards(const std::vector<std::string>& paths) {
-  std::map<int, ShardRun> shards;
-  for (const std::string& path : paths) {
-    const RunRecord record = RunFolder(path).read_record();
-    if (record.shard.sweep_cases.empty())
-      throw InputError(path + " is no shard: it was run without --shard");
-    const ShardRun& first = shards.empty() ? ShardRun{path, record} : shards.begin()->second;
-    const std::string differences =
-        describe_differences(shared_by_shards(first.record), shared_by_shards(record));
-    if (!differences.empty())
-      throw InputError(
-          fmt::format("{} and {} are not of one sweep: {}", first.path, path, differences));
-    const auto [place, is_new] = shards.try_emplace(record.shard.index, ShardRun{path, record});
-    if (!is_new) {
-      throw InputError(fmt::format("{} and {} overlap: both are shard {}/{}", place->second.path,
-                                   path, record.shard.index, record.shard.count));
-    }
-  }
-  const int count = shards.begin()->second.record.shard.count;
-  std::vector<std::string> missing;
-  for (int index = 0; index < count && missing.size() < 20; ++index) {
-    if (!shards.contains(index)) missing.push_back(fmt::format("{}/{}", index, count));
-  }
-  if (!missing.empty())
-    throw InputError("the sweep has a gap: missing is shard " + list_text(missing));
-  return shards;
-}
-
-// The first shard's, with the earliest start and every shard's labels.
-RunRecord merged_record(const std::map<int, ShardRun>& shards) {
-  RunRecord merged = shards.begin()->second.record;
-  merged.planned_cases = std::exchange(merged.shard, {}).sweep_cases;
-  std::multiset<std::string> cases;
-  std::map<std::string, std::set<std::string>> labels;
-  for (const auto& [index, shard] : shards) {
-    const RunRecord& record = shard.record;
-    merged.started_utc = std::min(merged.started_utc, record.started_utc);
-    merged.dirty |= record.dirty;
-    merged.device.simulated |= record.device.simulated;
-    merged.device.software |= record.device.software;
-    cases.insert(record.planned_cases.begin(), record.planned_cases.end());
-    for (const auto& [key, value] : record.labels) labels[key].insert(value);
-  }
-  for (const auto& [key, values] : labels)
-    merged.labels[key] = fmt::format("{}", fmt::join(values, " "));
-  if (cases != std::multiset(merged.planned_cases.begin(), merged.planned_cases.end())) {
-    throw InputError("the shards do not hold each of the sweep's cases once");
-  }
-  return merged;
-}
-
-void copy_cases(const ShardRun& shard, const RunFolder& out, std::vector<ManifestEntry>& omitted) {
-  for (const ManifestEntry& entry : read_manifest(shard.path)) {
-    std::error_code ignored;
-    if (is_tensor_file(entry) && !exists(Path(shard.path) / entry.path, ignored)) {
-      omitted.push_back(entry);
-    } else if (is_tensor_file(entry) || entry.path.starts_with("cases/")) {
-      copy_file_durably(Path(shard.path) / entry.path, out.root() / entry.path);
-    }
-  }
-  for (const std::string& name : shard.record.planned_cases) {
-    if (!out.has_case(name))
-      throw InputError(fmt::format("{}: its manifest lacks the case {}", shard.path, name));
-  }
-}
-
-}  // namespace
 
 void finish_run(const RunFolder& folder, const std::vector<ManifestEntry>& omitted) {
   const StoredRun run = folder.read();
@@ -103,25 +13,6 @@ void finish_run(const RunFolder& folder, const std::vector<ManifestEntry>& omitt
   write_file(folder.root() / report_name, make_report({{folder.root()}}).html);
   if (!omitted.empty()) write_omissions(folder.root(), omitted);
   folder.seal(run.record, {summary_name, benchmark_name, report_name}, omitted);
-}
-
-std::vector<std::string> merge_shards(const std::vector<std::string>& paths, const Path& out) {
-  std::vector<std::string> damage;
-  for (const std::string& path : paths) {
-    for (const std::string& sentence : find_damage(RunFolder(path), true))
-      damage.push_back(fmt::format("{}: {}", path, sentence));
-  }
-  if (!damage.empty()) return damage;
-  const std::map<int, ShardRun> shards = read_shards(paths);
-  const RunRecord record = merged_record(shards);
-  fill_new_folder(out, [&] {
-    const RunFolder folder(out);
-    folder.start(record);
-    std::vector<ManifestEntry> omitted;
-    for (const auto& [index, shard] : shards) copy_cases(shard, folder, omitted);
-    finish_run(folder, omitted);
-  });
-  return {};
 }
 
 }  // namespace kernelproof

@@ -5,16 +5,9 @@
 #include <map>
 #include <string>
 
-#include <kernelproof/problem.hpp>
+#include <kernelproof/run.hpp>
 
 namespace kernelproof {
-
-struct InputOptions {
-  std::string file;  ///< Empty if the run uses seeded data only.
-  std::string tensor;
-  std::int64_t cols = 0;
-  std::string offsets_file;
-};
 
 /// Throws InputError, naming the file and the place.
 UserInput load_user_input(const InputOptions& options);

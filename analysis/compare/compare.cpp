@@ -39,6 +39,9 @@ struct Side {
 };
 
 struct Match {
+  bool has_other_batches() const {
+    return is_compared() && base.first(Status::pass)->batch != now.first(Status::pass)->batch;
+  }
   bool is_compared() const {
     return base.first(Status::pass) != nullptr && now.first(Status::pass) != nullptr &&
            now.first(Status::fail) == nullptr;
@@ -97,7 +100,7 @@ std::set<std::string> obstacles(const std::vector<Timings>& base, const std::vec
 
 // Sets the ratio, and the p-value or else the samples that one would take.
 void test(BenchmarkChange& result, const Match& match, const Changes& changes) {
-  if (changes.sample_kind == "pair") {
+  if (changes.sample_kind == SampleKind::pair) {
     std::vector<double> ratios;
     for (std::size_t run = 0; run < match.base.runs.size(); ++run)
       ratios.push_back(match.now.median(run) / match.base.median(run));
@@ -114,7 +117,7 @@ void test(BenchmarkChange& result, const Match& match, const Changes& changes) {
   result.ratio = {result.now.p10 / result.base.p10, result.now.median / result.base.median,
                   result.now.p90 / result.base.p90};
   if (rank_test_floor(result.base_samples, result.new_samples) < changes.significance) {
-    const bool by_run = changes.sample_kind == "run";
+    const bool by_run = changes.sample_kind == SampleKind::run;
     result.p_value = rank_test(match.base.samples(by_run), match.now.samples(by_run));
     return;
   }
@@ -127,10 +130,11 @@ void judge(BenchmarkChange& result, const Changes& changes) {
   const double ratio = result.ratio.median;
   if (result.samples_needed > 0) {
     result.verdict = Change::inconclusive;
-    result.reason =
-        fmt::format("too few samples: it has {} and {}, and needs {} {}", result.base_samples,
-                    result.new_samples, result.samples_needed,
-                    changes.sample_kind == "pair" ? "pairs" : changes.sample_kind + "s a side");
+    result.reason = fmt::format("too few samples: it has {} and {}, and needs {} {}",
+                                result.base_samples, result.new_samples, result.samples_needed,
+                                changes.sample_kind == SampleKind::pair
+                                    ? "pairs"
+                                    : to_json(changes.sample_kind).text() + "s a side");
   } else if (ratio <= limit && ratio >= 1 / limit) {
     result.verdict = Change::same;
   } else if (result.p_value < changes.significance) {
@@ -142,8 +146,8 @@ void judge(BenchmarkChange& result, const Changes& changes) {
 }
 
 BenchmarkChange compare_one(const Match& match, const Changes& changes) {
-  const std::vector<double> base = match.base.samples(changes.sample_kind != "round");
-  const std::vector<double> now = match.now.samples(changes.sample_kind != "round");
+  const std::vector<double> base = match.base.samples(changes.sample_kind != SampleKind::round);
+  const std::vector<double> now = match.now.samples(changes.sample_kind != SampleKind::round);
   BenchmarkChange result{.name = match.name,
                          .base = quantiles(base),
                          .now = quantiles(now),
@@ -200,8 +204,8 @@ std::string Changes::method() const {
   return fmt::format(
       "A regression is a median of {} that is over {:g}% slower, with p < {:.2g}. {}", metric,
       threshold_percent, significance,
-      sample_kind == "pair" ? "Each pair of runs gives one ratio."
-      : sample_kind == "run"
+      sample_kind == SampleKind::pair ? "Each pair of runs gives one ratio."
+      : sample_kind == SampleKind::run
           ? "Each run's median is one sample."
           : "Each side is one process, and its rounds understate the spread between processes: "
             "confirm with several runs a side, or with `ab`.");
@@ -211,9 +215,9 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
                         const CompareOptions& options) {
   Changes changes{.metric = now.at(0).metric,
                   .threshold_percent = options.threshold_percent,
-                  .sample_kind = options.paired                 ? "pair"
-                                 : base.size() + now.size() > 2 ? "run"
-                                                                : "round"};
+                  .sample_kind = options.paired                 ? SampleKind::pair
+                                 : base.size() + now.size() > 2 ? SampleKind::run
+                                                                : SampleKind::round};
   std::vector<Match> matches = match_by_name(base, now);
   if (const std::set<std::string> found = obstacles(base, now, matches); !found.empty()) {
     const std::string causes = fmt::format("{}", fmt::join(found, "; "));
@@ -231,6 +235,11 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
     return match.base.first(Status::pass) == nullptr && match.now.first(Status::pass) == nullptr &&
            match.now.first(Status::fail) == nullptr;
   });
+  if (std::ranges::any_of(matches, &Match::has_other_batches)) {
+    changes.notes.push_back(fmt::format(
+        "the sides' batches differ in size, which can move {}; give both the same --batch",
+        changes.metric));
+  }
   if (matches.empty()) throw InputError("there is nothing to compare: no benchmark was timed");
   const auto compared = std::ranges::count_if(matches, &Match::is_compared);
   changes.significance =
@@ -256,7 +265,7 @@ Json changes_json(const Changes& changes) {
   }
   return Json::Object{{"threshold_percent", changes.threshold_percent},
                       {"significance", changes.significance},
-                      {"sample_kind", changes.sample_kind},
+                      {"sample_kind", to_json(changes.sample_kind)},
                       {"method", changes.method()},
                       {"notes", to_json(changes.notes)},
                       {"results", std::move(results)}};

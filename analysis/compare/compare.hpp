@@ -13,6 +13,10 @@ namespace kernelproof {
 enum class Change { regression, failed, missing, inconclusive, improvement, added, same };
 std::string change_name(Change change);
 
+/// What one sample of a comparison is.
+enum class SampleKind { round, run, pair };
+constexpr auto enum_names(SampleKind /*any*/) { return std::array{"round", "run", "pair"}; }
+
 struct CompareOptions {
   double threshold_percent = 5;
   bool force = false;   ///< Compare across devices and settings, and simulated runs.
@@ -36,7 +40,7 @@ struct Changes {
   std::string metric;
   double threshold_percent = 0;
   double significance = 0;
-  std::string sample_kind;  ///< "round", "run" or "pair".
+  SampleKind sample_kind = SampleKind::round;
   std::vector<BenchmarkChange> results;
   std::vector<std::string> notes;
 
@@ -51,6 +55,10 @@ struct Changes {
 /// Throws InputError if the runs cannot be compared.
 Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timings>& now,
                         const CompareOptions& options);
+
+/// The same for runs or other programs' files, which it reads.
+Changes compare_paths(const std::vector<std::string>& base, const std::vector<std::string>& now,
+                      const std::string& metric, const CompareOptions& options);
 
 Json changes_json(const Changes& changes);
 

@@ -34,12 +34,10 @@ Conditions run_conditions(const StoredRun& run) {
 Conditions case_conditions(const CaseRecord& record, bool flat) {
   Conditions conditions = device_conditions(record.device);
   if (!flat) conditions["revision"] = std::to_string(record.problem.revision);
-  for (const auto& [name, value] : record.problem.spec.parameters) {
-    const auto* whole = std::get_if<std::int64_t>(&value);
-    if (whole != nullptr &&
-        (!flat || (*whole > 0 && (name == "rows" || record.problem.name == "row")))) {
+  for (const auto& [name, value] :
+       flat ? flat_size_parameters(record) : record.problem.spec.parameters) {
+    if (const auto* whole = std::get_if<std::int64_t>(&value))
       conditions[name] = std::to_string(*whole);
-    }
   }
   return conditions;
 }
@@ -94,6 +92,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
       for (const Series& series : samples->series) metrics.insert(series.name);
       if (const Series* series = find_named(samples->series, timings.metric)) {
         timing.samples_us = series->values;
+        if (std::ranges::count(metric::of_batches, timings.metric) > 0) timing.batch = twin.batch;
       } else {
         timing = {timing.name, Status::unavailable, "it has no " + timings.metric};
       }
@@ -107,7 +106,11 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
 }
 
 Timings read_timings(const Path& path, const std::string& metric) {
-  const StoredRun run = is_folder(path) ? read_any_run(path) : StoredRun{};
+  // A metric that not every twin has may be a mistake, and its message lists those that there are.
+  const std::string only = metric.empty()                                  ? metric::device_single
+                           : std::ranges::count(metric::usual, metric) > 0 ? metric
+                                                                           : "";
+  const StoredRun run = is_folder(path) ? read_any_run(path, only) : StoredRun{};
   Timings timings = with_context(path.string(), [&] {
     return is_folder(path) ? timings_of(run, metric) : read_google_benchmark(path, metric);
   });

@@ -21,6 +21,7 @@ struct Timing {
   std::string reason;
   std::vector<double> samples_us;
   Conditions conditions;
+  int batch = 0;  ///< The calls in each sample, for a metric of batches.
 };
 
 /// Of one process.

@@ -8,10 +8,18 @@
 
 namespace kernelproof {
 
-/// Writes the softmax cases of a run or a review bundle into `out`, which must exist. Returns a
-/// sentence for each way in which a case is left out or departs from the usual layout.
-std::vector<std::string> write_flat_bundle(const RunFolder& folder, const StoredRun& run,
-                                           const Path& out);
+struct Exported {
+  std::string digest;
+  int files = 0;
+  std::int64_t bytes = 0;
+  int omitted_files = 0;
+  std::int64_t omitted_bytes = 0;
+  std::vector<std::string> remarks;
+  std::vector<std::string> damage;  ///< If there is any, nothing was written.
+};
+
+/// `to` is "review", "flat" or "csv".
+Exported export_run(const RunFolder& folder, const std::string& to, const Path& out);
 
 /// A row for each round of each twin that passed, and of each baseline and step.
 std::string samples_csv(const StoredRun& run);

@@ -31,7 +31,7 @@ class DumpRun {
   DumpRun(const BatchRequest& request, std::string label, const std::vector<std::string>& command,
           const Values& values, BatchResult& result)
       : label_(std::move(label)), result_(result) {
-    Invocation invocation{.timeout_s = request.timeout_s};
+    Invocation invocation;
     for (const std::string& word : command) invocation.words.push_back(filled(word, values));
     Values variables = request.set_variables;
     variables[request.dump_variable] = folder_.root();
@@ -41,7 +41,7 @@ class DumpRun {
     });
     for (const auto& [key, value] : variables)
       invocation.environment.push_back(fmt::format("{}={}", key, value));
-    ending_ = run_program(invocation);
+    ending_ = run_program(invocation, request.timeout_s);
     if (!ending_.ok())
       fail(ending_.timed_out
                ? fmt::format("hung, or outlasted the --timeout of {:g} s", request.timeout_s)
@@ -105,9 +105,7 @@ std::vector<std::string> split_command(std::string_view command) {
 
 std::vector<std::string> read_input_list(const Path& list) {
   return with_context(list.string(), [&] {
-    const std::string raw = read_text_file(list);
-    std::string converted;
-    std::string text(without_byte_order_mark(raw, converted));
+    std::string text(utf8_text(read_text_file(list)));
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     std::vector<std::string> inputs;
     for (int number = 1; const std::string& line : split(text, '\n')) {

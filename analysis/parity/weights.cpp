@@ -90,11 +90,12 @@ std::string type_mismatch(const WeightSelection& selection) {
 
 WeightResult check_weights(const WeightSelection& selection, const quant::GgmlLibrary& ggml) {
   const GgufTensor& tensor = selection.tensor;
-  if (!type_mismatch(selection).empty()) return {"fail", type_mismatch(selection)};
-  if (quant::find_format(tensor.type) == nullptr) return {"unsupported"};
-  if (tensor.type == find_ggml_type("F32") || element_count(tensor.shape) == 0) return {"plain"};
+  if (!type_mismatch(selection).empty()) return {WeightVerdict::fail, type_mismatch(selection)};
+  if (quant::find_format(tensor.type) == nullptr) return {WeightVerdict::unsupported};
+  if (tensor.type == find_ggml_type("F32") || element_count(tensor.shape) == 0)
+    return {WeightVerdict::plain};
   const quant::ToFloat to_float = ggml.to_float(*tensor.type);
-  WeightResult result{"pass", "", selection.experts};
+  WeightResult result{WeightVerdict::pass, "", selection.experts};
   if (result.experts.empty()) result.experts = {0, tensor.experts() / 2, tensor.experts() - 1};
   result.experts.erase(std::unique(result.experts.begin(), result.experts.end()),
                        result.experts.end());
@@ -109,7 +110,9 @@ WeightResult check_weights(const WeightSelection& selection, const quant::GgmlLi
     const TensorFigures figures =
         comparer.figures("");  // Equal NaNs are the file's own, and no difference.
     result.differing += figures.differing;
-    if (figures.differing == 0 || std::exchange(result.verdict, "fail") == "fail") return;
+    if (figures.differing == 0 ||
+        std::exchange(result.verdict, WeightVerdict::fail) == WeightVerdict::fail)
+      return;
     const std::int64_t at = figures.first_differing;
     result.message = fmt::format("element {} is {}, but ggml gives {}",
                                  index_text(first + at, tensor.shape), ours[at], theirs[at]);

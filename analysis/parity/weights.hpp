@@ -19,8 +19,14 @@ struct WeightSelection {
 std::vector<WeightSelection> select_weights(const Path& gguf, const std::vector<std::string>& names,
                                             const std::vector<std::int64_t>& experts);
 
+/// A float32 tensor is `plain`.
+enum class WeightVerdict { pass, fail, unsupported, plain };
+constexpr auto enum_names(WeightVerdict /*any*/) {
+  return std::array{"pass", "fail", "unsupported", "plain"};
+}
+
 struct WeightResult {
-  std::string verdict;  ///< "pass", "fail", "unsupported", or "plain" for float32.
+  WeightVerdict verdict = WeightVerdict::pass;
   std::string message;
   std::vector<std::int64_t> experts;
   std::int64_t rows = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
 #include "trace/tasks/schedule.hpp"
 
@@ -15,6 +16,18 @@ constexpr int failure_colour = 4;
 int colour_of(const CaseRecord& record, const std::string& twin) {
   const TwinRecord* found = find_named(record.twins, twin);
   return found != nullptr ? static_cast<int>(found - record.twins.data()) / 2 % 4 : baseline_colour;
+}
+
+Html figures_table(const CaseSummary& summary) {
+  const CaseTable figures = case_table(summary);
+  std::vector<std::vector<Html>> rows = {{"variant"}};
+  rows[0].insert(rows[0].end(), figures.titles.begin(), figures.titles.end());
+  for (const CaseRow& row : figures.rows) {
+    if (row.cells.empty()) continue;
+    rows.push_back({row.name});
+    rows.back().insert(rows.back().end(), row.cells.begin(), row.cells.end());
+  }
+  return rows.size() > 1 ? table(rows, "l" + std::string(figures.titles.size(), 'r')) : Html();
 }
 
 Html times(const CaseSummary& summary, const char* metric, const char* meaning) {
@@ -111,9 +124,10 @@ Html timelines(const CaseTraces& traces) {
   Html figures;
   for (std::size_t i = 0; const TaskTrace& trace : traces.traces) {
     const Schedule& schedule = schedules[i++];
-    figures += figure_with(fmt::format("{}, fixture {}: {} µs, limited by the {}", trace.twin,
-                                       trace.fixture, figure(schedule.span_us), schedule.limit()),
-                           timeline(trace, 1e3 * longest_us));
+    figures += figure_with(
+        fmt::format("{}, fixture {}: {} µs, limited by the {}", trace.twin, trace.fixture,
+                    figure(schedule.span_us), limit_name(schedule.limit())),
+        timeline(trace, 1e3 * longest_us));
   }
   int stages = 1;
   for (const Task& task : traces.graph.tasks)
@@ -133,7 +147,7 @@ Html status_word(Status status) {
 
 Html case_section(const CaseSummary& summary, const CaseTraces& traces) {
   const CaseRecord& record = *summary.record;
-  Html section;
+  Html section = figures_table(summary);
   if (record.status == Status::error) section += element("p class=bad", record.reason);
   for (const TwinRecord& twin : record.twins) {
     if (twin.status == Status::fail)

@@ -5,6 +5,7 @@
 
 #include "analysis/compare/history.hpp"
 #include "analysis/report/case_section.hpp"
+#include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
 #include "store/flat/flat_run.hpp"
 #include "store/run/case_file.hpp"
@@ -16,10 +17,6 @@ using html::element;
 using html::Html;
 using Rows = std::vector<std::vector<Html>>;
 
-std::string count_of(std::size_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 // The overview's rows and the sections, as cases are added.
 struct Cases {
   void add(const StoredRun& run, const Path& folder, const std::string& origin) {
@@ -28,12 +25,11 @@ struct Cases {
       const CaseSummary summary = summarize_case(record, run.record.settings);
       const Html status = run.flat ? Html("no gate results") : html::status_word(record.status);
       const std::string id = fmt::format("case-{}", names.size());
-      const std::string findings =
-          fmt::format("{}{}{}", record.reason, record.reason.empty() ? "" : ". ",
-                      fmt::join(verdict_sentences(summary), " "));
+      Html findings = record.reason.empty() ? Html() : element("div", record.reason + ".");
+      for (const std::string& sentence : verdict_sentences(summary))
+        findings += element("div", sentence);
       overview.push_back({element("a href='#" + id + "'", record.name()), status, findings});
-      sections +=
-          element("h2 id=" + id, Html(record.name() + " ") + status) + element("p", findings);
+      sections += element("h2 id=" + id, Html(record.name() + " ") + status);
       if (!origin.empty())
         sections += element("p class=soft",
                             fmt::format("From {}, on {}.", origin, device_text(record.device)));
@@ -146,6 +142,9 @@ Html settings_section(const StoredRun& run) {
   add("chosen", record.device_reason);
   add("started", record.started_utc);
   add("rounds", std::to_string(settings.rounds));
+  if (settings.max_time_s > 0) add("time limit", fmt::format("{:g} s a case", settings.max_time_s));
+  if (settings.precision_percent > 0)
+    add("precision", fmt::format("{:g}%", settings.precision_percent));
   add("cache", settings.cache);
   if (!run.flat) {
     add("seed", std::to_string(settings.seed));
@@ -208,8 +207,10 @@ Report make_report(const ReportRequest& request) {
   const Html body = element("p class=soft", "kernelproof report") +
                     element(alarming ? "h1 class=bad" : "h1", verdict) +
                     element("p class=soft", device_text(latest.record.device)) +
-                    html::table(cases.overview, "lll") + comparisons + cases.sections +
-                    settings_section(latest);
+                    html::table(cases.overview, "lll") +
+                    element("p class=soft", fmt::format("Times are in microseconds per call; {}.",
+                                                        case_table_legend)) +
+                    comparisons + cases.sections + settings_section(latest);
   return {verdict, html::page(body)};
 }
 

@@ -12,6 +12,7 @@
 #include "reference/softmax/rows.hpp"
 #include "store/flat/flat_run.hpp"
 #include "store/tensors/tensor_file.hpp"
+#include "trace/softmax/flat_traces.hpp"
 
 namespace kernelproof {
 namespace {
@@ -70,8 +71,8 @@ class FlatCaseCheck {
       JsonScanner json(path("analysis.json"));
       const Json analysis = json.value();
       json.finish();
-      audit_.check_figures(file("analysis.json"), "timings", analysis.at("timings"),
-                           flat_timings_json(record));
+      audit_.check_figures(file("analysis.json"), {"timings"}, analysis.at("timings"),
+                           flat_timings_json(record), Keys::exact);
     });
   }
 

@@ -2,7 +2,7 @@
 #include <optional>
 #include <set>
 
-#include "analysis/export/export.hpp"
+#include "analysis/softmax/flat.hpp"
 #include "analysis/summary/summary.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -13,6 +13,7 @@
 #include "store/run/case_file.hpp"
 #include "store/run/evidence_file.hpp"
 #include "store/run/review_bundle.hpp"
+#include "trace/softmax/stages.hpp"
 #include "trace/tasks/schedule.hpp"
 
 namespace kernelproof {
@@ -166,12 +167,13 @@ class CaseExport {
       const std::string name = fmt::format("{}_{}_trace.csv", trace.twin, trace.fixture);
       bundle_.write(folder + name, trace_csv(trace));
       const Schedule schedule = analyze_schedule(traces_.graph, trace);
+      const StageOverlap early = stage_overlap(traces_.graph, trace);
       summaries.emplace_back(Object{{"file", name},
                                     {"tasks", trace.tasks.size()},
                                     {"span_us", schedule.span_us},
-                                    {"b_before_last_a", schedule.b_before_last_a},
-                                    {"c_before_last_a", schedule.c_before_last_a},
-                                    {"c_before_last_b", schedule.c_before_last_b}});
+                                    {"b_before_last_a", early.b_before_last_a},
+                                    {"c_before_last_a", early.c_before_last_a},
+                                    {"c_before_last_b", early.c_before_last_b}});
     }
     return summaries;
   }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "analysis/summary/conditions.hpp"
+#include "analysis/summary/warnings.hpp"
 
 namespace kernelproof {
 namespace {
@@ -35,20 +35,28 @@ Verdict judge(double median, const std::optional<Interval>& interval) {
   return Verdict::same;
 }
 
-void compare(CaseSummary& summary, Question question, const std::string& base_name,
-             const TwinRecord& candidate) {
-  const char* metric =
-      question == Question::graph_replay ? metric::host_single : metric::device_single;
-  const TwinRecord* base = passed_twin(*summary.record, base_name);
-  const Series* above = find_series(*summary.record, base, metric);
-  const Series* below = find_series(*summary.record, &candidate, metric);
-  if (above == nullptr || below == nullptr || base == &candidate) return;
-  std::vector<double> ratios(std::min(above->values.size(), below->values.size()));
-  for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] = above->values[i] / below->values[i];
-  const Quantiles ratio = quantiles(ratios);
-  const auto interval = median_interval(ratios);
-  summary.comparisons.push_back(
-      {question, base, &candidate, metric, ratio, interval, judge(ratio.median, interval)});
+double tick_us(const CaseRecord& record, std::string_view metric) {
+  return (metric == metric::host_single ? record.host_tick_ns : record.device_tick_ns) / 1e3;
+}
+
+// Half a tick more, since times in microseconds are not exact multiples of it.
+bool is_within_ticks(double difference_us, double tick_us) {
+  return std::abs(difference_us) < (least_ticks + 0.5) * tick_us;
+}
+
+void find_noise(CaseSummary& summary, const TimingSummary& timing) {
+  const MetricSummary* worst = nullptr;
+  const auto spread = [](const MetricSummary& metric) {
+    return metric.value.p90 / metric.value.p10;
+  };
+  for (const char* name : {metric::host_single, metric::device_single}) {
+    const MetricSummary* found = find_named(timing.metrics, name);
+    if (found == nullptr || !(spread(*found) > (worst != nullptr ? spread(*worst) : noisy_spread)))
+      continue;
+    if (!is_within_ticks(found->value.p90 - found->value.p10, tick_us(*summary.record, name)))
+      worst = found;
+  }
+  if (worst != nullptr) summary.noisy.push_back({timing.name, *worst});
 }
 
 // The vendor's variant; or the first, if the variants name no bases of their own.
@@ -72,10 +80,37 @@ double TimingSummary::median(std::string_view metric) const {
   return found != nullptr ? found->value.median : nan;
 }
 
+std::optional<Comparison> compare_twins(const CaseRecord& record, Question question,
+                                        const std::string& base_name, const TwinRecord& candidate) {
+  const char* metric =
+      question == Question::graph_replay ? metric::host_single : metric::device_single;
+  const TwinRecord* base = passed_twin(record, base_name);
+  const Series* above = find_series(record, base, metric);
+  const Series* below = find_series(record, &candidate, metric);
+  if (above == nullptr || below == nullptr || base == &candidate) return std::nullopt;
+  std::vector<double> ratios;
+  std::vector<double> differences_us;
+  for (std::size_t i = 0; i < std::min(above->values.size(), below->values.size()); ++i) {
+    ratios.push_back(above->values[i] / below->values[i]);
+    differences_us.push_back(above->values[i] - below->values[i]);
+  }
+  const Quantiles ratio = quantiles(ratios);
+  const auto interval = median_interval(ratios);
+  const bool too_fine =
+      interval && is_within_ticks(quantiles(differences_us).median, tick_us(record, metric));
+  return Comparison{question,
+                    base,
+                    &candidate,
+                    metric,
+                    ratio,
+                    interval,
+                    too_fine ? Verdict::same : judge(ratio.median, interval)};
+}
+
 CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
   CaseSummary summary;
   summary.record = &record;
-  summary.warnings = condition_warnings(record.conditions);
+  summary.rounds = record.round_count(settings);
   for (const Samples& samples : record.samples) {
     if (record.passes(samples.name)) summary.twins.push_back(summarize(samples));
   }
@@ -87,10 +122,18 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
   const std::string versus = settings.versus.empty() ? usual_base(record.twins) : settings.versus;
   for (const TwinRecord& twin : record.twins) {
     if (twin.status != Status::pass) continue;
-    compare(summary, Question::graph_replay, twin_name(twin.variant, Mode::stream), twin);
-    compare(summary, Question::technique, twin_name(twin.improves_on, twin.mode), twin);
-    compare(summary, Question::versus, twin_name(versus, twin.mode), twin);
+    for (const auto& [question, base] :
+         {std::pair{Question::graph_replay, twin_name(twin.variant, Mode::stream)},
+          std::pair{Question::technique, twin_name(twin.improves_on, twin.mode)},
+          std::pair{Question::versus, twin_name(versus, twin.mode)}}) {
+      if (const auto found = compare_twins(record, question, base, twin))
+        summary.comparisons.push_back(*found);
+    }
   }
+  for (const TimingSummary& twin : summary.twins) find_noise(summary, twin);
+  if (const TimingSummary* copy = find_named(summary.baselines, baseline::copy))
+    find_noise(summary, *copy);
+  summary.warnings = case_warnings(summary, settings);
   return summary;
 }
 

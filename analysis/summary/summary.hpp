@@ -30,6 +30,10 @@ enum class Verdict { faster, slower, same, too_few_rounds };
 
 /// Medians that differ by less than this count as the same, however steady the rounds were.
 inline constexpr double least_difference = 0.02;
+/// So do times that differ by no more than this many ticks of their clock, where the run knows it.
+inline constexpr double least_ticks = 2;
+/// A p90 of more than this many times the p10 is noise enough to warn of.
+inline constexpr double noisy_spread = 2;
 
 /// Two twins, paired within each round. The ratio is base / candidate: above 1, the candidate wins.
 struct Comparison {
@@ -42,17 +46,29 @@ struct Comparison {
   Verdict verdict = Verdict::same;
 };
 
+/// The metric of a twin or of the copy whose times are spread most, if that is too much.
+struct Noise {
+  std::string name;
+  MetricSummary metric;
+};
+
 /// Points into the record that it summarises. Only twins that passed have timings or comparisons.
 struct CaseSummary {
   const CaseRecord* record = nullptr;
+  int rounds = 0;
   std::vector<TimingSummary> twins;
   std::vector<TimingSummary> baselines;
   std::vector<TimingSummary> steps;
   std::vector<Comparison> comparisons;
-  std::vector<std::string> warnings;  ///< Throttling, and clocks that moved.
+  std::vector<Noise> noisy;
+  std::vector<std::string>
+      warnings;  ///< Noise, rounds cut short, throttling, and clocks that moved.
 };
 
 CaseSummary summarize_case(const CaseRecord& record, const Settings& settings);
+/// Empty unless both twins have that question's metric.
+std::optional<Comparison> compare_twins(const CaseRecord& record, Question question,
+                                        const std::string& base, const TwinRecord& candidate);
 
 /// Bytes per second, in units of 10^9, by the median device time; NaN if the case states no bytes.
 double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing);
@@ -61,8 +77,6 @@ double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& tim
 /// The copy baseline's median device time over this one's; NaN if there is no such baseline.
 double share_of_copy(const CaseSummary& summary, const TimingSummary& timing);
 
-/// Whether graph replay and each technique paid, in sentences.
-std::vector<std::string> verdict_sentences(const CaseSummary& summary);
 /// What a reader of the times should know, without full stops.
 std::vector<std::string> case_notes(const CaseSummary& summary);
 /// "Intel Xeon, 2 threads, AVX3", marked if it is simulated.
@@ -74,8 +88,9 @@ bool is_other_device(const DeviceInfo& of_case, const DeviceInfo& of_run);
 Json summary_json(const StoredRun& run);
 Json summary_head(const RunRecord& record);
 Json case_json(const CaseSummary& summary);
-/// The `timings` of the flat layout's analysis.json.
-Json flat_timings_json(const CaseRecord& record);
+/// Their parts that the flat layout has too.
+Json timings_json(const std::vector<TimingSummary>& timings);
+Json paired_ratios_json(const CaseSummary& summary);
 
 /// benchmark.json: Google Benchmark's format, with a repetition per round.
 void write_benchmark_json(const StoredRun& run, const Path& path);

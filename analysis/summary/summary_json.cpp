@@ -8,16 +8,6 @@ namespace {
 
 using Object = Json::Object;
 
-Json timings_json(const std::vector<TimingSummary>& timings) {
-  Json json = Object{};
-  for (const TimingSummary& timing : timings) {
-    for (const MetricSummary& metric : timing.metrics) {
-      json[timing.name][metric.name] = to_json(metric.value);
-    }
-  }
-  return json;
-}
-
 Json comparison_json(const Comparison& comparison) {
   constexpr std::array questions = {"graph_replay", "technique", "versus"};
   constexpr std::array verdicts = {"faster", "slower", "same", "too_few_rounds"};
@@ -35,6 +25,18 @@ Json comparison_json(const Comparison& comparison) {
                 {"verdict", verdicts.at(static_cast<std::size_t>(comparison.verdict))}};
 }
 
+}  // namespace
+
+Json timings_json(const std::vector<TimingSummary>& timings) {
+  Json json = Object{};
+  for (const TimingSummary& timing : timings) {
+    for (const MetricSummary& metric : timing.metrics) {
+      json[timing.name][metric.name] = to_json(metric.value);
+    }
+  }
+  return json;
+}
+
 Json paired_ratios_json(const CaseSummary& summary) {
   Object ratios;
   for (const Comparison& comparison : summary.comparisons) {
@@ -45,8 +47,6 @@ Json paired_ratios_json(const CaseSummary& summary) {
   return ratios;
 }
 
-}  // namespace
-
 Json case_json(const CaseSummary& summary) {
   const Json record = encode(*summary.record);
   Json json;
@@ -54,6 +54,12 @@ Json case_json(const CaseSummary& summary) {
                           "libraries", "twins", "graphs", "gates"}) {
     json[key] = record.at(key);
   }
+  json["rounds"] = summary.rounds;
+  for (const char* key : {"stopped_by", "fault", "host_tick_ns", "device_tick_ns"})
+    json[key] = record.at(key);
+  Json::Array noisy;
+  for (const Noise& noise : summary.noisy) noisy.emplace_back(noise.name);
+  json["noisy"] = std::move(noisy);
   json["warnings"] = to_json(summary.warnings);
   json["variants"] = timings_json(summary.twins);
   json["baselines"] = timings_json(summary.baselines);
@@ -87,19 +93,6 @@ Json summary_json(const StoredRun& run) {
   Json json = summary_head(run.record);
   json["cases"] = std::move(cases);
   return json;
-}
-
-Json flat_timings_json(const CaseRecord& record) {
-  const CaseSummary summary = summarize_case(record, {});
-  std::vector<TimingSummary> timings = summary.twins;
-  timings.insert(timings.end(), summary.baselines.begin(), summary.baselines.end());
-  std::size_t lines = 0;
-  for (const auto* list : {&record.samples, &record.baselines}) {
-    for (const Samples& samples : *list) lines += samples.series.at(0).values.size();
-  }
-  return Object{{"samples", lines},
-                {"timing_variants", timings_json(timings)},
-                {"paired_completion_ratios", paired_ratios_json(summary)}};
 }
 
 }  // namespace kernelproof

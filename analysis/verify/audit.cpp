@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/context.hpp"
 #include "core/text/text.hpp"
 #include "store/run/review_bundle.hpp"
 #include "trace/tasks/task_rules.hpp"
@@ -10,48 +11,7 @@
 namespace kernelproof {
 namespace {
 
-constexpr double figure_tolerance = 1e-12;
 constexpr std::size_t max_differences_shown = 3;
-
-bool is_number(const Json& json) {
-  return json.is<double>() || json.is<std::int64_t>() || json.is<std::nullptr_t>();
-}
-
-bool same_figure(double stored, double recomputed) {
-  if (!std::isfinite(recomputed)) return !std::isfinite(stored);
-  return std::abs(stored - recomputed) <= figure_tolerance * std::abs(recomputed);
-}
-
-void find_differences(const std::string& place, const Json& stored, const Json& recomputed,
-                      std::vector<std::string>& found) {
-  const auto inner = [&](const std::string& key) {
-    return place.empty() ? key : place + "." + key;
-  };
-  if (stored.is<Json::Object>() && recomputed.is<Json::Object>()) {
-    for (const auto& [key, value] : stored.object()) {
-      if (const Json* expected = recomputed.find(key)) {
-        find_differences(inner(key), value, *expected, found);
-      } else {
-        found.push_back(inner(key) + " does not follow from the stored data");
-      }
-    }
-    for (const auto& member : recomputed.object()) {
-      if (stored.find(member.first) == nullptr)
-        found.push_back(inner(member.first) + " is missing");
-    }
-  } else if (stored.is<Json::Array>() && recomputed.is<Json::Array>() &&
-             stored.array().size() == recomputed.array().size()) {
-    for (std::size_t i = 0; i < stored.array().size(); ++i) {
-      find_differences(fmt::format("{}[{}]", place, i), stored.array()[i], recomputed.array()[i],
-                       found);
-    }
-  } else if (is_number(stored) && is_number(recomputed)
-                 ? !same_figure(stored.number(), recomputed.number())
-                 : stored != recomputed) {
-    found.push_back(fmt::format("{} is {:.80}, but the stored data give {:.80}", place,
-                                stored.brief(), recomputed.brief()));
-  }
-}
 
 void add_once(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::count(list, item) == 0) list.push_back(item);
@@ -120,19 +80,24 @@ bool Audit::attempt(const std::string& file, const std::function<void()>& check)
   try {
     check();
     return true;
+  } catch (const AccessError& error) {
+    result.obstacles.push_back({printable(file), printable(error.what())});
+  } catch (const PlacedError& error) {
+    problem(file, error.place == root_ / file ? error.cause : error.what());
   } catch (const InputError& error) {
-    const std::string prefix = (root_ / file).string() + ": ";
-    const std::string message = error.what();
-    problem(file, message.substr(message.starts_with(prefix) ? prefix.size() : 0));
+    problem(file, error.what());
   } catch (const ResourceError& error) {
-    problem(file, fmt::format("cannot be checked on this machine: {}", error.what()));
+    result.obstacles.push_back({printable(file), printable(error.what())});
+    result.lacked_resources = true;
   }
   return false;
 }
 
 bool Audit::exists(const std::string& file) const {
-  std::error_code ignored;
-  return std::filesystem::exists(symlink_status(root_ / file, ignored));
+  std::error_code error;
+  // What may not be looked at is not known to be missing.
+  return std::filesystem::exists(symlink_status(root_ / file, error)) ||
+         error == std::errc::permission_denied;
 }
 
 std::set<std::string> Audit::names_in(const std::string& folder) const {
@@ -194,23 +159,24 @@ void Audit::check_trace(const std::string& file, const FoundTrace& found) {
             fmt::format("the trace of {}, fixture {}, breaks the rule {}: {}", found.trace.twin,
                         found.trace.fixture, violation.rule, violation.message()));
   }
-  for (const std::string& warning : check.warnings) {
-    const bool skipped = std::ranges::count(check.unchecked, warning) > 0;
-    add_once(
-        skipped ? result.unchecked : result.warnings,
-        printable(fmt::format("{}, traces of {}: {}", found.file, found.trace.variant, warning)));
-  }
+  const auto placed = [&](const std::string& text) {
+    return printable(fmt::format("{}, traces of {}: {}", found.file, found.trace.variant, text));
+  };
+  for (const std::string& rule : check.unchecked) add_once(result.unchecked, placed(rule));
+  for (const std::string& warning : check.warnings) add_once(result.warnings, placed(warning));
 }
 
-void Audit::check_figures(const std::string& file, const std::string& place, const Json& stored,
-                          const Json& recomputed) {
-  std::vector<std::string> found;
-  find_differences(place, stored, recomputed, found);
-  if (found.size() > max_differences_shown) {
-    found[max_differences_shown] = fmt::format("and {} more", found.size() - max_differences_shown);
-    found.resize(max_differences_shown + 1);
+void Audit::check_figures(const std::string& file, const JsonPath& place, const Json& stored,
+                          const Json& recomputed, Keys keys) {
+  FigureDifferences found = compare_figures(place, stored, recomputed, keys);
+  for (const std::string& key : found.unknown_keys)
+    unchecked(fmt::format("\"{}\" in {}: this version does not know that key", key, file));
+  std::vector<std::string>& wrong = found.differences;
+  if (wrong.size() > max_differences_shown) {
+    wrong[max_differences_shown] = fmt::format("and {} more", wrong.size() - max_differences_shown);
+    wrong.resize(max_differences_shown + 1);
   }
-  if (!found.empty()) problem(file, fmt::format("{}", fmt::join(found, "; ")));
+  if (!wrong.empty()) problem(file, fmt::format("{}", fmt::join(wrong, "; ")));
 }
 
 void Audit::check_times(const std::string& file, const std::string& twin, const Series& series) {
@@ -225,7 +191,8 @@ Verification verify(const Path& folder, const std::vector<Workload>& workloads,
                     const std::string& expected_digest) {
   const FolderKind kind = classify_folder(folder);
   Audit audit(folder, kind);
-  if (!expected_digest.empty() && audit.result.digest != expected_digest) {
+  const bool unread = audit.result.digest.empty() && !audit.result.obstacles.empty();
+  if (!expected_digest.empty() && audit.result.digest != expected_digest && !unread) {
     audit.problem(manifest_name,
                   fmt::format("the digest is {}, not the expected {}",
                               audit.result.digest.empty() ? "unknown" : audit.result.digest,

@@ -5,8 +5,10 @@
 #include <set>
 #include <string>
 
+#include "analysis/verify/derived_figures.hpp"
 #include "analysis/verify/verify.hpp"
 #include "store/flat/flat_layout.hpp"
+#include "store/run/guarded_read.hpp"
 #include "trace/tasks/task_sources.hpp"
 
 namespace kernelproof {
@@ -20,7 +22,8 @@ class Audit {
   const Path& root() const { return root_; }
   void problem(const std::string& file, const std::string& message);
   void unchecked(const std::string& what);
-  /// Runs `check`, and reports an InputError from it as a problem. Returns whether there was none.
+  /// Runs `check`, and reports what it throws as a problem of the file, or as an obstacle of this
+  /// machine. Returns whether it threw nothing.
   bool attempt(const std::string& file, const std::function<void()>& check);
 
   bool exists(const std::string& file) const;
@@ -34,9 +37,8 @@ class Audit {
   void finish();
 
   void check_trace(const std::string& file, const FoundTrace& found);
-  /// Reports where the two differ; numbers may by 1e-12 of their size.
-  void check_figures(const std::string& file, const std::string& place, const Json& stored,
-                     const Json& recomputed);
+  void check_figures(const std::string& file, const JsonPath& place, const Json& stored,
+                     const Json& recomputed, Keys keys = Keys::may_grow);
   /// Each must be finite and positive.
   void check_times(const std::string& file, const std::string& twin, const Series& series);
 
@@ -54,15 +56,14 @@ class Audit {
 };
 
 void audit_run(Audit& audit, const std::vector<Workload>& workloads);
-void audit_flat(Audit& audit);
 
 // The parts of audit_run.
 
 /// Twins, recorded gates, rounds and orders.
 void audit_case_record(Audit& audit, const CaseRecord& record, const Settings& settings);
-/// Tensors, gates and traces.
+/// Tensors, gates and traces. `tensors` is the trial of their file, if that has begun.
 void audit_case_results(Audit& audit, const CaseRecord& record, const Settings& settings,
-                        const Problem* problem);
+                        const Problem* problem, GuardedRead* tensors);
 inline std::string case_file_name(const std::string& name) { return "cases/" + name + ".h5"; }
 inline std::string tensors_file_name(const std::string& name) { return "tensors/" + name + ".h5"; }
 

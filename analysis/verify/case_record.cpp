@@ -34,6 +34,23 @@ class RecordCheck {
     }
   }
 
+  // The rounds also end when no twin is left.
+  void round_count() {
+    if (std::ranges::count(record_.twins, Status::pass, &TwinRecord::status) == 0) return;
+    const int rounds = record_.round_count(settings_);
+    const bool has_precision = settings_.precision_percent > 0;
+    const bool fits = record_.stopped_by == Stop::rounds
+                          ? rounds == settings_.rounds && !has_precision
+                      : record_.stopped_by == Stop::max_time
+                          ? settings_.max_time_s > 0 && rounds >= least_rounds &&
+                                (has_precision || rounds < settings_.rounds)
+                          : has_precision && rounds >= settings_.rounds;
+    if (!fits) {
+      problem(fmt::format("it has {}, which the settings in run.json, with {}, cannot have given",
+                          count_of(rounds, "round"), settings_.rounds));
+    }
+  }
+
   void samples() {
     std::vector<const Samples*> entered;  // In the order that the seed shuffles.
     for (const TwinRecord& twin : record_.twins) {
@@ -89,8 +106,8 @@ class RecordCheck {
   }
 
   void per_round(const std::string& what, std::size_t values) {
-    if (std::cmp_equal(values, settings_.rounds)) return;
-    problem(fmt::format("{} has {} rounds, not {}", what, values, settings_.rounds));
+    if (std::cmp_equal(values, record_.round_count(settings_))) return;
+    problem(fmt::format("{} has {} rounds, not {}", what, values, record_.round_count(settings_)));
   }
 
   void whole(const std::string& name, const Samples* samples,
@@ -137,6 +154,7 @@ class RecordCheck {
 void audit_case_record(Audit& audit, const CaseRecord& record, const Settings& settings) {
   RecordCheck check(audit, record, settings);
   check.statuses();
+  check.round_count();
   check.samples();
 }
 

@@ -28,14 +28,15 @@ class ResultCheck {
         case_file_(case_file_name(record.name())),
         tensors_file_(tensors_file_name(record.name())) {}
 
-  void tensors() {
+  void tensors(GuardedRead* trial) {
     if (audit_.is_omitted(tensors_file_)) {
       return audit_.unchecked("the outputs of the cases whose tensors/ are omitted");
     }
     const Path path = audit_.root() / tensors_file_;
-    if (!audit_.require(tensors_file_) ||
-        !audit_.attempt(tensors_file_, [&] { require_harmless_hdf5(path); }))
-      return;
+    const auto try_file = [&] {
+      trial != nullptr ? trial->wait() : GuardedRead::of_tensors(path).wait();
+    };
+    if (!audit_.require(tensors_file_) || !audit_.attempt(tensors_file_, try_file)) return;
     for (int fixture = 0; fixture < fixture_count; ++fixture) {
       const auto check = [&] {
         EvidenceReader reader(path);
@@ -173,10 +174,10 @@ class ResultCheck {
 }  // namespace
 
 void audit_case_results(Audit& audit, const CaseRecord& record, const Settings& settings,
-                        const Problem* problem) {
+                        const Problem* problem, GuardedRead* tensors) {
   if (record.status == Status::error) return;
   ResultCheck check(audit, record, settings, problem);
-  check.tensors();
+  check.tensors(tensors);
   audit.attempt(case_file_name(record.name()), [&] { check.traces(); });
 }
 

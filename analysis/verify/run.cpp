@@ -1,5 +1,4 @@
-// A run or a review bundle. Cases and derived files are taken a piece at a time, so that memory
-// does not grow with their number.
+// A run or a review bundle. Each case is read once, and the derived files a piece at a time.
 #include <algorithm>
 #include <deque>
 
@@ -7,7 +6,6 @@
 #include "analysis/verify/audit.hpp"
 #include "core/text/json_scanner.hpp"
 #include "core/text/text.hpp"
-#include "store/run/case_file.hpp"
 
 namespace kernelproof {
 namespace {
@@ -51,23 +49,43 @@ const Problem* known_problem(Audit& audit, const CaseRecord& record, const Setti
     return nullptr;
   }
   audit.unchecked(
-      fmt::format("the outputs of {}, revision {}: this binary does not know that "
-                  "problem, so use the program that made the run",
+      fmt::format("the outputs were not rechecked: this program does not know {}, revision {}. Run "
+                  "`verify` from the program that made the run",
                   stored.name, stored.revision));
   return nullptr;
 }
 
-// Returns whether the case can be read.
-bool audit_case(Audit& audit, const RunRecord& run, const std::string& name,
-                const std::vector<Workload>& workloads) {
+using Records = std::map<std::string, CaseRecord>;  // Of the cases that can be read.
+
+// The reads of a case's two files, begun while the cases before it are judged.
+struct ReadAhead {
+  ReadAhead(const Audit& audit, const std::string& name) {
+    const auto begin = [&](const std::string& file, auto read) -> std::optional<GuardedRead> {
+      if (!stays_inside(audit.root(), file) || !audit.exists(file)) return std::nullopt;
+      try {
+        return read(audit.root() / file);
+      } catch (const ResourceError&) {
+        return std::nullopt;  // It is tried again in its turn.
+      }
+    };
+    of_case = begin(case_file_name(name), &GuardedRead::of_case);
+    of_tensors = begin(tensors_file_name(name), &GuardedRead::of_tensors);
+  }
+
+  std::optional<GuardedRead> of_case;
+  std::optional<GuardedRead> of_tensors;
+};
+
+std::optional<CaseRecord> audit_case(Audit& audit, const RunRecord& run, const std::string& name,
+                                     const std::vector<Workload>& workloads, ReadAhead& ahead) {
   const std::string file = case_file_name(name);
   CaseRecord record;
   const auto read = [&] {
-    require_harmless_hdf5(audit.root() / file);
-    record = read_case_record(audit.root() / file);
+    if (!ahead.of_case) ahead.of_case = GuardedRead::of_case(audit.root() / file);
+    record = ahead.of_case->record();
     if (record.name() != name) throw InputError("it holds the case " + record.name());
   };
-  if (!audit.require(file) || !audit.attempt(file, read)) return false;
+  if (!audit.require(file) || !audit.attempt(file, read)) return std::nullopt;
   if ((record.device.simulated && !run.device.simulated) ||
       (record.device.software && !run.device.software)) {
     audit.problem(
@@ -77,8 +95,28 @@ bool audit_case(Audit& audit, const RunRecord& run, const std::string& name,
   }
   audit_case_record(audit, record, run.settings);
   audit_case_results(audit, record, run.settings,
-                     known_problem(audit, record, run.settings, workloads));
-  return true;
+                     known_problem(audit, record, run.settings, workloads),
+                     ahead.of_tensors ? &*ahead.of_tensors : nullptr);
+  return record;
+}
+
+Records audit_cases(Audit& audit, const RunRecord& run, const std::vector<Workload>& workloads) {
+  constexpr std::size_t cases_ahead = 3;
+  Records records;
+  std::set<std::string> seen;
+  std::deque<ReadAhead> reads;
+  auto unread = run.planned_cases.begin();
+  for (const std::string& name : run.planned_cases) {
+    while (reads.size() < cases_ahead && unread != run.planned_cases.end())
+      reads.emplace_back(audit, *unread++);
+    if (!seen.insert(name).second) {
+      audit.problem(record_name, fmt::format("it plans {} twice", name));
+    } else if (auto record = audit_case(audit, run, name, workloads, reads.front())) {
+      records[name] = std::move(*record);
+    }
+    reads.pop_front();
+  }
+  return records;
 }
 
 // Compares a file's object with `head`, but leaves the value of `long_key` to `check_long`.
@@ -97,11 +135,11 @@ void audit_derived(Audit& audit, const std::string& file, const Json& head,
     });
     json.finish();
     if (!found) audit.problem(file, long_key + " is missing");
-    audit.check_figures(file, "", rest, head);
+    audit.check_figures(file, {}, rest, head);
   });
 }
 
-void audit_summary(Audit& audit, const RunRecord& run, const std::set<std::string>& readable) {
+void audit_summary(Audit& audit, const RunRecord& run, const Records& records) {
   audit_derived(audit, summary_name, summary_head(run), "cases", [&](JsonScanner& json) {
     std::set<std::string> expected(run.planned_cases.begin(), run.planned_cases.end());
     json.members([&](std::string_view key) {
@@ -110,10 +148,9 @@ void audit_summary(Audit& audit, const RunRecord& run, const std::set<std::strin
       if (expected.erase(name) == 0) {
         audit.problem(summary_name,
                       fmt::format("cases.{} is no planned case, or is there twice", name));
-      } else if (readable.contains(name)) {
-        const CaseRecord record = read_case_record(RunFolder(audit.root()).case_path(name));
-        audit.check_figures(summary_name, "cases." + name, stored,
-                            case_json(summarize_case(record, run.settings)));
+      } else if (records.contains(name)) {
+        audit.check_figures(summary_name, {"cases", name}, stored,
+                            case_json(summarize_case(records.at(name), run.settings)));
       }
     });
     for (const std::string& name : expected)
@@ -121,16 +158,15 @@ void audit_summary(Audit& audit, const RunRecord& run, const std::set<std::strin
   });
 }
 
-void audit_benchmark_json(Audit& audit, const RunRecord& run) {
+void audit_benchmark_json(Audit& audit, const RunRecord& run, const Records& records) {
   audit_derived(audit, benchmark_name, benchmark_head(run), "benchmarks", [&](JsonScanner& json) {
     std::deque<Json> expected;
     auto next_case = run.planned_cases.begin();
     int families = 0;
     const auto has_more = [&] {
       while (expected.empty() && next_case != run.planned_cases.end()) {
-        const Json::Array entries = benchmark_entries(
-            read_case_record(RunFolder(audit.root()).case_path(*next_case++)), families);
-        expected.assign(entries.begin(), entries.end());
+        for (Json& entry : benchmark_entries(records.at(*next_case++), families))
+          expected.push_back(std::move(entry));
       }
       return !expected.empty();
     };
@@ -140,8 +176,8 @@ void audit_benchmark_json(Audit& audit, const RunRecord& run) {
     json.items([&, index = 0]() mutable {
       if (!sound()) return json.skip();
       if (!has_more()) throw InputError("it has more repetitions than there are samples");
-      audit.check_figures(benchmark_name, fmt::format("benchmarks[{}]", index++), json.value(),
-                          expected.front());
+      audit.check_figures(benchmark_name, {"benchmarks", fmt::format("[{}]", index++)},
+                          json.value(), expected.front());
       expected.pop_front();
     });
     if (sound() && has_more())
@@ -160,24 +196,17 @@ void audit_run(Audit& audit, const std::vector<Workload>& workloads) {
   audit.result.simulated = run.device.simulated;
   if (run.planned_cases.empty() && run.shard.count == 1)
     audit.problem(record_name, "it plans no case");
-  std::set<std::string> planned;
-  std::set<std::string> readable;
-  for (const std::string& name : run.planned_cases) {
-    if (!planned.insert(name).second) {
-      audit.problem(record_name, fmt::format("it plans {} twice", name));
-    } else if (audit_case(audit, run, name, workloads)) {
-      readable.insert(name);
-    }
-  }
+  const Records records = audit_cases(audit, run, workloads);
+  const std::set<std::string> planned(run.planned_cases.begin(), run.planned_cases.end());
   for (const char* folder : {"cases", "tensors"}) {
     for (const Path name : audit.names_in(folder)) {
       if (name.extension() != ".h5" || planned.contains(name.stem())) continue;
       audit.problem(folder / name, "belongs to no planned case");
     }
   }
-  audit_summary(audit, run, readable);
-  if (readable.size() == run.planned_cases.size()) {
-    audit_benchmark_json(audit, run);
+  audit_summary(audit, run, records);
+  if (records.size() == run.planned_cases.size()) {
+    audit_benchmark_json(audit, run, records);
   } else {
     audit.unchecked("benchmark.json, and the summaries of the cases that cannot be read");
   }

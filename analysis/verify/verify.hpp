@@ -7,20 +7,13 @@
 
 #include <kernelproof/variant.hpp>
 
-#include "core/system/files.hpp"
+#include "analysis/softmax/flat.hpp"
 
 namespace kernelproof {
 
 struct FileFinding {
   std::string file;  ///< Relative to the folder.
   std::string message;
-};
-
-/// One softmax output of the flat layout, against float64.
-struct OutputErrors {
-  std::string file;
-  double max_error = 0;
-  double max_row_sum_error = 0;
 };
 
 struct Verification {
@@ -31,11 +24,20 @@ struct Verification {
   std::int64_t traces_rechecked = 0;
   std::int64_t outputs_rechecked = 0;  ///< One per twin and fixture.
   std::vector<FileFinding> problems;
+  /// What this machine or this user could not do. It says nothing about the evidence.
+  std::vector<FileFinding> obstacles;
+  bool lacked_resources = false;  ///< One of them is a want of memory, processes or descriptors.
   std::vector<std::string> unchecked;
   std::vector<std::string> warnings;
   /// Variants that the run itself reports as wrong, crashed or hung. No time rests on them.
   std::vector<std::string> recorded_failures;
   std::vector<OutputErrors> outputs;
+
+  /// If `strict`, nothing may be unchecked or failed either.
+  bool holds(bool strict) const {
+    return problems.empty() && obstacles.empty() &&
+           (!strict || (unchecked.empty() && recorded_failures.empty()));
+  }
 };
 
 /// Takes a run, a review bundle, a flat bundle or a flat case folder, and throws InputError for

@@ -41,13 +41,19 @@ DeviceChoice choose_named(const DeviceRequest& request, const BackendReport& rep
     labels.push_back(device_label(device));
   }
   if (labels.empty())
-    throw ResourceError(fmt::format("no {} device: {}", report.name, report.reason));
+    throw ResourceError(fmt::format("no {} device: {}", report.name, report.reason()));
   throw ResourceError(fmt::format("no usable device {}:{}; choose from {}{}", report.name,
                                   *request.index, list_text(labels),
-                                  report.reason.empty() ? "" : "; " + report.reason));
+                                  report.reason().empty() ? "" : "; " + report.reason()));
 }
 
 }  // namespace
+
+std::string BackendReport::reason() const {
+  std::vector<std::string> texts;
+  for (const Obstacle& obstacle : obstacles) texts.push_back(obstacle.text());
+  return fmt::format("{}", fmt::join(texts, ". "));
+}
 
 std::vector<std::string> known_backends() {
   std::vector<std::string> names;
@@ -96,12 +102,13 @@ DeviceChoice choose_device(const DeviceRequest& request, const std::vector<Backe
                                      ? "these workloads have no GPU variant in this binary"
                                      : fmt::format("the first usable {} device", report.name)};
     }
-    const std::string reason = report.devices.empty()
-                                   ? report.reason
-                                   : "only a software device; `--device vulkan` runs on it "
-                                     "(lavapipe), but its times are not a GPU's";
-    obstacles.push_back(fmt::format("{}: {}", report.name, reason));
-    passed_over.push_back(fmt::format("no usable {} GPU ({})", report.name, split(reason, ';')[0]));
+    const Obstacle obstacle =
+        report.devices.empty()
+            ? report.obstacles.at(0)
+            : Obstacle{"only a software device",
+                       "`--device vulkan` runs on it (lavapipe), but its times are not a GPU's"};
+    obstacles.push_back(fmt::format("{}: {}", report.name, obstacle.text()));
+    passed_over.push_back(fmt::format("no usable {} GPU ({})", report.name, obstacle.cause));
   }
   throw ResourceError(
       fmt::format("no device can run these workloads. {}", fmt::join(obstacles, ". ")));

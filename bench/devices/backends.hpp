@@ -10,11 +10,22 @@
 
 namespace kernelproof {
 
+/// Why a device cannot be used, and what to do about it.
+struct Obstacle {
+  std::string cause;
+  std::string remedy;
+
+  std::string text() const { return remedy.empty() ? cause : cause + "; " + remedy; }
+};
+
 /// What one backend offers on this machine.
 struct BackendReport {
   std::string name;
   std::vector<DeviceInfo> devices;
-  std::string reason;  ///< Why there are none, or why one is left out, and what to do.
+  std::vector<Obstacle> obstacles;  ///< Why there are none, or why some are left out.
+
+  /// All the obstacles; empty if there is none.
+  std::string reason() const;
 };
 
 struct DeviceChoice {
@@ -26,7 +37,7 @@ struct DeviceChoice {
 std::vector<std::string> known_backends();
 std::vector<std::string> built_backends();
 
-// These two open devices, so only a child process calls them.
+// These two open devices, so a process that has children calls neither.
 
 BackendReport probe_backend(const std::string& backend, int threads);
 std::unique_ptr<Device> open_device(const DeviceInfo& device, int threads);

@@ -81,6 +81,12 @@ class Device {
   virtual void start_timer(TimerOptions options) = 0;
   virtual void stop_timer() = 0;
   virtual DeviceTimes read_timer() = 0;
+  /// The shortest step of that timer.
+  virtual double timer_tick_ns() const = 0;
+
+  /// While a device rests, none of its threads spins and the calling thread is as it was found.
+  virtual void rest() {}
+  virtual void wake() {}
 
   /// Ways to copy these bytes. The fastest becomes the `copy` baseline.
   virtual std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,

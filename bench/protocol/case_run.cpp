@@ -2,37 +2,43 @@
 
 #include <algorithm>
 
+#include "core/failure.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
+
+void Twin::require_whole_guards() const {
+  const std::string damage = prepared->guard_damage();
+  if (damage.empty()) return;
+  prepared->reset();  // Or the next twin would be blamed too.
+  throw InputError(damage);
+}
 
 void CaseRun::fail(Twin& twin, const std::string& reason) {
   if (!twin.passing()) return;
   twin.record->status = Status::fail;
   twin.record->reason = reason;
-  observer.twin_failed(*twin.record);
+  workspace.observer.twin_failed(*twin.record);
 }
 
 bool CaseRun::attempt(Twin& twin, const std::string& activity,
                       const std::function<void()>& action) {
   if (!twin.passing()) return false;
-  observer.doing(twin.record->name, activity);
+  workspace.observer.doing(twin.record->name, activity);
   const NamedRange range(device, twin.record->name);
   try {
     action();
   } catch (const DeviceLost&) {
     throw;
-  } catch (const ResourceError&) {
-    throw;
   } catch (const Unavailable& error) {
     device.recover();
     twin.record->status = Status::unavailable;
     twin.record->reason = error.what();
-  } catch (const std::exception& error) {
+  } catch (const std::exception&) {
     device.recover();
-    fail(twin, fmt::format("{}: {}", activity, error.what()));
+    fail(twin, fmt::format("{}: {}", activity, Failure::current().message));
   }
-  observer.doing("", activity);
+  workspace.observer.doing("", activity);
   return twin.passing();
 }
 
@@ -45,6 +51,23 @@ void CaseRun::add_gate(Twin& twin, int fixture, const GateRecord& gate) {
 
 void CaseRun::add_note(const std::string& note) {
   if (std::ranges::count(record.notes, note) == 0) record.notes.push_back(note);
+}
+
+std::vector<Twin*> CaseRun::passing_twins() {
+  std::vector<Twin*> passing;
+  for (Twin& twin : twins) {
+    if (twin.passing()) passing.push_back(&twin);
+  }
+  return passing;
+}
+
+Subject CaseRun::subject_of(Twin& twin) const {
+  return {.call = twin.call,
+          .restore = [&twin](double expected_us) { twin.prepared->restore(expected_us); },
+          .call_us = twin.call_us,
+          .batch = twin.record->batch,
+          .can_hold = twin.can_hold,
+          .cold = settings.cache == "cold"};
 }
 
 Call make_call(Device& device, const PreparedVariant& prepared, Mode mode) {

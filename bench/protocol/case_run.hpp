@@ -6,19 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "bench/protocol/measure.hpp"
 #include "bench/protocol/prepared_variant.hpp"
 
 namespace kernelproof {
-
-/// Told what the case is doing, so that a crash or a hang can be blamed.
-class Observer {
- public:
-  virtual ~Observer() = default;
-  /// `twin` is empty while no variant's code runs.
-  virtual void doing(const std::string& twin, const std::string& activity) = 0;
-  virtual void progress(double fraction) = 0;
-  virtual void twin_failed(const TwinRecord& twin) = 0;
-};
 
 struct Twin {
   TwinRecord* record = nullptr;
@@ -27,8 +18,11 @@ struct Twin {
   Call call;
   bool can_hold = false;  ///< A call can be queued in full without waiting for the device.
   bool has_steps = false;
+  double call_us = 0;  ///< What a call costs, once it has been warmed up.
 
   bool passing() const { return record->status == Status::pass; }
+  /// Throws, naming the place, if a call has written out of bounds.
+  void require_whole_guards() const;
 };
 
 struct CaseRun {
@@ -36,7 +30,6 @@ struct CaseRun {
   const Settings& settings;
   Device& device;
   Workspace& workspace;
-  Observer& observer;
   CaseRecord& record;
   std::vector<Twin> twins;
 
@@ -48,6 +41,9 @@ struct CaseRun {
   /// Stores a gate's result, and fails the twin if it is bad.
   void add_gate(Twin& twin, int fixture, const GateRecord& gate);
   void add_note(const std::string& note);
+
+  std::vector<Twin*> passing_twins();
+  Subject subject_of(Twin& twin) const;
 };
 
 /// Enqueues a prepared variant's launches, or replays a new capture of them.
@@ -57,8 +53,8 @@ Call make_call(Device& device, const PreparedVariant& prepared, Mode mode);
 void prepare_twins(CaseRun& run);
 /// Runs each passing twin on these inputs and judges it.
 Evidence gate_twins(CaseRun& run, const Tensors& inputs, int fixture);
-/// The warm-ups and the timed rounds.
-void time_twins(CaseRun& run);
+/// Calls each passing twin until its times have settled, and sizes its batch by them.
+void warm_up_twins(CaseRun& run);
 /// Records and checks the task traces of each passing twin, on each gated fixture.
 CaseTraces trace_twins(CaseRun& run, const std::vector<Evidence>& fixtures);
 /// Further rounds under the backend's profiler, if it has one.

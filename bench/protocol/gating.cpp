@@ -18,16 +18,17 @@ Evidence gate_twins(CaseRun& run, const Tensors& inputs, int fixture) {
   Evidence evidence{run.workspace.spec, inputs, {}};
   std::vector<Twin*> ran;
   for (Twin& twin : run.twins) {
+    Tensors outputs;
     const bool finished = run.attempt(twin, activity, [&] {
       twin.prepared->reset();
       twin.call();
       run.device.synchronize();
       twin.prepared->run_probes();
+      outputs = twin.prepared->download_outputs();
     });
     if (!finished) continue;
     run.add_gate(twin, fixture, damage_gate("guard_bytes", twin.prepared->guard_damage()));
     run.add_gate(twin, fixture, damage_gate("inputs_unchanged", twin.prepared->input_damage()));
-    Tensors outputs = twin.prepared->download_outputs();
     share_equal_outputs(outputs, evidence.twins);
     evidence.twins.push_back(
         {twin.record->name, twin.record->variant, twin.record->deterministic, std::move(outputs)});

@@ -1,20 +1,42 @@
 #include "bench/protocol/measure.hpp"
 
 #include <algorithm>
+#include <bit>
 
+#include "core/statistics.hpp"
 #include "core/system/clock.hpp"
 
 namespace kernelproof {
+namespace {
+
+constexpr double batch_length_us = 5000;
+// Beside such a call the device's timer costs nothing, so a batch of one is a single call too.
+constexpr double slow_call_us = 10'000;
+
+}  // namespace
+
+int batch_for(double call_us) {
+  return static_cast<int>(std::bit_floor(
+      static_cast<unsigned>(std::clamp<double>(batch_length_us / call_us, 1, largest_batch))));
+}
 
 void untimed_call(Device& device, const Subject& subject) {
-  subject.restore();
+  subject.restore(subject.call_us);
   subject.call();
   device.synchronize();
 }
 
 void prepare_single_call(Device& device, const Subject& subject) {
-  subject.restore();
+  subject.restore(subject.call_us);
   if (subject.cold) device.evict_cache();
+}
+
+double time_on_host(Device& device, const Subject& subject) {
+  prepare_single_call(device, subject);
+  const std::int64_t start_ns = now_ns();
+  subject.call();
+  device.synchronize();
+  return elapsed_us(start_ns);
 }
 
 DeviceTimes time_on_device(Device& device, const Subject& subject, bool steps) {
@@ -35,17 +57,13 @@ void append_steps(Samples& samples, const DeviceTimes& times, std::size_t round)
 }
 
 Sample measure(Device& device, const Subject& subject) {
+  const bool single_is_batch =
+      subject.batch == 1 && subject.call_us >= slow_call_us && !subject.cold;
   untimed_call(device, subject);
-
-  prepare_single_call(device, subject);
-  const std::int64_t single_ns = now_ns();
-  subject.call();
-  device.synchronize();
-  const double host_single_us = elapsed_us(single_ns);
-
+  const double host_single_us = single_is_batch ? 0 : time_on_host(device, subject);
   const double device_single_us = time_on_device(device, subject).total_us;
 
-  subject.restore();
+  subject.restore(subject.batch * subject.call_us);
   device.start_timer({});
   const std::int64_t batch_ns = now_ns();
   for (int i = 0; i < subject.batch; ++i) subject.call();
@@ -54,7 +72,7 @@ Sample measure(Device& device, const Subject& subject) {
   device.synchronize();
   const double batch_us = elapsed_us(batch_ns);
 
-  return {{metric::host_single, host_single_us},
+  return {{metric::host_single, single_is_batch ? batch_us : host_single_us},
           {metric::device_single, device_single_us},
           {metric::host_enqueue, enqueue_us / subject.batch},
           {metric::host_batch, batch_us / subject.batch},
@@ -69,28 +87,31 @@ Sample measure_empty_sync(Device& device) {
   return {{metric::host_single, host_single_us}};
 }
 
-CopyBaseline::CopyBaseline(Device& device, std::int64_t bytes, int batch, bool cold) {
+CopyBaseline::CopyBaseline(Device& device, Observer& observer, std::int64_t bytes, int batch,
+                           bool cold) {
   const std::size_t each_way = std::max<std::int64_t>(bytes / 2, 1);
   from_ = device.allocate(each_way);
   to_ = device.allocate(each_way);
   device.fill(from_.get(), std::byte{0x5A}, each_way);
 
   // Interleaved trials, judged by their medians, so that a disturbance does not pick the winner.
-  constexpr int trials = 7;
   const std::vector<Call> candidates = device.copy_candidates(to_.get(), from_.get(), each_way);
   std::vector<std::vector<double>> times_us(candidates.size());
-  subject_.batch = batch;
+  subject_.restore = [&observer](double expected_us) { observer.calling(expected_us); };
   subject_.cold = cold;
-  for (int trial = 0; trial < trials; ++trial) {
+  const std::int64_t start_ns = now_ns();
+  for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 200'000); ++trial) {
     for (std::size_t i = 0; i < candidates.size(); ++i) {
       subject_.call = candidates[i];
       untimed_call(device, subject_);
       times_us[i].push_back(time_on_device(device, subject_).total_us);
     }
   }
-  for (std::vector<double>& times : times_us) std::ranges::sort(times);
-  const auto median = [](const std::vector<double>& sorted) { return sorted[trials / 2]; };
-  subject_.call = candidates[std::ranges::min_element(times_us, {}, median) - times_us.begin()];
+  const auto median = [](const std::vector<double>& times) { return quantiles(times).median; };
+  const auto fastest = std::ranges::min_element(times_us, {}, median);
+  subject_.call = candidates[fastest - times_us.begin()];
+  subject_.call_us = median(*fastest);
+  subject_.batch = batch > 0 ? batch : batch_for(subject_.call_us);
 }
 
 }  // namespace kernelproof

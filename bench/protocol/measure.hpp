@@ -4,13 +4,21 @@
 #include <functional>
 
 #include "bench/devices/device.hpp"
+#include "bench/protocol/observer.hpp"
 #include "bench/protocol/rounds.hpp"
 
 namespace kernelproof {
 
+inline constexpr int largest_batch = 32;
+/// Enough calls to spread the cost of waiting for the device. It is a power of two, so that it
+/// seldom differs between two runs.
+int batch_for(double call_us);
+
 struct Subject {
   Call call;
-  std::function<void()> restore = [] {};  ///< Untimed, before each single call and each batch.
+  /// Untimed, before each single call and each batch. It is told how long that should take.
+  std::function<void(double expected_us)> restore = [](double) {};
+  double call_us = 0;
   int batch = 1;
   bool can_hold = true;
   bool cold = false;
@@ -21,6 +29,8 @@ Sample measure(Device& device, const Subject& subject);
 void untimed_call(Device& device, const Subject& subject);
 /// Makes the state that a single call starts from.
 void prepare_single_call(Device& device, const Subject& subject);
+/// One call to completion, by the host's clock.
+double time_on_host(Device& device, const Subject& subject);
 /// One call by the device's timer.
 DeviceTimes time_on_device(Device& device, const Subject& subject, bool steps = false);
 /// A step that recurs within the call is summed.
@@ -32,7 +42,8 @@ Sample measure_empty_sync(Device& device);
 /// The device's fastest way, found by trial, to read and write `bytes` in all.
 class CopyBaseline {
  public:
-  CopyBaseline(Device& device, std::int64_t bytes, int batch, bool cold);
+  /// With a `batch` of 0, it is sized by the copy's cost.
+  CopyBaseline(Device& device, Observer& observer, std::int64_t bytes, int batch, bool cold);
   const Subject& subject() const { return subject_; }
 
  private:

@@ -7,8 +7,11 @@
 
 namespace kernelproof {
 
-Workspace::Workspace(Device& on, Case spec_of_case, Tensors constant_tensors)
-    : device(on), spec(std::move(spec_of_case)), constants(std::move(constant_tensors)) {
+Workspace::Workspace(Device& on, Observer& watcher, Case spec_of_case, Tensors constant_tensors)
+    : device(on),
+      observer(watcher),
+      spec(std::move(spec_of_case)),
+      constants(std::move(constant_tensors)) {
   for (const Buffer& buffer : spec.buffers) buffers.emplace_back(device, buffer, "");
 }
 
@@ -38,18 +41,21 @@ std::vector<Buffer> PreparedVariant::own_outputs() const {
 }
 
 void PreparedVariant::run_probes() const {
+  workspace_.observer.calling(0);
   for (const Launch& probe : probes_) workspace_.device.enqueue(probe);
   workspace_.device.synchronize();
 }
 
 void PreparedVariant::reset() {
+  workspace_.observer.calling(0);
   for (GuardedBuffer* buffer : all_) buffer->reset();
   if (records_ != nullptr) {
     workspace_.device.fill(records_->data(), std::byte{0}, buffer_bytes(records_->spec()));
   }
 }
 
-void PreparedVariant::restore() {
+void PreparedVariant::restore(double expected_us) {
+  workspace_.observer.calling(expected_us);
   for (GuardedBuffer* buffer : all_) buffer->restore();
 }
 

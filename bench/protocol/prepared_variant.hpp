@@ -7,16 +7,18 @@
 #include <vector>
 
 #include "bench/devices/guarded_buffer.hpp"
+#include "bench/protocol/observer.hpp"
 
 namespace kernelproof {
 
 /// What all variants of a case share.
 struct Workspace {
-  Workspace(Device& on, Case spec_of_case, Tensors constant_tensors);
+  Workspace(Device& on, Observer& watcher, Case spec_of_case, Tensors constant_tensors);
   /// Takes effect at the next reset.
   void set_inputs(const Tensors& inputs);
 
   Device& device;
+  Observer& observer;
   Case spec;
   Tensors constants;
   GuardedBuffers buffers;
@@ -33,9 +35,10 @@ class PreparedVariant final : public Setup {
   void run_probes() const;
   std::vector<Buffer> own_outputs() const;
 
-  /// These cover the case's buffers and the variant's own. See GuardedBuffer.
+  /// These cover the case's buffers and the variant's own. See GuardedBuffer. Every call follows
+  /// one of the first two, so they tell the observer.
   void reset();
-  void restore();
+  void restore(double expected_us = 0);
   std::string guard_damage() const;
   std::string input_damage() const;
   Tensors download_outputs() const;

@@ -7,11 +7,10 @@
 namespace kernelproof {
 namespace {
 
-constexpr int usual_batch = 32;
 // More launches than this can fill the device's queue, and then submission waits for the device.
 constexpr int max_queued_launches = 512;
 
-void warm(CaseRun& run, Twin& twin) {
+void first_call(CaseRun& run, Twin& twin) {
   twin.prepared = std::make_shared<PreparedVariant>(run.workspace, *twin.variant);
   twin.call = make_call(run.device, *twin.prepared, Mode::stream);
   run.device.start_timer({.steps = true});
@@ -41,7 +40,7 @@ GraphRecord capture(CaseRun& run, Twin& twin) {
 }
 
 void prepare_pair(CaseRun& run, Twin& stream, Twin& graph) {
-  if (!run.attempt(stream, "preparing and warming up", [&] { warm(run, stream); })) {
+  if (!run.attempt(stream, "preparing and warming up", [&] { first_call(run, stream); })) {
     graph.record->status = stream.record->status;
     graph.record->reason = stream.record->reason;
     return;
@@ -56,7 +55,8 @@ void prepare_pair(CaseRun& run, Twin& stream, Twin& graph) {
   // What cannot be captured may wait for the device, and would wait for ever behind a hold.
   graph.can_hold = true;
   stream.can_hold = launches > 0 && launches <= max_queued_launches;
-  const int batch = std::clamp(max_queued_launches / std::max(launches, 1), 1, usual_batch);
+  const int batch = std::clamp(max_queued_launches / std::max(launches, 1), 1,
+                               largest_batch);  // Until its cost is known.
   for (Twin* twin : {&stream, &graph}) {
     twin->record->batch = run.settings.batch > 0 ? run.settings.batch : batch;
     twin->record->own_outputs = stream.prepared->own_outputs();

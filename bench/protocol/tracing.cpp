@@ -42,10 +42,9 @@ Finding check_traced_outputs(const CaseRun& run, const Twin& twin, const Prepare
 
 Finding check_rules(CaseRun& run, const TaskGraph& graph, const TaskTrace& trace) {
   const TraceCheck check = check_task_trace(graph, trace, run.device.info());
-  for (const std::string& warning : check.warnings) {
-    const bool general = std::ranges::count(check.unchecked, warning) > 0;
-    run.add_note(general ? warning : fmt::format("trace of {}: {}", trace.twin, warning));
-  }
+  for (const std::string& rule : check.unchecked) run.add_note(rule);
+  for (const std::string& warning : check.warnings)
+    run.add_note(fmt::format("trace of {}: {}", trace.twin, warning));
   std::vector<std::string> breaches;
   for (const Violation& violation : check.violations) {
     breaches.push_back(fmt::format("rule {}: {}", violation.rule, violation.message()));

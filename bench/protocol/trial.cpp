@@ -37,7 +37,8 @@ Tensors run_variant(Workspace& workspace, const Variant& variant, int timed_call
                     CaseRecord& record) {
   Device& device = workspace.device;
   PreparedVariant prepared(workspace, variant);
-  const Subject subject{make_call(device, prepared, Mode::stream), [&] { prepared.restore(); }};
+  const Subject subject{make_call(device, prepared, Mode::stream),
+                        [&](double expected_us) { prepared.restore(expected_us); }};
   untimed_call(device, subject);
   if (const std::string damage = prepared.guard_damage() + prepared.input_damage(); !damage.empty())
     throw InputError(damage);
@@ -57,11 +58,12 @@ void write_trial_request(const RunFolder& folder, const Case& spec, const Tensor
   save(folder, request_name, record, {spec, inputs, {}});
 }
 
-void serve_trial(const RunFolder& folder, const Variant& variant, Device& device, int timed_calls) {
+void serve_trial(const RunFolder& folder, const Variant& variant, Device& device,
+                 Observer& observer, int timed_calls) {
   CaseRecord record = read_case_record(folder.case_path(request_name));
   const Case spec = record.problem.spec;
   const Tensors inputs = load(folder, request_name, spec, is_read, "");
-  Workspace workspace(device, spec, inputs);
+  Workspace workspace(device, observer, spec, inputs);
   workspace.set_inputs(inputs);
   Tensors outputs;
   try {

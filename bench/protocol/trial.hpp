@@ -14,11 +14,12 @@ struct Trial {
   std::vector<Series> steps_us;  ///< A value for each timed call.
 };
 
-// A trial passes between the parent and its child through a run's folder.
+// A trial passes between two processes through a run's folder.
 
 void write_trial_request(const RunFolder& folder, const Case& spec, const Tensors& inputs);
-/// In the child: runs the stream twin once for its outputs, and then `timed_calls` more times.
-void serve_trial(const RunFolder& folder, const Variant& variant, Device& device, int timed_calls);
+/// Runs the stream twin once for its outputs, and then `timed_calls` more times.
+void serve_trial(const RunFolder& folder, const Variant& variant, Device& device,
+                 Observer& observer, int timed_calls);
 Trial read_trial_result(const RunFolder& folder);
 
 }  // namespace kernelproof

@@ -1,8 +1,6 @@
-#include <algorithm>
 #include <memory>
 
-#include "cli/text/comparing.hpp"
-#include "store/flat/flat_layout.hpp"
+#include "cli/judging.hpp"
 
 namespace kernelproof {
 namespace {
@@ -14,19 +12,6 @@ struct CompareArguments {
   Judging judging;
 };
 
-// A bare case is named after its folder, but `old/` and `new/` mean the same case.
-void name_alike(std::vector<Timings>& base, std::vector<Timings>& now) {
-  std::string name;
-  for (auto* side : {&base, &now}) {
-    for (Timings& run : *side) {
-      for (Timing& timing : run.benchmarks) {
-        if (name.empty()) name = timing.name.substr(0, timing.name.find('/'));
-        timing.name.replace(0, timing.name.find('/'), name);
-      }
-    }
-  }
-}
-
 int compare(const Program& program, CompareArguments& arguments) {
   const Judging& judging = arguments.judging;
   check_judging(program, judging);
@@ -36,22 +21,9 @@ int compare(const Program& program, CompareArguments& arguments) {
   } else if (!arguments.pair.empty() || arguments.base.empty() || arguments.now.empty()) {
     throw InputError("compare takes BASE NEW, or --base PATH... --new PATH...");
   }
-  const std::vector<std::string> all = arguments.base + arguments.now;
-  const std::string metric = common_metric(all, judging.metric);
-  const auto read_side = [&](const std::vector<std::string>& paths) {
-    std::vector<Timings> runs;
-    runs.reserve(paths.size());
-    for (const std::string& path : paths) runs.push_back(read_timings(path, metric));
-    return runs;
-  };
-  std::vector<Timings> base = read_side(arguments.base);
-  std::vector<Timings> now = read_side(arguments.now);
-  if (std::ranges::all_of(all, [](const Path& path) {
-        return is_directory(path) && classify_folder(path) == FolderKind::flat_case;
-      })) {
-    name_alike(base, now);
-  }
-  return report_changes(program, judging, compare_timings(base, now, judging.options));
+  return report_changes(
+      program, judging,
+      compare_paths(arguments.base, arguments.now, judging.metric, judging.options));
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace kernelproof {
 namespace {
 
-constexpr int max_batch = 100'000;
+constexpr int max_inputs = 100'000;
 
 struct BatchOptions {
   BatchRequest request;
@@ -127,7 +127,7 @@ Command gate_batch_command() {
        {"--dump-name", "NAME", "What it calls its dumps", set_text(request.dump_name), required},
        {"--list", "FILE", "The inputs, one on each line", set_text(options->list)},
        {"--input", "FILE", "One input, to be repeated", set_text(options->input)},
-       {"--batch", "N", "The number of inputs", set_integer(options->batch, 1, max_batch),
+       {"--batch", "N", "The number of inputs", set_integer(options->batch, 1, max_inputs),
         required},
        {"--atol", "X", "Allow this absolute error (default: 0)", set_non_negative(request.atol)},
        {"--env", "KEY=VALUE", "Set a variable for both runs; may be repeated",

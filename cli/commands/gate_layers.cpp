@@ -7,8 +7,7 @@
 #include "cli/text/figures_text.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/text/fields.hpp"
-#include "driver/children/jobs.hpp"
-#include "reference/window/layer_check.hpp"
+#include "driver/window/layer_trials.hpp"
 
 namespace kernelproof {
 namespace {
@@ -17,32 +16,13 @@ constexpr int max_timed_calls = 100'000;
 
 struct LayersOptions {
   window::LayerRequest layers;
-  RunRequest run;
+  RunOptions run;
   int timed_calls = 0;
 };
 
-struct VariantResult {
-  std::string name;
-  Trial trial;
-  std::vector<TensorFigures> lines;
-  std::vector<MetricSummary> times;  // Of each layer, and their sum within each call.
-
-  bool failed() const { return trial.status == Status::fail || first_failed(lines) != nullptr; }
-};
+using window::VariantResult;
 
 std::string layer_of(const TensorFigures& line) { return line.name.substr(0, line.name.find('.')); }
-
-std::vector<MetricSummary> summarize_steps(const std::vector<Series>& steps) {
-  std::vector<MetricSummary> times;
-  std::vector<double> sums(steps.empty() ? 0 : steps[0].values.size());
-  for (const Series& step : steps) {
-    times.push_back({step.name, quantiles(step.values)});
-    for (std::size_t call = 0; call < std::min(sums.size(), step.values.size()); ++call)
-      sums[call] += step.values[call];
-  }
-  if (!steps.empty()) times.push_back({"sum", quantiles(sums)});
-  return times;
-}
 
 std::string variant_text(const VariantResult& result) {
   std::string text = "\n" + styled(result.name, Style::bold) + "\n";
@@ -91,28 +71,10 @@ Json layers_json(const window::LayerCheck& check, bool chain, const DeviceInfo& 
 }
 
 int gate_layers(const Program& program, LayersOptions& options) {
-  const auto workload = std::ranges::find(program.workloads, "window",
-                                          [](const Workload& each) { return each.problem.name; });
-  if (workload == program.workloads.end())
-    throw InputError("this program has no window workload; use `kernelproof` itself");
-  const Settings& settings = options.run.settings;
-  const DeviceRequest request = parse_device_request(settings.device);
-  const window::LayerCheck check = window::plan_layer_check(options.layers);
-  std::vector<PlannedCase> planned = {{&*workload, check.spec}};
-  apply_variant_filter(planned, options.run);
-  const DeviceInfo device =
-      choose_device(request, find_devices(request.backend, 0), wanted_backends(planned, settings))
-          .info;
-  std::vector<const Variant*> variants = select_variants(*workload, settings, device.backend);
-  std::erase_if(variants,
-                [&](const Variant* variant) { return variant->backend != device.backend; });
-  if (variants.empty()) {
-    throw ResourceError(
-        fmt::format("these layers have no {} kernels; without a GPU, install lavapipe (Debian: "
-                    "mesa-vulkan-drivers) and use --device vulkan",
-                    device.backend));
-  }
-  require_memory(planned[0], settings, device);
+  options.run.child = this_program();
+  const window::LayerTrials trials(program.workloads, options.layers, options.run);
+  const window::LayerCheck& check = trials.check();
+  const DeviceInfo& device = trials.device();
   if (!program.json) {
     print(wrapped(fmt::format("device  {}: {}", device_label(device), device_text(device)), 0, 8) +
           wrapped(
@@ -125,14 +87,9 @@ int gate_layers(const Program& program, LayersOptions& options) {
               0, 8));
   }
   std::vector<VariantResult> results;
-  for (const Variant* variant : variants) {
-    VariantResult& result = results.emplace_back(
-        VariantResult{variant->name, run_trial(planned[0], *variant, check.inputs, device,
-                                               options.timed_calls, options.run.timeout_s)});
-    if (result.trial.status == Status::pass)
-      result.lines = window::judge_layers(check, std::exchange(result.trial.outputs, {}));
-    if (!result.failed()) result.times = summarize_steps(result.trial.steps_us);
-    if (!program.json) print(variant_text(result));
+  for (const Variant* variant : trials.variants()) {
+    results.push_back(trials.attempt(*variant, options.timed_calls));
+    if (!program.json) print(variant_text(results.back()));
   }
   if (program.json) print(layers_json(check, options.layers.chain, device, results).dump());
   if (std::ranges::all_of(
@@ -147,29 +104,28 @@ int gate_layers(const Program& program, LayersOptions& options) {
 Command gate_layers_command() {
   const auto options = std::make_shared<LayersOptions>();
   window::LayerRequest& layers = options->layers;
-  Settings& settings = options->run.settings;
-  return {
-      "gate layers",
-      "Find the first layer of the window network that departs from its reference",
-      {"gate layers --device vulkan", "gate layers --chain --time 21 enc0 enc1",
-       "gate layers --model model.safetensors --capture capture.safetensors"},
-      {{"LAYER", "NAME", "Only these layers: enc0 to enc4, and dec5 to dec0",
-        append_to(layers.layers), Option::Use::list},
-       {"--case", "NAME", "window-<width>x<height> (default: the capture's grid, or 64x64)",
-        set_text(layers.case_name)},
-       {"--device", "DEVICE", "auto (default), cuda[:N] or vulkan[:N]", set_text(settings.device)},
-       {"--variant", "NAME", "Only this variant; may be repeated", append_to(settings.variants),
-        Option::Use::repeated},
-       {"--chain", "", "Give each layer the device's own earlier outputs", &layers.chain},
-       {"--time", "N", "Also time each layer, over N calls",
-        set_integer(options->timed_calls, 1, max_timed_calls)},
-       {"--model", "FILE", "Weights, as .safetensors or .h5 (default: seeded)",
-        set_text(layers.model)},
-       {"--capture", "FILE", "Another pipeline's inputs and expected outputs",
-        set_text(layers.capture)},
-       {"--timeout", "SECONDS", "The time limit for each variant (default: 600)",
-        set_positive(options->run.timeout_s)}},
-      [options](const Program& program) { return gate_layers(program, *options); }};
+  RunOptions& run = options->run;
+  return {"gate layers",
+          "Find the first layer of the window network that departs from its reference",
+          {"gate layers --device vulkan", "gate layers --chain --time 21 enc0 enc1",
+           "gate layers --model model.safetensors --capture capture.safetensors"},
+          {{"LAYER", "NAME", "Only these layers: enc0 to enc4, and dec5 to dec0",
+            append_to(layers.layers), Option::Use::list},
+           {"--case", "NAME", "window-<width>x<height> (default: the capture's grid, or 64x64)",
+            set_text(layers.case_name)},
+           {"--device", "DEVICE", "auto (default), cuda[:N] or vulkan[:N]", set_text(run.device)},
+           {"--variant", "NAME", "Only this variant; may be repeated", append_to(run.variants),
+            Option::Use::repeated},
+           {"--chain", "", "Give each layer the device's own earlier outputs", &layers.chain},
+           {"--time", "N", "Also time each layer, over N calls",
+            set_integer(options->timed_calls, 1, max_timed_calls)},
+           {"--model", "FILE", "Weights, as .safetensors or .h5 (default: seeded)",
+            set_text(layers.model)},
+           {"--capture", "FILE", "Another pipeline's inputs and expected outputs",
+            set_text(layers.capture)},
+           {"--timeout", "SECONDS", "The time limit for one call (default: 600)",
+            set_positive(run.timeout_s)}},
+          [options](const Program& program) { return gate_layers(program, *options); }};
 }
 
 }  // namespace kernelproof

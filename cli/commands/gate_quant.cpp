@@ -7,6 +7,7 @@
 #include "cli/text/figures_text.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
+#include "store/run/output_guard.hpp"
 
 namespace kernelproof {
 namespace {
@@ -29,9 +30,7 @@ void check_dump_request(const QuantOptions& options, const std::vector<WeightSel
     throw InputError(
         fmt::format("--dump {}: it writes raw float32, so name a .f32 file", options.dump));
   }
-  std::error_code ignored;
-  if (equivalent(Path(options.dump), options.file, ignored))
-    throw InputError("--dump would overwrite " + options.file);
+  require_free_output("--dump", options.dump, {options.file, options.ggml});
 }
 
 std::vector<WeightResult> check_all(const QuantOptions& options,
@@ -57,18 +56,19 @@ std::string results_text(const std::vector<WeightSelection>& chosen,
   std::map<std::string, int> counts;
   for (std::size_t i = 0; const WeightResult& result : results) {
     const GgufTensor& tensor = chosen[i++].tensor;
-    const bool judged = result.verdict == "pass" || result.verdict == "fail";
-    rows.push_back(
-        {{tensor.name},
-         judged ? verdict_cell(result.verdict == "pass") : Cell{result.verdict, Style::warning},
-         {tensor.type->name},
-         {shape_text(tensor.shape)},
-         {std::to_string(result.rows)},
-         {std::to_string(result.differing)},
-         {fmt::format("{}", fmt::join(result.experts, ", "))}});
+    const bool judged =
+        result.verdict == WeightVerdict::pass || result.verdict == WeightVerdict::fail;
+    rows.push_back({{tensor.name},
+                    judged ? verdict_cell(result.verdict == WeightVerdict::pass)
+                           : Cell{to_json(result.verdict).text(), Style::warning},
+                    {tensor.type->name},
+                    {shape_text(tensor.shape)},
+                    {std::to_string(result.rows)},
+                    {std::to_string(result.differing)},
+                    {fmt::format("{}", fmt::join(result.experts, ", "))}});
     if (!result.message.empty())
       failures += styled(wrapped(tensor.name + ": " + result.message, 2, 4), Style::bad);
-    ++counts[result.verdict];
+    ++counts[to_json(result.verdict).text()];
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
@@ -83,14 +83,15 @@ Json results_json(const std::vector<WeightSelection>& chosen,
   for (std::size_t i = 0; const WeightResult& result : results) {
     const GgufTensor& tensor = chosen[i++].tensor;
     tensors.emplace_back(Json::Object{{"name", tensor.name},
-                                      {"verdict", result.verdict},
+                                      {"verdict", to_json(result.verdict)},
                                       {"message", result.message},
                                       {"type", tensor.type->name},
                                       {"shape", to_json(tensor.shape)},
                                       {"experts", to_json(result.experts)},
                                       {"rows_checked", result.rows},
                                       {"differing", result.differing}});
-    if (result.verdict == "fail" && first_failure.is<std::nullptr_t>()) first_failure = tensor.name;
+    if (result.verdict == WeightVerdict::fail && first_failure.is<std::nullptr_t>())
+      first_failure = tensor.name;
   }
   return Json::Object{{"tensors", tensors}, {"first_failure", first_failure}};
 }
@@ -104,22 +105,22 @@ int gate_quant(const Program& program, const QuantOptions& options) {
   if (!dumps || !options.ggml.empty()) {
     results = check_all(options, chosen);
   } else if (const std::string mismatch = type_mismatch(chosen[0]); !mismatch.empty()) {
-    results = {{"fail", mismatch}};
+    results = {{WeightVerdict::fail, mismatch}};
   }
-  const auto count = [&](const char* verdict) {
+  const auto count = [&](WeightVerdict verdict) {
     return std::ranges::count(results, verdict, &WeightResult::verdict);
   };
   Json json = results_json(chosen, results);
   std::string text = results.empty() ? "" : results_text(chosen, results);
-  if (dumps && count("fail") == 0) {
+  if (dumps && count(WeightVerdict::fail) == 0) {
     json["dumped_values"] = dump_weights(chosen[0], options.dump);
-    text += fmt::format("wrote {}: {} float32 values\n", options.dump,
+    text += fmt::format("wrote {}: {} float32 values\n", printable(options.dump),
                         json.at("dumped_values").integer());
   }
   print(program.json ? json.dump() : text);
-  if (!dumps && count("pass") + count("fail") == 0)
+  if (!dumps && count(WeightVerdict::pass) + count(WeightVerdict::fail) == 0)
     throw InputError("nothing was checked: no tensor has a quantized type that is supported");
-  return count("fail") > 0 ? exit_code::failed : exit_code::ok;
+  return count(WeightVerdict::fail) > 0 ? exit_code::failed : exit_code::ok;
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include "analysis/compare/history.hpp"
 #include "analysis/summary/figures.hpp"
-#include "cli/text/comparing.hpp"
+#include "cli/judging.hpp"
 #include "cli/text/terminal.hpp"
 
 namespace kernelproof {
@@ -29,7 +29,8 @@ std::string benchmark_text(const History& history, const BenchmarkHistory& bench
                                  point.shift > 1 ? Style::bad : Style::good}});
   }
   std::string title = styled(printable(benchmark.name), Style::bold);
-  if (!benchmark.distinction.empty()) title += fmt::format("  ({})", benchmark.distinction);
+  if (!benchmark.distinction.empty())
+    title += fmt::format("  ({})", printable(benchmark.distinction));
   if (history.runs[benchmark.points[0].run].simulated) title += "  (simulated: true)";
   return title + "\n" + table_text(rows, "lllrll") + "\n";
 }

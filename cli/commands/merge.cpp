@@ -4,7 +4,7 @@
 #include "cli/text/terminal.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
-#include "driver/seal.hpp"
+#include "driver/shards.hpp"
 
 namespace kernelproof {
 namespace {
@@ -17,8 +17,8 @@ struct MergeOptions {
 int merge(const Program& program, const MergeOptions& options) {
   const std::vector<std::string> damage = merge_shards(options.shards, options.out);
   if (damage.empty()) return print_run(program, RunFolder(options.out).read(), options.out);
-  print_error(fmt::format("{}: a shard is damaged, so nothing was merged: {}\n", program.name,
-                          fmt::join(damage, "; ")));
+  complain(program,
+           fmt::format("a shard is damaged, so nothing was merged: {}", fmt::join(damage, "; ")));
   if (program.json) print(Json(Json::Object{{"damage", to_json(damage)}}).dump());
   return exit_code::failed;
 }

@@ -1,10 +1,10 @@
 #include <memory>
 
 #include "analysis/report/report.hpp"
-#include "cli/text/comparing.hpp"
+#include "cli/judging.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/text/text.hpp"
-#include "store/run/manifest.hpp"
+#include "store/run/output_guard.hpp"
 
 namespace kernelproof {
 namespace {
@@ -16,30 +16,28 @@ struct ReportOptions {
   Judging judging;
 };
 
-// Only an earlier report is replaced, and not one that a manifest vouches for.
-void require_free(const Path& out) {
+// Only an earlier report is replaced.
+void require_free(const ReportOptions& options) {
+  const Path out = options.out;
+  require_free_output("--out", out, options.runs + std::vector{options.against});
   std::error_code ignored;
-  if (!exists(out, ignored)) return;
-  if (out.filename() == report_name && exists(out.parent_path() / manifest_name, ignored)) {
-    throw OutputError(
-        fmt::format("{} is part of a run's evidence; name another file", out.string()));
-  }
-  if (out.extension() != ".html" && out.extension() != ".htm") {
+  if (exists(out, ignored) && out.extension() != ".html" && out.extension() != ".htm") {
     throw OutputError(fmt::format("{} exists and is no .html file; name another", out.string()));
   }
 }
 
 int report(const Program& program, const ReportOptions& options) {
-  require_free(options.out);
+  require_free(options);
   const Report made =
       make_report({options.runs, options.against, options.judging.metric, options.judging.options});
   write_file(options.out, made.html);
-  print(program.json ? Json(Json::Object{{"out", options.out},
-                                         {"bytes", made.html.size()},
-                                         {"verdict", made.verdict}})
-                           .dump()
-                     : wrapped(made.verdict, 0, 0) + fmt::format("wrote {}, {}\n", options.out,
-                                                                 bytes_text(made.html.size())));
+  print(
+      program.json
+          ? Json(Json::Object{
+                     {"out", options.out}, {"bytes", made.html.size()}, {"verdict", made.verdict}})
+                .dump()
+          : wrapped(made.verdict, 0, 0) + fmt::format("wrote {}, {}\n", printable(options.out),
+                                                      bytes_text(made.html.size())));
   return exit_code::ok;
 }
 

@@ -48,6 +48,7 @@ Json verification_json(const Verification& found, bool ok) {
                       {"traces_rechecked", found.traces_rechecked},
                       {"outputs_rechecked", found.outputs_rechecked},
                       {"problems", to_json(found.problems)},
+                      {"obstacles", to_json(found.obstacles)},
                       {"unchecked", to_json(found.unchecked)},
                       {"warnings", to_json(found.warnings)},
                       {"recorded_failures", to_json(found.recorded_failures)},
@@ -71,6 +72,8 @@ std::string verification_text(const Verification& found, bool ok) {
   };
   for (const FileFinding& problem : found.problems)
     add("PROBLEM", problem.file + ": " + problem.message, Style::bad);
+  for (const FileFinding& obstacle : found.obstacles)
+    add("not read", obstacle.file + ": " + obstacle.message, Style::warning);
   for (const std::string& failure : found.recorded_failures)
     add("failed", failure + ", as the run itself says", Style::warning);
   for (const std::string& warning : found.warnings) add("warning", warning, Style::warning);
@@ -83,23 +86,26 @@ std::string verification_text(const Verification& found, bool ok) {
                   found.outputs_rechecked, found.traces_rechecked),
       Style::plain);
   if (!found.digest.empty()) add("digest", found.digest, Style::plain);
-  const std::size_t problems = found.problems.size();
   const std::string verdict =
-      problems > 0 ? fmt::format("The evidence does NOT hold: {} problem{}.", problems,
-                                 problems == 1 ? "" : "s")
-      : !ok        ? "No problem was found, but --strict allows nothing unchecked or failed."
-      : found.unchecked.empty() ? "The evidence holds."
-                                : "The evidence holds, as far as it could be checked.";
+      !found.problems.empty()    ? fmt::format("The evidence does NOT hold: {}.",
+                                               count_of(std::ssize(found.problems), "problem"))
+      : !found.obstacles.empty() ? "The check could not be completed on this machine, which says "
+                                   "nothing against the evidence."
+      : !ok ? "No problem was found, but --strict allows nothing unchecked or failed."
+      : found.unchecked.empty()
+          ? "The evidence holds."
+          : "All that was checked is intact. What is marked unchecked above was not looked at.";
   return text + styled(verdict, ok ? Style::good : Style::bad) + "\n";
 }
 
 int verify_path(const Program& program, const VerifyOptions& options) {
   const Verification found = verify(options.path, program.workloads, options.expect);
-  const bool whole = found.unchecked.empty() && found.recorded_failures.empty();
-  const bool ok = found.problems.empty() && (whole || !options.strict);
+  const bool ok = found.holds(options.strict);
   const bool bare = classify_folder(options.path) == FolderKind::flat_case;
   print(program.json ? verification_json(found, ok).dump()
                      : (bare ? outputs_table(found.outputs) : "") + verification_text(found, ok));
+  if (found.problems.empty() && !found.obstacles.empty())
+    return found.lacked_resources ? exit_code::resources : exit_code::usage;
   return ok ? exit_code::ok : exit_code::failed;
 }
 

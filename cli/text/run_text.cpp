@@ -4,11 +4,12 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
-#include "bench/devices/backends.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
+#include "driver/devices.hpp"
 #include "store/flat/flat_layout.hpp"
 
 namespace kernelproof {
@@ -27,47 +28,18 @@ Cell status_cell(Status status) {
   return {status == Status::fail ? "FAIL" : "ERROR", Style::bad};
 }
 
-// A row per variant, with its twins side by side. The last figures are the faster twin's.
 std::string timing_table(const CaseSummary& summary) {
-  const CaseRecord& record = *summary.record;
-  const bool flops = record.problem.spec.flops > 0;
-  const bool profiled = std::ranges::any_of(summary.twins, [](const TimingSummary& twin) {
-    return find_named(twin.metrics, metric::kernel_busy) != nullptr;
-  });
-  Table rows = {
-      {{"variant"}, {"gates"}, {"stream p10/med/p90"}, {"graph p10/med/p90"}, {"device"}}};
-  if (profiled) rows[0].push_back({"kernels"});
-  rows[0].insert(rows[0].end(), {{"GB/s"}, {"of copy"}});
-  if (flops) rows[0].push_back({"GFLOP/s"});
-  for (const TwinRecord& twin : record.twins) {
-    if (twin.mode != Mode::stream) continue;
-    const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, Mode::graph));
-    const bool sibling_failed = sibling != nullptr && sibling->status == Status::fail;
-    const TimingSummary* stream = find_named(summary.twins, twin.name);
-    const TimingSummary* graph =
-        sibling != nullptr ? find_named(summary.twins, sibling->name) : nullptr;
-    Row& row = rows.emplace_back(
-        Row{{twin.variant}, status_cell(sibling_failed ? Status::fail : twin.status)});
-    const TimingSummary* best = stream;
-    if (best == nullptr || (graph != nullptr && graph->median(metric::device_single) <
-                                                    best->median(metric::device_single))) {
-      best = graph;
-    }
-    if (best == nullptr) {
-      row.push_back({"not timed"});
-      continue;
-    }
-    row.insert(row.end(), {{metric_text(stream, metric::host_single)},
-                           {metric_text(graph, metric::host_single)},
-                           {figure(best->median(metric::device_single))}});
-    if (profiled) row.push_back({figure(best->median(metric::kernel_busy))});
-    row.insert(row.end(), {{figure(gigabytes_per_second(summary, *best))},
-                           {fmt::format("{:.0f}%", 100 * share_of_copy(summary, *best))}});
-    if (flops) row.push_back({figure(gigaflops_per_second(summary, *best))});
+  const CaseTable table = case_table(summary);
+  Table rows = {{{"variant"}, {"gates"}}};
+  for (const std::string& title : table.titles) rows[0].push_back({title});
+  for (const CaseRow& given : table.rows) {
+    Row& row =
+        rows.emplace_back(Row{{given.name}, given.status ? status_cell(*given.status) : Cell{}});
+    for (const std::string& cell : given.cells) row.push_back({cell});
+    if (given.cells.empty()) row.push_back({"not timed"});
   }
-  const std::string alignment = "ll" + std::string(rows[0].size() - 2, 'r');
   if (summary.twins.empty()) rows.erase(rows.begin());
-  return table_text(rows, alignment);
+  return table_text(rows, "ll" + std::string(table.titles.size(), 'r'));
 }
 
 std::string steps_table(const CaseSummary& summary) {
@@ -91,7 +63,7 @@ std::string reasons_text(const CaseRecord& record) {
   for (const TwinRecord& twin : record.twins) {
     if (twin.status == Status::pass) continue;
     if (record.status == Status::error &&
-        (twin.status == Status::unavailable || record.reason.ends_with(twin.reason))) {
+        (twin.status == Status::unavailable || twin.name == record.culprit)) {
       continue;
     }
     const Mode other = twin.mode == Mode::stream ? Mode::graph : Mode::stream;
@@ -135,10 +107,9 @@ std::string case_title(const CaseSummary& summary) {
   if (record.device.software) remarks.emplace_back("software device");
   if (!record.problem.has_reference) remarks.emplace_back("no reference was used");
   if (record.fits_in_cache) remarks.emplace_back("fits in cache");
-  for (const TimingSummary& baseline : summary.baselines) {
-    remarks.push_back(
-        fmt::format("{} {}", baseline.name, figure(baseline.median(metric::host_single))));
-  }
+  if (record.stopped_by != Stop::rounds) remarks.push_back(count_of(summary.rounds, "round"));
+  if (const TimingSummary* wait = find_named(summary.baselines, baseline::empty_sync))
+    remarks.push_back(fmt::format("{} {}", wait->name, figure(wait->median(metric::host_single))));
   const Cell status = status_cell(record.status);
   return fmt::format("{}  {}{}\n", styled(printable(record.name()), Style::bold),
                      styled(status.text, status.style),
@@ -147,8 +118,9 @@ std::string case_title(const CaseSummary& summary) {
 
 // Every metric, and the paired ratios.
 std::string flat_text(const StoredRun& run) {
-  std::string text = wrapped("device  " + device_text(run.record.device), 0, 8) +
-                     "times   microseconds per call, as p10/median/p90\n";
+  std::string text =
+      wrapped("device  " + device_text(run.record.device), 0, 8) +
+      "times   microseconds per call, as p10/median/p90; \u2248 marks a ratio within the noise\n";
   for (const CaseRecord& record : run.cases) {
     const CaseSummary summary = summarize_case(record, run.record.settings);
     text += "\n" + styled(printable(record.name()), Style::bold) + "\n";
@@ -163,11 +135,15 @@ std::string flat_text(const StoredRun& run) {
       }
     }
     for (const Comparison& pair : summary.comparisons) {
-      rows.push_back(
-          {{pair.candidate->variant + " stream/graph"}, {spread_text(pair.ratio)}, {}, {}, {}});
+      rows.push_back({{pair.candidate->variant + " stream/graph"},
+                      {(pair.verdict == Verdict::same ? "\u2248" : "") + spread_text(pair.ratio)},
+                      {},
+                      {},
+                      {}});
     }
     text += table_text(rows, "lrrrr");
-    for (const std::string& sentence : verdict_sentences(summary)) text += wrapped(sentence, 2, 2);
+    for (const std::string& sentence : verdict_sentences(summary)) text += wrapped(sentence, 2, 4);
+    for (const std::string& note : case_notes(summary)) text += note_text(note);
   }
   text += "\nThe flat layout records no gate results; `verify` recomputes them.\n";
   return run.digest.empty() ? text : text + fmt::format("digest  {}\n", run.digest);
@@ -190,9 +166,14 @@ std::string header_text(const RunRecord& record) {
   text += wrapped("chosen  " + record.device_reason, 0, 8);
   text += wrapped(
       fmt::format(
-          "times   microseconds per call, over {} shuffled round{} with a {} cache (seed {})",
-          settings.rounds, settings.rounds == 1 ? "" : "s", settings.cache, settings.seed),
+          "rounds  {}{}{}, shuffled by seed {}, with a {} cache", settings.rounds,
+          settings.precision_percent > 0
+              ? fmt::format(" or more, for a precision of {:g}%", settings.precision_percent)
+              : "",
+          settings.max_time_s > 0 ? fmt::format(", within {:g} s a case", settings.max_time_s) : "",
+          settings.seed, settings.cache),
       0, 8);
+  text += wrapped(fmt::format("times   in microseconds per call; {}", case_table_legend), 0, 8);
   if (record.shard.count > 1) {
     text += fmt::format("shard   {}/{}: {} of {} cases\n", record.shard.index, record.shard.count,
                         record.planned_cases.size(), record.shard.sweep_cases.size());
@@ -208,8 +189,7 @@ std::string case_text(const CaseRecord& record, const RunRecord& run) {
     text += note_text("this case ran on " + device_text(record.device));
   if (record.status != Status::error) text += timing_table(summary) + steps_table(summary);
   text += reports_text(record) + reasons_text(record);
-  const auto sentences = verdict_sentences(summary);
-  if (!sentences.empty()) text += wrapped(fmt::format("{}", fmt::join(sentences, " ")), 2, 2);
+  for (const std::string& sentence : verdict_sentences(summary)) text += wrapped(sentence, 2, 4);
   for (const std::string& note : case_notes(summary)) text += note_text(note);
   return text;
 }
@@ -227,7 +207,7 @@ std::string footer_text(const StoredRun& run, const Path& folder) {
   };
   if (std::ranges::any_of(run.cases, is_other))
     text += styled("devices are mixed: compare times only within a case\n", Style::warning);
-  text += fmt::format("run     {}\n", folder.string());
+  text += fmt::format("run     {}\n", printable(folder.string()));
   if (!run.digest.empty()) return text + fmt::format("digest  {}\n", run.digest);
   return text +
          styled(wrapped(fmt::format("The run is unfinished (cases missing: {}). Repeat its command "
@@ -247,9 +227,7 @@ Json run_document(const StoredRun& run, const Path& folder) {
 }
 
 int run_exit_code(const StoredRun& run) {
-  const bool all_pass =
-      std::ranges::count(run.cases, Status::pass, &CaseRecord::status) == std::ssize(run.cases);
-  return all_pass ? exit_code::ok : exit_code::failed;
+  return run.all_pass() ? exit_code::ok : exit_code::failed;
 }
 
 int print_run(const Program& program, const StoredRun& run, const Path& folder) {

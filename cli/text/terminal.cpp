@@ -29,6 +29,11 @@ std::size_t columns_of(int descriptor) {
   return known ? std::min<std::size_t>(size.ws_col, line_width) : line_width;
 }
 
+// In characters: each has one byte that continues no other.
+std::size_t width_of(const std::string& text) {
+  return std::ranges::count_if(printable(text), [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
 }  // namespace
 
 void print(const std::string& text) {
@@ -75,14 +80,14 @@ std::string table_text(const Table& rows, const std::string& alignment) {
   };
   for (const std::vector<Cell>& row : rows) {
     for (std::size_t i = 0; i < padded_cells(row); ++i) {
-      widths[i] = std::max(widths[i], row[i].text.size());
+      widths[i] = std::max(widths[i], width_of(row[i].text));
     }
   }
   std::string text;
   for (const std::vector<Cell>& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string cell = styled(printable(row[i].text), row[i].style);
-      const std::string padding(i < padded_cells(row) ? widths[i] - row[i].text.size() : 0, ' ');
+      const std::string padding(i < padded_cells(row) ? widths[i] - width_of(row[i].text) : 0, ' ');
       text += "  " + (alignment[i] == 'r' ? padding + cell : cell + padding);
     }
     text.erase(text.find_last_not_of(' ') + 1);
@@ -106,7 +111,7 @@ void ProgressBar::update(const std::string& label, double fraction) const {
     left = fmt::format("{}:{:02} left", seconds / 60, seconds % 60);
   }
   const std::string line = fmt::format("[{:<{}}] {:3.0f}%  {}  {}", std::string(filled, '#'), cells,
-                                       100 * fraction, left, label);
+                                       100 * fraction, left, printable(label));
   print_error("\r" + line.substr(0, columns_of(STDERR_FILENO) - 1) + "\033[K");
 }
 

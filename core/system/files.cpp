@@ -1,15 +1,16 @@
 #include "core/system/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
 
-#include <kernelproof/error.hpp>
-
+#include "core/context.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -33,6 +34,15 @@ bool sync(const Path& path) {
 
 std::string system_error_text() { return std::generic_category().message(errno); }
 
+void fail_to_read(const std::string& what) {
+  const int cause = errno;
+  const std::string message = what + ": " + system_error_text();
+  if (cause == EMFILE || cause == ENFILE || cause == ENOMEM) throw ResourceError(message);
+  if (cause == EACCES || cause == EPERM || cause == EIO || cause == ESTALE)
+    throw AccessError(message);
+  throw InputError(message);
+}
+
 Descriptor::~Descriptor() {
   const int pending = errno;
   if (descriptor_ >= 0) close(descriptor_);
@@ -43,9 +53,7 @@ Descriptor::~Descriptor() {
 InputFile::InputFile(const Path& path)
     : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status {};
-  if (!descriptor_ || fstat(descriptor_.get(), &status) != 0) {
-    throw InputError("cannot read: " + system_error_text());
-  }
+  if (!descriptor_ || fstat(descriptor_.get(), &status) != 0) fail_to_read("cannot read");
   if (!S_ISREG(status.st_mode)) {
     throw InputError(S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
   }
@@ -64,8 +72,7 @@ void InputFile::read(std::int64_t offset, std::span<std::byte> into) const {
   while (!into.empty()) {
     const ssize_t got = pread(descriptor_.get(), into.data(), into.size(), offset);
     if (got < 0 && errno == EINTR) continue;
-    if (got < 0)
-      throw InputError(fmt::format("cannot read byte {}: {}", offset, system_error_text()));
+    if (got < 0) fail_to_read(fmt::format("cannot read byte {}", offset));
     if (got == 0)
       throw InputError(fmt::format("the file shrank to {} bytes while being read", offset));
     into = into.subspan(got);
@@ -120,14 +127,26 @@ void commit_temporary(const Path& path) {
   }
 }
 
+void require_replaceable(const Path& path) {
+  std::error_code ignored;
+  const auto status = symlink_status(path, ignored);
+  if (!exists(status) || is_regular_file(status)) return;
+  throw OutputError(fmt::format("cannot write {}: it is {}; name a regular file", path.string(),
+                                is_symlink(status)     ? "a link"
+                                : is_directory(status) ? "a folder"
+                                                       : "a pipe, a socket or a device"));
+}
+
 void write_file(const Path& path, std::string_view contents) {
   write_file_in_pieces(path,
                        [&](const Append& append) { append(std::as_bytes(std::span(contents))); });
 }
 
 void write_file_in_pieces(const Path& path, const std::function<void(const Append&)>& produce) {
+  require_replaceable(path);
+  unlink(temporary_path(path).c_str());
   const Descriptor file(
-      open(temporary_path(path).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+      open(temporary_path(path).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) fail_to_write(path, system_error_text());
   try {
     produce([&](std::span<const std::byte> piece) {
@@ -159,23 +178,50 @@ void create_folder(const Path& path) {
   if (error) throw OutputError(fmt::format("cannot create {}: {}", path.string(), error.message()));
 }
 
-void fill_new_folder(const Path& path, const std::function<void()>& fill) {
+Descriptor lock_folder(const Path& path) {
+  create_folder(path);
+  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder)
+    throw OutputError(fmt::format("cannot open {}: {}", path.string(), system_error_text()));
+  // Other errors mean a file system without locks, which must not prevent a run.
+  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw OutputError(fmt::format("another run is writing to {}", path.string()));
+  }
+  return folder;
+}
+
+bool holds_anything(const Path& folder) {
+  std::error_code ignored;
+  return !std::all_of(std::filesystem::directory_iterator(folder, ignored), {}, is_temporary);
+}
+
+void fill_new_folder(const Path& path, const std::function<void(const Path&)>& fill) {
   std::error_code ignored;
   const bool existed = exists(path, ignored);
-  if (existed && !(is_directory(path, ignored) && is_empty(path, ignored))) {
+  const auto require_empty = [&] {
+    if (!exists(path, ignored) || (is_directory(path, ignored) && !holds_anything(path))) return;
     throw OutputError(
         fmt::format("{} exists and is not an empty folder; name a new one", path.string()));
-  }
-  create_folder(path);
+  };
+  require_empty();
+  const Descriptor lock = lock_folder(path);
+  require_empty();  // Another writer may have come first.
+  const Path hidden = temporary_path(path / "contents");
+  remove_all(hidden, ignored);
   try {
-    fill();
+    create_folder(hidden);
+    fill(hidden);
   } catch (...) {
-    for (const auto& entry : std::filesystem::directory_iterator(path, ignored)) {
-      remove_all(entry.path(), ignored);
-    }
+    remove_all(hidden, ignored);
     if (!existed) remove(path, ignored);
     throw;
   }
+  for (const Path& entry : std::vector<Path>(std::filesystem::directory_iterator(hidden), {})) {
+    const Path target = path / entry.filename();
+    if (std::rename(entry.c_str(), target.c_str()) != 0) fail_to_write(target, system_error_text());
+  }
+  remove(hidden, ignored);
+  if (!sync(path)) fail_to_write(path, system_error_text());
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -18,6 +18,10 @@ inline constexpr std::int64_t max_text_file_bytes = std::int64_t{256} << 20;
 /// The text for the current `errno`.
 std::string system_error_text();
 
+/// Throws for the current `errno`: ResourceError if this process has met a limit, AccessError if
+/// the system is in the way, and else InputError.
+[[noreturn]] void fail_to_read(const std::string& what);
+
 /// Owns a file descriptor, or -1.
 class Descriptor {
  public:
@@ -68,6 +72,8 @@ Path temporary_path(const Path& path);
 bool is_temporary(const Path& path);
 /// Syncs `temporary_path(path)`, a file or a folder, renames it to `path` and syncs the parent.
 void commit_temporary(const Path& path);
+/// Throws unless `path` is absent or a regular file: a link, a pipe or a device is never replaced.
+void require_replaceable(const Path& path);
 /// Writes and commits. A failure leaves nothing behind.
 void write_file(const Path& path, std::string_view contents);
 /// The same for contents too large to hold: `produce` hands them to `append` piece by piece.
@@ -76,8 +82,14 @@ void write_file_in_pieces(const Path& path,
                           const std::function<void(const Append& append)>& produce);
 void copy_file_durably(const Path& from, const Path& to);
 void create_folder(const Path& path);
-/// Lets `fill` write into a folder that must be absent or empty. A failure leaves it as it was.
-void fill_new_folder(const Path& path, const std::function<void()>& fill);
+/// Creates the folder, and keeps other writers out for as long as the result lives.
+[[nodiscard]] Descriptor lock_folder(const Path& path);
+/// Whether it holds anything but the remains of an interrupted write.
+bool holds_anything(const Path& folder);
+/// Fills a folder that must be absent or empty. `fill` writes into a hidden folder within it, whose
+/// entries are then moved up, so that neither a failure nor a kill stands in the way of another
+/// try.
+void fill_new_folder(const Path& path, const std::function<void(const Path& hidden)>& fill);
 
 /// A new folder under TMPDIR, which is removed with its contents.
 class TemporaryFolder {

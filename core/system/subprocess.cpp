@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +15,7 @@
 
 #include "core/system/clock.hpp"
 #include "core/system/files.hpp"
+#include "core/system/fork.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -54,64 +53,16 @@ class BlockedSignals {
   Descriptor arrivals;
 };
 
-struct Pipe {
-  Pipe() {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-      throw ResourceError("cannot open a pipe: " + system_error_text());
-    }
-    reader = Descriptor(ends[0]);
-    writer = Descriptor(ends[1]);
-  }
-
-  // Takes what has arrived, without waiting.
-  void drain(std::string& tail) {
-    pollfd waiting{reader.get(), POLLIN, 0};
-    if (poll(&waiting, 1, 0) <= 0) return;
-    std::string block(std::size_t{1} << 16, '\0');
-    const ssize_t got = read(reader.get(), block.data(), block.size());
-    if (got <= 0) reader = Descriptor();
-    tail.append(block, 0, std::max<ssize_t>(got, 0));
-    tail.erase(0, tail.size() - std::min(tail.size(), kept_bytes));
-  }
-
-  Descriptor reader;
-  Descriptor writer;
-};
-
-// A forked process that ends with this object, or with its parent.
-class Child {
- public:
-  explicit Child(const std::function<void()>& body) {
-    std::signal(SIGCHLD, SIG_DFL);
-    const pid_t parent = getpid();
-    id_ = fork();
-    if (id_ < 0) throw ResourceError("cannot start a child process: " + system_error_text());
-    if (id_ > 0) return;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == parent) body();
-    _exit(0);
-  }
-  ~Child() {
-    kill(-id_, SIGKILL);  // Its group, if it has made one.
-    kill(id_, SIGKILL);
-    waitpid(id_, nullptr, 0);
-  }
-  Child(const Child&) = delete;
-
-  // The child is left unreaped, so that its id stays its own until the destructor.
-  bool has_ended(Ending& ending, int options) const {
-    siginfo_t info{};
-    while (waitid(P_PID, id_, &info, WEXITED | WNOWAIT | options) != 0 && errno == EINTR) {
-    }
-    if (info.si_pid != 0)
-      (info.si_code == CLD_EXITED ? ending.status : ending.signal) = info.si_status;
-    return info.si_pid != 0;
-  }
-
- private:
-  pid_t id_;
-};
+// Takes what has arrived, without waiting.
+void drain(Descriptor& reader, std::string& tail) {
+  pollfd waiting{reader.get(), POLLIN, 0};
+  if (poll(&waiting, 1, 0) <= 0) return;
+  std::string block(std::size_t{1} << 16, '\0');
+  const ssize_t got = read(reader.get(), block.data(), block.size());
+  if (got <= 0) reader = Descriptor();
+  tail.append(block, 0, std::max<ssize_t>(got, 0));
+  tail.erase(0, tail.size() - std::min(tail.size(), kept_bytes));
+}
 
 }  // namespace
 
@@ -137,68 +88,72 @@ std::string Ending::last_errors() const {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-Ending run_program(Invocation invocation) {
+struct RunningProgram::Parts {
+  bool apart = true;
+  Pipe out;
+  Pipe err;
+  std::optional<ForkedProcess> process;
+  Ending ending;
+};
+
+RunningProgram::RunningProgram(Invocation invocation) : parts_(std::make_unique<Parts>()) {
   const std::string file = invocation.file.empty() ? invocation.words.at(0) : invocation.file;
   const std::vector<char*> argv = c_strings(invocation.words);
   const std::vector<char*> envp = c_strings(invocation.environment);
-  const BlockedSignals signals;
-  Pipe out;
-  Pipe err;
+  parts_->apart = invocation.apart;
   Pipe start;
-  const Child child([&] {
-    sigprocmask(SIG_SETMASK, &signals.previous, nullptr);
-    fcntl(invocation.inherited_descriptor, F_SETFD, 0);
+  parts_->process.emplace([&] {
+    for (const int descriptor : invocation.inherited_descriptors) fcntl(descriptor, F_SETFD, 0);
     if (invocation.apart) {
       setpgid(0, 0);
       dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-      dup2(err.writer.get(), STDERR_FILENO);
+      dup2(parts_->err.writer.get(), STDERR_FILENO);
     }
-    dup2(invocation.apart ? out.writer.get() : STDERR_FILENO, STDOUT_FILENO);
+    dup2(invocation.apart ? parts_->out.writer.get() : STDERR_FILENO, STDOUT_FILENO);
     execvpe(file.c_str(), argv.data(), envp.data());
     const int cause = errno;
     _exit(write(start.writer.get(), &cause, sizeof cause) > 0 ? 127 : 126);
   });
-  for (Pipe* pipe : {&out, &err, &start}) pipe->writer = Descriptor();
+  for (Pipe* pipe : {&parts_->out, &parts_->err, &start}) pipe->writer = Descriptor();
   if (int cause = 0; read(start.reader.get(), &cause, sizeof cause) > 0) {
     throw InputError(fmt::format("cannot run {}: {}", printable(file), std::strerror(cause)));
   }
-  Ending ending;
-  for (double waited_s = 0; waited_s < invocation.timeout_s;) {
-    const std::int64_t start_ns = now_ns();
-    std::array<pollfd, 3> waiting = {{{signals.arrivals.get(), POLLIN, 0},
-                                      {out.reader.get(), POLLIN, 0},
-                                      {err.reader.get(), POLLIN, 0}}};
-    poll(waiting.data(), waiting.size(), tick_ms);
-    signals.throw_if_stopped();
-    const bool ended = child.has_ended(ending, WNOHANG);
-    out.drain(ending.out);
-    err.drain(ending.err);
-    if (!invocation.apart && std::ranges::count(stop_signals, ending.signal) > 0) {
-      throw Interrupted(ending.signal);
-    }
-    if (ended) return ending;
-    waited_s += std::min(elapsed_us(start_ns) / 1e6, 1.0);  // Time spent suspended is no hang.
-    invocation.on_tick();
-  }
-  ending.timed_out = true;
-  return ending;
 }
 
-bool survives(const std::function<void()>& action, int cpu_seconds) {
-  const Child child([&] {
-    const rlimit time{static_cast<rlim_t>(cpu_seconds), static_cast<rlim_t>(cpu_seconds)};
-    setrlimit(RLIMIT_CPU, &time);
-    prctl(PR_SET_DUMPABLE, 0);
-    for (const int fatal : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) std::signal(fatal, SIG_DFL);
-    close(STDERR_FILENO);
-    try {
-      action();
-    } catch (...) {
-      return;  // The caller meets the same error when it repeats the action.
+RunningProgram::~RunningProgram() = default;
+
+std::optional<Ending> RunningProgram::wait(int descriptor,
+                                           const std::function<bool(double)>& on_tick) {
+  const BlockedSignals signals;
+  Ending& ending = parts_->ending;
+  // The first look does not wait, since the program may have ended before its signal was blocked.
+  for (int wait_ms = 0;; wait_ms = tick_ms) {
+    const std::int64_t start_ns = now_ns();
+    std::array<pollfd, 4> waiting = {{{descriptor, POLLIN, 0},
+                                      {signals.arrivals.get(), POLLIN, 0},
+                                      {parts_->out.reader.get(), POLLIN, 0},
+                                      {parts_->err.reader.get(), POLLIN, 0}}};
+    poll(waiting.data(), waiting.size(), wait_ms);
+    signals.throw_if_stopped();
+    const bool ended = parts_->process->has_ended(ending, WNOHANG);
+    if (poll(waiting.data(), 1, 0) > 0) return std::nullopt;
+    drain(parts_->out.reader, ending.out);
+    drain(parts_->err.reader, ending.err);
+    if (!parts_->apart && std::ranges::count(stop_signals, ending.signal) > 0) {
+      throw Interrupted(ending.signal);
     }
+    // Time spent suspended is no hang.
+    ending.timed_out = !ended && !on_tick(std::min(elapsed_us(start_ns) / 1e6, 1.0));
+    if (ended || ending.timed_out) return ending;
+  }
+}
+
+Ending run_program(Invocation invocation, double timeout_s, const std::function<void()>& on_tick) {
+  return *RunningProgram(std::move(invocation)).wait(-1, [&](double seconds) {
+    on_tick();
+    timeout_s -= seconds;
+    return timeout_s > 0;
   });
-  Ending ending;
-  return child.has_ended(ending, 0) && ending.ok();
 }
 
 }  // namespace kernelproof

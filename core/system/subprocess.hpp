@@ -1,9 +1,11 @@
-// Other processes: programs run without a shell, and trials of code that may crash.
+// Other programs, run without a shell.
 #pragma once
 
 #include <cmath>
 #include <exception>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,12 +25,10 @@ struct Invocation {
   std::vector<std::string> words;
   std::string file;  ///< What to execute; if empty, the first word, looked up in PATH.
   std::vector<std::string> environment = own_environment();
-  double timeout_s = INFINITY;
   /// If true, the program gets no input and a process group that ends with it, and its output is
   /// collected. If false, it shares this process's, but prints to standard error only.
   bool apart = true;
-  int inherited_descriptor = -1;
-  std::function<void()> on_tick = [] {};  ///< Called a few times a second.
+  std::vector<int> inherited_descriptors;
 };
 
 struct Ending {
@@ -45,10 +45,26 @@ struct Ending {
   std::string last_errors() const;
 };
 
-/// The child dies if this process does. Throws InputError if the program cannot be started.
-Ending run_program(Invocation invocation);
+/// A program that dies with this object, or with this process.
+class RunningProgram {
+ public:
+  /// Throws InputError if it cannot be started.
+  explicit RunningProgram(Invocation invocation);
+  ~RunningProgram();
 
-/// Whether `action` returns or throws, in a copy of this process, within that much CPU time.
-bool survives(const std::function<void()>& action, int cpu_seconds);
+  /// Returns nothing as soon as `descriptor` can be read, and else how the program ended. `on_tick`
+  /// gets the seconds since its last call, a few times a second, and gives up by returning false.
+  /// Throws Interrupted.
+  std::optional<Ending> wait(int descriptor, const std::function<bool(double seconds)>& on_tick);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+/// Runs a program to its end.
+Ending run_program(
+    Invocation invocation, double timeout_s = INFINITY,
+    const std::function<void()>& on_tick = [] {});
 
 }  // namespace kernelproof

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
-#include <regex>
 #include <utility>
 
 #include <kernelproof/error.hpp>
@@ -18,12 +17,8 @@ constexpr std::string_view separators = ",;\t|";
 
 using Fields = std::vector<std::string_view>;
 
-// A spreadsheet's error values, such as #DIV/0! and #N/A, begin with the same sign.
-bool is_comment(std::string_view line) {
-  static const std::regex cell_error("#(?:N/A|[A-Z][A-Z/0]*[!?]|##+[,;\t|])");
-  return line[0] == '#' && !std::regex_search(std::string(line.substr(0, 32)), cell_error,
-                                              std::regex_constants::match_continuous);
-}
+// Any other line that begins with this sign, as "#N/A,1" does, is a row, and so an error.
+bool is_comment(std::string_view line) { return line[0] == '#' && trim(line.substr(1, 1)).empty(); }
 
 class Lines {
  public:
@@ -85,54 +80,19 @@ class Lines {
   std::int64_t next_line_ = 1;
 };
 
-// "1.234E+03", if it shows every digit and a double could hold them.
-std::optional<std::int64_t> parse_scientific(const std::string& text) {
-  static const std::regex scientific("\\+?(-?[0-9])[.,]?([0-9]*)[eE]\\+?0*([0-9]|1[0-4])");
-  std::smatch match;
-  if (!std::regex_match(text, match, scientific)) return {};
-  const std::string fraction = match[2];
-  const std::size_t shift = parse_integer(match[3].str()).value_or(0);
-  if (fraction.size() < shift || fraction.find_first_not_of('0', shift) != std::string::npos) {
-    return {};
-  }
-  return parse_integer(match[1].str() + fraction.substr(0, shift));
-}
-
-// The spellings of a whole number that cannot be mistaken: "12.0", "1 234" and "1,234,567", but not
-// "1.234", and "1,234" only where the comma is no decimal sign.
-std::optional<std::int64_t> parse_spelled(std::string_view field, char separator) {
-  static const std::regex whole(
-      "\\+?(-?[0-9]+)(?:[.,]00?)?|"
-      "\\+?(-?[0-9]{1,3}(?:(?:(?: "
-      "|'|\xC2\xA0|\xE2\x80\xAF)[0-9]{3})+|(?:,[0-9]{3}){2,}|(?:\\.[0-9]{3}){2,}))(?:[.,]00?)?|"
-      "\\+?(-?[0-9]{1,3},[0-9]{3})(?:\\.00?)?");
-  std::string text(trim(field).substr(0, 64));
-  if (text.starts_with("\u2212")) text.replace(0, 3, "-");
-  if (const auto value = parse_scientific(text)) return value;
-  std::smatch match;
-  if (!std::regex_match(text, match, whole) || (match[3].matched && separator != ',')) return {};
-  std::string digits = match[1].str() + match[2].str() + match[3].str();
-  std::erase_if(digits, [](char c) { return c != '-' && (c < '0' || c > '9'); });
-  return parse_integer(digits);
-}
-
-std::int64_t parse_value(std::string_view field, const CsvColumn& column, char separator,
-                         const Lines& lines) {
+// Plain digits, or "12.0" as a column of floats has it. "1.000" and "1,000" mean 1 or 1000.
+std::int64_t parse_value(std::string_view field, const CsvColumn& column, const Lines& lines) {
+  std::string_view digits = trim(field);
+  if (digits.ends_with(".0")) digits.remove_suffix(2);
   std::int64_t value = 0;
-  const auto parsed = std::from_chars(field.data(), field.data() + field.size(), value);
+  const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   const auto refuse = [&](const char* cause) {
     lines.fail(fmt::format("column {}: \"{}\" {}", column.names[0], printable(field.substr(0, 40)),
                            cause));
   };
   if (parsed.ec == std::errc::result_out_of_range) refuse("overflows 64 bits");
-  if (parsed.ec != std::errc{} || parsed.ptr != field.data() + field.size()) {
-    const auto spelled = parse_spelled(field, separator);
-    if (!spelled && lower_case(field).find("e+") != std::string::npos) {
-      refuse("has lost digits, as in a spreadsheet; keep the column as text there");
-    }
-    if (!spelled) refuse("is not a whole number");
-    value = spelled.value_or(0);
-  }
+  if (parsed.ec != std::errc{} || parsed.ptr != digits.data() + digits.size())
+    refuse("is not a whole number; write all its digits, with no separator or exponent");
   if (!column.wide && !std::in_range<std::int32_t>(value)) refuse("overflows 32 bits");
   return value;
 }
@@ -199,8 +159,7 @@ Header find_header(std::string_view text, const std::vector<CsvColumn>& columns)
 std::vector<bool> read_integer_csv(
     std::string_view text, const std::vector<CsvColumn>& columns,
     const std::function<void(std::span<const std::int64_t>)>& on_row) {
-  std::string converted;
-  Header header = find_header(without_byte_order_mark(text, converted), columns);
+  Header header = find_header(utf8_text(text), columns);
   std::vector<std::int64_t> values(columns.size());
   for (Fields fields; header.rows.next(header.separator, fields);) {
     while (fields.size() > header.width && trim(fields.back()).empty()) fields.pop_back();
@@ -210,8 +169,8 @@ std::vector<bool> read_integer_csv(
     }
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const int place = header.places[i];
-      values[i] = place < 0 ? columns[i].absent
-                            : parse_value(fields[place], columns[i], header.separator, header.rows);
+      values[i] =
+          place < 0 ? columns[i].absent : parse_value(fields[place], columns[i], header.rows);
     }
     on_row(values);
   }

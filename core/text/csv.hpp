@@ -1,6 +1,6 @@
-// Reads tables of integers from CSV as programs and spreadsheets write it: with a byte order mark,
-// any line ends, `,` `;` `|` or tabs, quotes, blank lines, comments, a title above the header, and
-// columns in any order and letter case.
+// Reads tables of integers from UTF-8 CSV: with a byte order mark, any line ends, `,` `;` `|` or
+// tabs, quotes, blank lines, "# " comments, a title above the header, and columns in any order and
+// letter case.
 #pragma once
 
 #include <cstdint>

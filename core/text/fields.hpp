@@ -2,6 +2,8 @@
 //
 //   template <class Field> void fields(Field&& field, Record& r) { field("key", r.member); ... }
 //
+// A key that is added to a released record is listed as `field("key", r.member, optional_key)`, and
+// keeps the member's default where it is absent. An enumeration provides `enum_names(Enum)`.
 // A vector of records that have a `name` becomes an object with those names as keys, in order.
 #pragma once
 
@@ -15,6 +17,9 @@
 #include "core/text/json.hpp"
 
 namespace kernelproof {
+
+struct OptionalKey {};
+inline constexpr OptionalKey optional_key;
 
 /// For a type that is stored as a single value: specialise with static `encode` and `decode`.
 template <class T>
@@ -41,6 +46,8 @@ template <class T>
 Json to_json(const T& value) {
   if constexpr (detail::HasCodec<T>) {
     return Codec<T>::encode(value);
+  } else if constexpr (std::is_enum_v<T>) {
+    return enum_names(value).at(static_cast<std::size_t>(value));
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     return value;
   } else if constexpr (detail::List<T> && !detail::NamedList<T>) {
@@ -54,14 +61,15 @@ Json to_json(const T& value) {
     } else if constexpr (detail::NamedList<T>) {
       for (const auto& item : value) members.emplace_back(item.name, to_json(item));
     } else {
-      fields([&](const char* key, const auto& item) { members.emplace_back(key, to_json(item)); },
+      fields([&](const char* key, const auto& item,
+                 auto... /*optional*/) { members.emplace_back(key, to_json(item)); },
              const_cast<T&>(value));
     }
     return members;
   }
 }
 
-/// Every listed field must be present; other keys are ignored. Throws InputError with the path.
+/// Keys that are not listed are ignored. Throws InputError with the path.
 template <class T>
 T from_json(const Json& json) {
   T value{};
@@ -70,6 +78,8 @@ T from_json(const Json& json) {
   };
   if constexpr (detail::HasCodec<T>) {
     value = Codec<T>::decode(json);
+  } else if constexpr (std::is_enum_v<T>) {
+    value = static_cast<T>(json.place_among(enum_names(value)));
   } else if constexpr (std::is_same_v<T, bool>) {
     value = json.boolean();
   } else if constexpr (std::is_integral_v<T>) {
@@ -89,7 +99,10 @@ T from_json(const Json& json) {
   } else if constexpr (detail::List<T>) {
     for (const Json& item : json.array()) value.push_back(from_json<typename T::value_type>(item));
   } else {
-    fields([&](const char* key, auto& item) { read(key, json.at(key), item); }, value);
+    const auto read_field = [&](const char* key, auto& item, auto... optional) {
+      if (sizeof...(optional) == 0 || json.find(key) != nullptr) read(key, json.at(key), item);
+    };
+    fields(read_field, value);
   }
   return value;
 }

@@ -26,7 +26,7 @@ class Builder {
   bool string(std::string& value) { return add(std::move(value)); }
   static bool binary(Library::binary_t& /*value*/) { return false; }
   bool key(std::string& name) {
-    open_.back().members.emplace_back(std::move(name), Json());
+    open_.back().members.emplace_back().first = std::move(name);
     return true;
   }
   bool start_object(std::size_t /*size*/) { return open(true); }
@@ -113,9 +113,20 @@ Json& Json::operator=(Json&& other) noexcept = default;
 Json::~Json() = default;
 
 Json Json::parse(std::string_view text) {
-  std::string converted;
   Builder builder;
-  Library::sax_parse(without_byte_order_mark(text, converted), &builder);
+  Library::sax_parse(utf8_text(text), &builder);
+  return builder.take();
+}
+
+std::string Json::pack() const {
+  std::string bytes;
+  Library::to_cbor(to_library(*this), bytes);
+  return bytes;
+}
+
+Json Json::unpack(std::string_view bytes) {
+  Builder builder;
+  Library::sax_parse(bytes, &builder, Library::input_format_t::cbor);
   return builder.take();
 }
 
@@ -138,6 +149,13 @@ std::int64_t Json::integer() const { return expect<std::int64_t>("an integer"); 
 const std::string& Json::text() const { return expect<std::string>("a string"); }
 const Json::Array& Json::array() const { return expect<Array>("an array"); }
 const Json::Object& Json::object() const { return expect<Object>("an object"); }
+
+std::size_t Json::place_among(std::span<const char* const> names) const {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (text() == names[i]) return i;
+  }
+  throw InputError(fmt::format("{} is not one of {}", brief(), fmt::join(names, ", ")));
+}
 
 double Json::number() const {
   if (is<std::nullptr_t>()) return std::numeric_limits<double>::quiet_NaN();

@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -39,13 +40,16 @@ class Json {
   Json& operator=(Json&& other) noexcept;
   ~Json();
 
-  /// Takes UTF-8, with or without a byte order mark, and UTF-16. Throws
-  /// InputError with the line and column. An integer past 64 bits becomes a double.
+  /// Takes UTF-8, with or without a byte order mark. Throws InputError with the line and column. An
+  /// integer past 64 bits becomes a double.
   static Json parse(std::string_view text);
   /// Strict JSON, indented, with a final newline. A non-finite number becomes null.
   std::string dump() const;
   /// The same on one line, for messages.
   std::string brief() const;
+  /// As CBOR, for another process. Unlike text, it keeps infinities, and any bytes in a string.
+  std::string pack() const;
+  static Json unpack(std::string_view bytes);
 
   template <class T>
   bool is() const {
@@ -60,6 +64,8 @@ class Json {
   const std::string& text() const;
   const Array& array() const;
   const Object& object() const;
+  /// Which of these strings it is.
+  std::size_t place_among(std::span<const char* const> names) const;
 
   /// A member, or null if there is none.
   const Json* find(std::string_view key) const;

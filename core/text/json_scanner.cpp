@@ -48,18 +48,24 @@ bool is_literal(std::string_view word) {
   return name == "nan" || name == "inf" || name == "infinity";
 }
 
+// Profilers write paths without escaping them, so a string that is no JSON stays as it is.
+void unescape(std::string& text) {
+  try {
+    text = Json::parse('"' + text + '"').text();
+  } catch (const InputError&) {
+    return;
+  }
+}
+
 }  // namespace
 
 JsonScanner::JsonScanner(const Path& path) : file_(nullptr, &gzclose), buffer_(buffer_bytes) {
   [[maybe_unused]] const InputFile readable(path);
   file_.reset(gzopen(path.c_str(), "rbe"));
-  if (!file_) throw InputError("cannot open it: " + system_error_text());
+  if (!file_) fail_to_read("cannot open it");
   gzbuffer(file_.get(), buffer_bytes / 2);
   refill();
-  const std::string_view start(at_, end_ - at_);
-  if (start.starts_with("\xEF\xBB\xBF")) at_ += 3;
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
-    fail("it is UTF-16; save it as UTF-8");
+  if (std::string_view(at_, end_ - at_).starts_with("\xEF\xBB\xBF")) at_ += 3;
 }
 
 void JsonScanner::fail(const std::string& cause) const {
@@ -101,6 +107,7 @@ char JsonScanner::take() {
 
 void JsonScanner::unexpected(const char* wanted) {
   if (peek() == 0) fail(fmt::format("expected {}, but the file ends; it is truncated", wanted));
+  if (static_cast<unsigned char>(*at_) >= 0xFE) fail("it is not UTF-8 text; save it as UTF-8");
   fail(fmt::format("expected {}, but found '{}'", wanted, printable({at_, 1})));
 }
 
@@ -130,41 +137,25 @@ std::string_view JsonScanner::key() {
 
 void JsonScanner::read_string(std::string* into) {
   ++at_;
+  bool escaped = false;
   for (;;) {
     const char* stop = at_;
     while (stop != end_ && *stop != '"' && *stop != '\\' && *stop != '\n') ++stop;
     if (into != nullptr) into->append(at_, stop - at_);
     at_ = stop;
     const char found = take();
-    if (found == '"') return;
+    if (found == '"') break;
     if (found == '\n') ++line_;
+    if (into != nullptr) *into += found;
     if (found == '\\') {
-      read_escape(into);
-    } else if (into != nullptr) {
-      *into += found;
+      escaped = true;
+      const char letter = take();
+      if (into != nullptr) *into += letter;
     }
     if (into != nullptr && into->size() > max_text_bytes)
       fail("a string is past the limit of 16 MiB");
   }
-}
-
-// Profilers write paths without escaping them, so an unknown escape stays as it is.
-void JsonScanner::read_escape(std::string* into) {
-  constexpr std::string_view letters = "\"\\/bfnrt";
-  constexpr std::string_view meanings = "\"\\/\b\f\n\r\t";
-  const char letter = take();
-  if (into == nullptr) return;
-  if (const std::size_t known = letters.find(letter); known != std::string_view::npos) {
-    *into += meanings[known];
-    return;
-  }
-  std::string digits;
-  while (letter == 'u' && digits.size() < 4 && (at_ != end_ || refill()) &&
-         std::isxdigit(static_cast<unsigned char>(*at_)) != 0) {
-    digits += *at_++;
-  }
-  if (digits.size() == 4) return append_code_unit(*into, std::stoi(digits, nullptr, 16));
-  *into += std::string{'\\', letter} + digits;
+  if (escaped && into != nullptr) unescape(*into);
 }
 
 void JsonScanner::read_word(std::string& into) {

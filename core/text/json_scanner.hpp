@@ -57,7 +57,6 @@ class JsonScanner {
   bool next(char closing);
   std::string_view key();
   void read_string(std::string* into);
-  void read_escape(std::string* into);
   void read_word(std::string& into);
 
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;

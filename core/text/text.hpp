@@ -19,14 +19,13 @@ std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 /// "a, b, c", or "none".
 std::string list_text(const std::vector<std::string>& items);
+/// "1 round", "2 rounds".
+std::string count_of(std::int64_t count, std::string_view noun);
 /// Pointers into `words` and a final null, as an argv.
 std::vector<char*> c_strings(std::vector<std::string>& words);
 
-/// UTF-8 text without its byte order mark. UTF-16, as Windows saves "Unicode" text, is converted
-/// into `converted`. Throws InputError if it is malformed.
-std::string_view without_byte_order_mark(std::string_view text, std::string& converted);
-/// Appends a UTF-16 code unit as UTF-8, joining it with a high surrogate that came just before.
-void append_code_unit(std::string& text, unsigned unit);
+/// A text file's contents without a byte order mark. Throws InputError if they hold a zero byte.
+std::string_view utf8_text(std::string_view contents);
 
 /// The whole text as a decimal integer, if it is one that fits.
 std::optional<std::int64_t> parse_integer(std::string_view text);
@@ -38,6 +37,8 @@ inline std::string bytes_text(std::int64_t bytes) { return bytes_text(static_cas
 
 /// Replaces control characters and bytes that are not UTF-8 with `_`.
 std::string printable(std::string_view text);
+/// The same for text that keeps its tabs and line ends.
+std::string printable_lines(std::string_view text);
 
 /// Fit to name a file, an HDF5 group and a table's row: up to 100 letters, digits, `_`, `-` and
 /// `.`, the first of them not `.` or `-`.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/text/text.hpp"
+#include "reference/gates/compare.hpp"
 #include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {
@@ -49,7 +50,7 @@ Finding compare_twins(const std::vector<DeclaredBuffer>& outputs, const TwinOutp
   for (const DeclaredBuffer& output : outputs) {
     const Tensor& own = twin.tensors.at(output.buffer.name);
     const Tensor& theirs = other.tensors.at(output.buffer.name);
-    if (&twin != &other && same_bits(own, theirs)) continue;
+    if (same_bits(own, theirs)) continue;
     const Tensor expected = theirs.converted(DType::f64);
     findings.push_back(compare(output, own, expected.values<double>()));
   }
@@ -58,15 +59,18 @@ Finding compare_twins(const std::vector<DeclaredBuffer>& outputs, const TwinOutp
 
 Finding check_alone(const std::vector<DeclaredBuffer>& outputs, const TwinOutputs& twin) {
   for (const DeclaredBuffer& output : outputs) {
-    const auto bytes = twin.tensors.at(output.buffer.name).bytes();
+    const std::string& name = output.buffer.name;
+    const Tensor& values = twin.tensors.at(name);
+    const auto bytes = values.bytes();
     if (std::ranges::count(bytes, std::byte{0xFF}) == std::ssize(bytes)) {
-      return {false, output.buffer.name + " was never written"};
+      return {false, name + " was never written"};
+    }
+    for (std::int64_t i = 0; i < values.size(); ++i) {
+      if (std::isnan(values.get(i)))
+        return {false, fmt::format("{}{} is nan", name, index_text(i, values.shape()))};
     }
   }
-  Finding finding = compare_twins(outputs, twin, twin);  // Only a NaN differs from itself.
-  if (!finding.passed)
-    finding.message = finding.message.substr(0, finding.message.find(", expected"));
-  return finding;
+  return {true, ""};
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ Case with_tiles(Case spec, std::int64_t tiles, const std::string& pattern) {
   return spec;
 }
 
-Case parse(const std::string& size) {
+Case parse_dag_size(const std::string& size) {
   const auto parts = split(size, '-');
   if (parts.size() != 2 || (parts[1] != "balanced" && parts[1] != "ragged")) {
     throw InputError("it needs a number of rows, and then -balanced or -ragged");
@@ -148,7 +148,7 @@ Problem dag_softmax_problem() {
   problem.quick_sizes = {"128-ragged"};
   problem.full_sizes = {"128-balanced", "128-ragged",    "512-balanced",
                         "512-ragged",   "2048-balanced", "2048-ragged"};
-  problem.parse = parse;
+  problem.parse = parse_dag_size;
   problem.make_constants = seeded_offsets;
   problem.make_fixture = softmax::seeded_rows;
   problem.adopt_input = adopt_input;

@@ -11,7 +11,7 @@
 namespace kernelproof::window {
 namespace {
 
-constexpr std::uint64_t seed = 1;
+constexpr std::uint64_t layer_seed = 1;
 constexpr double reference_bytes_per_token = 5000;
 
 // HDF5's groups count as dots, and a leading batch axis of 1 is dropped.
@@ -88,7 +88,7 @@ std::string size_of(const LayerRequest& request, const NamedTensors& capture) {
 
 // Without a capture, the reference needs every layer's weights.
 Tensors load_weights(const LayerRequest& request, const std::vector<std::string>& names) {
-  Tensors weights = seeded_weights(seed);
+  Tensors weights = seeded_weights(layer_seed);
   const NamedTensors model(request.model);
   for (const LayerShape& layer : layers()) {
     if (request.model.empty() ||
@@ -123,7 +123,7 @@ LayerCheck plan_layer_check(const LayerRequest& request) {
 
   Tensors known = load_weights(request, names);
   if (request.capture.empty()) {
-    known["enc0.input"] = dense::uniform(whole.buffer("enc0.input"), -1, 1, seed);
+    known["enc0.input"] = dense::uniform(whole.buffer("enc0.input"), -1, 1, layer_seed);
     known.merge(run_reference(known));
   }
   for (const Buffer& buffer : check.spec.buffers) {

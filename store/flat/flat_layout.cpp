@@ -1,9 +1,12 @@
 #include "store/flat/flat_layout.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
+#include "store/run/review_bundle.hpp"
 
 namespace kernelproof {
 namespace {
@@ -40,16 +43,24 @@ void read_metadata_line(const Json& line, FlatMetadata& metadata) {
   }
 }
 
+bool is_flat_case(const Path& folder) {
+  return std::ranges::any_of(
+      std::array{"metadata.jsonl", "samples.jsonl", "offsets.i32", "tile_offsets.i32"},
+      [&](const char* name) {
+        std::error_code ignored;
+        return exists(folder / name, ignored);
+      });
+}
+
 }  // namespace
 
 FolderKind classify_folder(const Path& folder) {
   std::error_code ignored;
+  if (is_directory(folder, ignored) && access(folder.c_str(), R_OK | X_OK) != 0)
+    fail_to_read(folder.string());
   const auto has = [&](const char* name) { return exists(folder / name, ignored); };
   if (has("run.json") || has("cases")) return FolderKind::run;
-  if (has("metadata.jsonl") || has("samples.jsonl") || has("offsets.i32") ||
-      has("tile_offsets.i32")) {
-    return FolderKind::flat_case;
-  }
+  if (is_flat_case(folder)) return FolderKind::flat_case;
   if (is_directory(folder / "bench", ignored) || is_directory(folder / "trace", ignored) ||
       has("manifest.json")) {
     return FolderKind::flat_bundle;
@@ -80,6 +91,20 @@ std::vector<Path> flat_case_folders(const Path& folder) {
     }
   }
   return cases;
+}
+
+bool is_file_of_flat_layout(const Path& file) {
+  std::error_code ignored;
+  if (!exists(file, ignored)) return false;
+  const Path folder = file.parent_path();
+  const std::string name = file.filename();
+  if (name == manifest_name || name == selection_name) {
+    return is_flat_case(folder) || is_directory(folder / "bench", ignored) ||
+           is_directory(folder / "trace", ignored);
+  }
+  return is_flat_case(folder) &&
+         std::ranges::any_of(std::array{".jsonl", ".i32", ".f32", "_trace.csv", "analysis.json"},
+                             [&](const char* ending) { return name.ends_with(ending); });
 }
 
 int FlatMetadata::tasks_per_sm(const std::string& variant) const {
@@ -141,9 +166,8 @@ std::string flat_tensor_name(const std::string& twin, const std::string& fixture
 void read_json_lines(const Path& path, const std::function<void(const Json&)>& on_object) {
   with_context(path.string(), [&] {
     const std::string text = read_text_file(path);
-    std::string converted;
     std::int64_t number = 0;
-    for (const std::string& line : split(without_byte_order_mark(text, converted), '\n')) {
+    for (const std::string& line : split(utf8_text(text), '\n')) {
       ++number;
       if (trim(line).empty()) continue;
       with_context(fmt::format("line {}", number), [&] { on_object(Json::parse(line)); });

@@ -22,6 +22,9 @@ std::vector<Path> folder_entries(const Path& folder);
 /// The folder itself if it is a case's; else those under bench/, and then those under trace/.
 std::vector<Path> flat_case_folders(const Path& folder);
 
+/// Whether the file at this absolute path exists, and is one that a reader of the layout opens.
+bool is_file_of_flat_layout(const Path& file);
+
 /// What samples.jsonl holds of each twin.
 inline constexpr std::array flat_metrics = {metric::host_single, metric::host_enqueue,
                                             metric::host_batch, metric::event_interval};

@@ -89,9 +89,16 @@ CaseRecord flat_case_record(const std::string& name, const FlatMetadata& metadat
   return record;
 }
 
-StoredRun read_any_run(const Path& folder) {
+std::map<std::string, Parameter> flat_size_parameters(const CaseRecord& record) {
+  std::map<std::string, Parameter> sizes = record.problem.spec.parameters;
+  if (record.problem.name != "row") sizes.erase("cols");
+  std::erase_if(sizes, [](const auto& size) { return std::get<std::int64_t>(size.second) <= 0; });
+  return sizes;
+}
+
+StoredRun read_any_run(const Path& folder, const std::string& metric) {
   const FolderKind kind = classify_folder(folder);
-  if (kind == FolderKind::run) return RunFolder(folder).read();
+  if (kind == FolderKind::run) return RunFolder(folder).read(metric);
   StoredRun run;
   run.flat = true;
   std::error_code ignored;

@@ -28,7 +28,10 @@ std::string flat_samples_text(const std::vector<FlatSample>& samples);
 CaseRecord flat_case_record(const std::string& name, const FlatMetadata& metadata,
                             const std::vector<FlatSample>& samples);
 
-/// A run, a review bundle, a flat bundle or a flat case folder.
-StoredRun read_any_run(const Path& folder);
+/// A run, a review bundle, a flat bundle or a flat case folder. See RunFolder::read for `metric`.
+StoredRun read_any_run(const Path& folder, const std::string& metric = "");
+
+/// The parameters of a flat case that its producer has stated, and that decide its size.
+std::map<std::string, Parameter> flat_size_parameters(const CaseRecord& record);
 
 }  // namespace kernelproof

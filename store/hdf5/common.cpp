@@ -1,6 +1,7 @@
 #include "store/hdf5/common.hpp"
 
 #include <bit>
+#include <cerrno>
 #include <system_error>
 
 #include "core/dtype.hpp"
@@ -32,32 +33,37 @@ std::string library_version() {
   return fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
 }
 
-std::string last_error() {
-  std::string cause = "HDF5 gave no reason";
+Error last_error() {
+  Error found{"HDF5 gave no reason", errno};
   const auto innermost = [](unsigned depth, const H5E_error2_t* error, void* result) -> herr_t {
-    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(result) = error->desc;
+    if (depth > 0) return 0;
+    Error& into = *static_cast<Error*>(result);
+    const bool system_call = error->maj_num == H5E_IO || error->min_num == H5E_CANTOPENFILE;
+    const bool allocation = error->min_num == H5E_NOSPACE || error->min_num == H5E_CANTALLOC;
+    if (!system_call && !(allocation && into.system_error == ENOMEM)) into.system_error = 0;
+    if (error->desc != nullptr) into.cause = printable(error->desc);
     return 0;
   };
-  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &cause);
-  // A failed system call is described at length, with its errno among much else.
-  constexpr std::string_view marker = "errno = ";
-  if (const std::size_t at = cause.find(marker); at != std::string::npos) {
-    const auto code = parse_integer(split(cause.substr(at + marker.size()), ',')[0]);
-    if (code) return std::generic_category().message(static_cast<int>(*code));
-  }
-  return printable(cause);
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &found);
+  if (found.system_error != 0) found.cause = std::generic_category().message(found.system_error);
+  return found;
 }
 
-Handle file_access() {
+void initialize() {
   [[maybe_unused]] static const herr_t configured = [] {
     H5dont_atexit();  // Its exit handler crashes on a file whose closing failed, as on a full disk.
     return H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   }();
+}
+
+Handle file_access() {
+  initialize();
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
 #if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
   // No file is read while it is written, and many cluster file systems have no locks.
   H5Pset_file_locking(access.get(), false, true);
 #endif
+  errno = 0;
   return access;
 }
 
@@ -84,8 +90,11 @@ std::optional<DType> dtype_for(hid_t type) {
   if (kind != H5T_FLOAT && kind != H5T_INTEGER) return std::nullopt;
   const Handle little(H5Tcopy(type));
   H5Tset_order(little.get(), H5T_ORDER_LE);
+  const std::size_t bytes = H5Tget_size(type);
   for (const DType dtype : all_dtypes) {
-    if (H5Tequal(little.get(), element_type(dtype).get()) > 0) return dtype;
+    if (dtype_bytes(dtype) == bytes && is_float(dtype) == (kind == H5T_FLOAT) &&
+        H5Tequal(little.get(), element_type(dtype).get()) > 0)
+      return dtype;
   }
   return std::nullopt;
 }

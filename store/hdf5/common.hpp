@@ -10,10 +10,14 @@
 
 namespace kernelproof::hdf5 {
 
-/// The cause of the last failed call.
-std::string last_error();
+struct Error {
+  std::string cause;
+  int system_error = 0;  ///< The errno, if the system refused something.
+};
+/// Of the call that has just failed.
+Error last_error();
 
-/// Sets the library up on first use, and gives the access properties for any file.
+/// The access properties for any file.
 Handle file_access();
 
 /// The little-endian type for a DType; f16 is laid out as h5py's is.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,8 @@
 namespace kernelproof::hdf5 {
 
 std::string library_version();
+/// Sets the library up, as the first use of a file does.
+void initialize();
 
 /// Owns an identifier of any kind.
 class Handle {
@@ -75,8 +78,9 @@ class Reader {
                 std::byte* into) const;
   /// A group's attributes, as an object.
   Json attributes(const std::string& group) const;
-  /// The inverse of write_tree, less the members of `group` that are named in `skip`.
-  Json read_tree(const std::string& group, const std::vector<std::string>& skip = {}) const;
+  /// The inverse of write_tree, less the members whose paths are not `wanted`.
+  Json read_tree(const std::string& group,
+                 const std::function<bool(const std::string& path)>& wanted) const;
 
  private:
   Handle file_;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 
 #include "core/context.hpp"
@@ -14,8 +15,11 @@ constexpr int max_tree_depth = 16;
 constexpr int max_tree_objects = 100'000;
 
 hid_t check(hid_t result) {
-  if (result < 0) throw InputError("unreadable HDF5: " + last_error());
-  return result;
+  if (result >= 0) return result;
+  const Error error = last_error();
+  errno = error.system_error;
+  if (errno != 0) fail_to_read("unreadable HDF5");
+  throw InputError("unreadable HDF5: " + error.cause);
 }
 
 hid_t open_file(const Path& path) {
@@ -56,22 +60,24 @@ Shape shape_of(hid_t space) {
 }
 
 // A header may claim any shape; what was never written must not be read as zeros.
-Shape checked_shape(hid_t file, hid_t dataset) {
+Shape checked_shape(hid_t file, hid_t dataset, hid_t type) {
   const Handle space(check(H5Dget_space(dataset)));
-  const Handle type(check(H5Dget_type(dataset)));
+  Shape shape = shape_of(space.get());
+  double elements = 1;
+  for (const std::int64_t extent : shape) elements *= static_cast<double>(extent);
+  const double claimed = elements * static_cast<double>(H5Tget_size(type));
+  hsize_t file_bytes = 0;
+  check(H5Fget_filesize(file, &file_bytes));
+  const auto stored = static_cast<double>(std::min(H5Dget_storage_size(dataset), file_bytes));
+  bool whole = stored >= claimed;
+  // Only data that lies in one piece in this file has an offset. The properties are slow to get.
+  if (whole && H5Dget_offset(dataset) != HADDR_UNDEF) return shape;
+
   const Handle properties(check(H5Dget_create_plist(dataset)));
   const H5D_layout_t layout = H5Pget_layout(properties.get());
   if (layout == H5D_VIRTUAL || H5Pget_external_count(properties.get()) > 0) {
     throw InputError("the data lies in other files, which are not read");
   }
-  Shape shape = shape_of(space.get());
-  double elements = 1;
-  for (const std::int64_t extent : shape) elements *= static_cast<double>(extent);
-  const double claimed = elements * static_cast<double>(H5Tget_size(type.get()));
-  hsize_t file_bytes = 0;
-  check(H5Fget_filesize(file, &file_bytes));
-  const auto stored = static_cast<double>(std::min(H5Dget_storage_size(dataset), file_bytes));
-  bool whole = stored >= claimed;
   if (layout == H5D_CHUNKED && claimed > 0) {
     std::vector<hsize_t> chunk(shape.size());
     check(H5Pget_chunk(properties.get(), static_cast<int>(chunk.size()), chunk.data()));
@@ -90,23 +96,34 @@ Shape checked_shape(hid_t file, hid_t dataset) {
   return shape;
 }
 
+// Making a type takes longer than reading a value, so these last as long as the process.
+hid_t lasting_bool_type() {
+  static const hid_t type = bool_type().release();
+  return type;
+}
+hid_t lasting_string_type() {
+  static const hid_t type = string_type().release();
+  return type;
+}
+
 // Reads `count` values through `read(memory type, destination)`, an attribute's or a dataset's.
 template <class Read>
 Json::Array read_values(hid_t type, std::int64_t count, Read&& read) {
-  const auto read_as = [&](const Handle& memory_type, auto zero, auto convert) {
+  const auto read_as = [&](hid_t memory_type, auto zero, auto convert) {
     std::vector<decltype(zero)> values(count);
-    if (count > 0) check(read(memory_type.get(), values.data()));
+    if (count > 0) check(read(memory_type, values.data()));
     Json::Array items(count);
     std::ranges::transform(values, items.begin(), convert);
     return items;
   };
   const auto as_is = [](auto value) { return Json(value); };
   switch (H5Tget_class(type)) {
-    case H5T_INTEGER: return read_as(element_type(DType::i64), std::int64_t{}, as_is);
-    case H5T_FLOAT: return read_as(element_type(DType::f64), double{}, as_is);
-    case H5T_ENUM: return read_as(bool_type(), std::int8_t{}, [](auto v) { return Json(v != 0); });
+    case H5T_INTEGER: return read_as(H5T_STD_I64LE, std::int64_t{}, as_is);
+    case H5T_FLOAT: return read_as(H5T_IEEE_F64LE, double{}, as_is);
+    case H5T_ENUM:
+      return read_as(lasting_bool_type(), std::int8_t{}, [](auto v) { return Json(v != 0); });
     case H5T_STRING:
-      return read_as(string_type(), static_cast<char*>(nullptr), [](char* text) {
+      return read_as(lasting_string_type(), static_cast<char*>(nullptr), [](char* text) {
         const std::unique_ptr<char, herr_t (*)(void*)> owned(text, &H5free_memory);
         return Json(text != nullptr ? text : "");
       });
@@ -115,34 +132,71 @@ Json::Array read_values(hid_t type, std::int64_t count, Read&& read) {
 }
 
 Json read_array(hid_t file, hid_t dataset) {
-  const std::int64_t count = element_count(checked_shape(file, dataset));
-  if (count > (1 << 20)) require_host_memory(static_cast<double>(count) * sizeof(Json), "it");
   const Handle type(check(H5Dget_type(dataset)));
+  const std::int64_t count = element_count(checked_shape(file, dataset, type.get()));
+  if (count > (1 << 20)) require_host_memory(static_cast<double>(count) * sizeof(Json), "it");
   return read_values(type.get(), count, [&](hid_t memory_type, void* into) {
     return H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into);
   });
 }
 
-Json read_group(const Reader& reader, hid_t file, const std::string& group,
-                const std::vector<std::string>& skip, int& objects_left) {
-  if (std::ranges::count(group, '/') > max_tree_depth) {
-    throw InputError(fmt::format("groups nest deeper than the limit of {}", max_tree_depth));
+std::vector<std::string> members_of(hid_t group) {
+  std::vector<std::string> names;
+  // This fails, before it has named any, where the file does not keep the order of creation.
+  if (H5Literate(group, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, &collect_hard_link, &names) < 0) {
+    names.clear();
+    check(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, &collect_hard_link, &names));
   }
-  Json::Object tree = reader.attributes(group).object();
-  for (const std::string& name : reader.members(group)) {
-    if (std::ranges::count(skip, name) > 0) continue;
-    if (--objects_left < 0) {
-      throw InputError(fmt::format("more objects than the limit of {}", max_tree_objects));
-    }
-    const std::string path = (group == "/" ? "" : group) + "/" + name;
-    const Handle object = open_object(file, path);
-    tree.emplace_back(name,
-                      H5Iget_type(object.get()) == H5I_GROUP
-                          ? read_group(reader, file, path, {}, objects_left)
-                          : with_context(path, [&] { return read_array(file, object.get()); }));
-  }
-  return tree;
+  return names;
 }
+
+Json::Object attributes_of(hid_t object, const std::string& path) {
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* into) -> herr_t {
+    static_cast<std::vector<std::string>*>(into)->push_back(name);
+    return 0;
+  };
+  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect, &names));
+  Json::Object values;
+  for (const std::string& name : names) {
+    with_context(fmt::format("{}, attribute {}", path, name), [&] {
+      const Handle attribute(check(H5Aopen(object, name.c_str(), H5P_DEFAULT)));
+      const Handle type(check(H5Aget_type(attribute.get())));
+      if (!shape_of(Handle(check(H5Aget_space(attribute.get()))).get()).empty()) {
+        throw InputError("expected a single value");
+      }
+      const auto read = [&](hid_t as, void* into) { return H5Aread(attribute.get(), as, into); };
+      values.emplace_back(name, std::move(read_values(type.get(), 1, read)[0]));
+    });
+  }
+  return values;
+}
+
+struct TreeReader {
+  hid_t file;
+  const std::function<bool(const std::string&)>& wanted;
+  int objects_left = max_tree_objects;
+
+  Json read(hid_t group, const std::string& group_path) {
+    if (std::ranges::count(group_path, '/') > max_tree_depth) {
+      throw InputError(fmt::format("groups nest deeper than the limit of {}", max_tree_depth));
+    }
+    Json::Object tree = attributes_of(group, group_path);
+    for (const std::string& name : members_of(group)) {
+      if (--objects_left < 0) {
+        throw InputError(fmt::format("more objects than the limit of {}", max_tree_objects));
+      }
+      const std::string path = (group_path == "/" ? "" : group_path) + "/" + name;
+      if (!wanted(path)) continue;
+      const Handle object(check(H5Oopen(group, name.c_str(), H5P_DEFAULT)));
+      tree.emplace_back(name,
+                        H5Iget_type(object.get()) == H5I_GROUP
+                            ? read(object.get(), path)
+                            : with_context(path, [&] { return read_array(file, object.get()); }));
+    }
+    return tree;
+  }
+};
 
 }  // namespace
 
@@ -151,14 +205,7 @@ Reader::Reader(const Path& path) : file_(open_file(path)) {}
 bool Reader::contains(const std::string& name) const { return reachable(file_.get(), name); }
 
 std::vector<std::string> Reader::members(const std::string& group) const {
-  const Handle object = open_object(file_.get(), group);
-  const Handle properties(check(H5Gget_create_plist(object.get())));
-  unsigned order = 0;
-  check(H5Pget_link_creation_order(properties.get(), &order));
-  std::vector<std::string> names;
-  check(H5Literate(object.get(), order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC,
-                   nullptr, &collect_hard_link, &names));
-  return names;
+  return members_of(open_object(file_.get(), group).get());
 }
 
 std::vector<std::string> Reader::numeric_datasets(std::vector<std::string>* skipped) const {
@@ -177,9 +224,10 @@ std::vector<std::string> Reader::numeric_datasets(std::vector<std::string>* skip
 DatasetInfo Reader::info(const std::string& name) const {
   const Handle dataset = open_object(file_.get(), name);
   return with_context(name, [&] {
-    const auto dtype = dtype_for(Handle(check(H5Dget_type(dataset.get()))).get());
+    const Handle type(check(H5Dget_type(dataset.get())));
+    const auto dtype = dtype_for(type.get());
     if (!dtype) throw InputError("its elements are not numbers of a supported type");
-    return DatasetInfo{*dtype, checked_shape(file_.get(), dataset.get()),
+    return DatasetInfo{*dtype, checked_shape(file_.get(), dataset.get(), type.get()),
                        static_cast<std::int64_t>(H5Dget_offset(dataset.get()))};
   });
 }
@@ -210,31 +258,12 @@ void Reader::read_box(const std::string& name, DType dtype, const Shape& start, 
 }
 
 Json Reader::attributes(const std::string& group) const {
-  const Handle object = open_object(file_.get(), group);
-  std::vector<std::string> names;
-  const auto collect = [](hid_t, const char* name, const H5A_info_t*, void* into) -> herr_t {
-    static_cast<std::vector<std::string>*>(into)->push_back(name);
-    return 0;
-  };
-  check(H5Aiterate2(object.get(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
-  Json::Object values;
-  for (const std::string& name : names) {
-    with_context(fmt::format("{}, attribute {}", group, name), [&] {
-      const Handle attribute(check(H5Aopen(object.get(), name.c_str(), H5P_DEFAULT)));
-      const Handle type(check(H5Aget_type(attribute.get())));
-      if (!shape_of(Handle(check(H5Aget_space(attribute.get()))).get()).empty()) {
-        throw InputError("expected a single value");
-      }
-      const auto read = [&](hid_t as, void* into) { return H5Aread(attribute.get(), as, into); };
-      values.emplace_back(name, read_values(type.get(), 1, read)[0]);
-    });
-  }
-  return values;
+  return attributes_of(open_object(file_.get(), group).get(), group);
 }
 
-Json Reader::read_tree(const std::string& group, const std::vector<std::string>& skip) const {
-  int objects_left = max_tree_objects;
-  return read_group(*this, file_.get(), group, skip, objects_left);
+Json Reader::read_tree(const std::string& group,
+                       const std::function<bool(const std::string&)>& wanted) const {
+  return TreeReader{file_.get(), wanted}.read(open_object(file_.get(), group).get(), group);
 }
 
 }  // namespace kernelproof::hdf5

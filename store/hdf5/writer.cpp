@@ -8,15 +8,6 @@
 namespace kernelproof::hdf5 {
 namespace {
 
-// Printable text, with its tabs and line ends.
-std::string storable(std::string_view text) {
-  std::string kept;
-  for (std::size_t end = 0; (end = text.find_first_of("\t\n")) != text.npos;
-       text.remove_prefix(end + 1))
-    kept += printable(text.substr(0, end)) + text[end];
-  return kept + printable(text);
-}
-
 constexpr unsigned keep_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
 constexpr hsize_t chunk_elements = hsize_t{1} << 16;
 
@@ -27,7 +18,7 @@ struct Output {
 
   hid_t check(hid_t result) const {
     if (result < 0)
-      throw OutputError(fmt::format("cannot write {}: {}", path.string(), last_error()));
+      throw OutputError(fmt::format("cannot write {}: {}", path.string(), last_error().cause));
     return result;
   }
 
@@ -80,7 +71,7 @@ struct Output {
       check(H5Awrite(made.get(), type.get(), &scalar));
     };
     if (value.is<std::string>()) {
-      write(string_type(), storable(value.text()).c_str());
+      write(string_type(), printable_lines(value.text()).c_str());
     } else if (value.is<bool>()) {
       write(bool_type(), static_cast<std::int8_t>(value.boolean()));
     } else if (value.is<std::int64_t>()) {

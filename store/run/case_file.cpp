@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/system/subprocess.hpp"
+#include "core/system/sha256.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 #include "store/hdf5/hdf5.hpp"
@@ -87,7 +87,9 @@ void fields(Field&& field, TaskTrace& r) {
 
 void write_case_file(const Path& path, const CaseRecord& record, const CaseTraces& traces) {
   hdf5::Writer file(path);
-  file.write_tree("/", encode(record));
+  Json tree = encode(record);
+  tree["samples_sha256"] = hash_samples(record);
+  file.write_tree("/", tree);
   file.write_tree("/traces", Json::Object{});
   if (!traces.graph.tasks.empty()) {
     file.write_tree("/task_graph",
@@ -103,10 +105,40 @@ void write_case_file(const Path& path, const CaseRecord& record, const CaseTrace
   file.finish();
 }
 
-CaseRecord read_case_record(const Path& path) {
-  return with_context(path.string(), [&] {
-    return decode<CaseRecord>(hdf5::Reader(path).read_tree("/", {"traces", "task_graph"}));
+Json read_case_tree(const Path& path) {
+  return hdf5::Reader(path).read_tree("/", [](const std::string& member) {
+    return member != "/traces" && member != "/task_graph";
   });
+}
+
+CaseRecord read_case_record(const Path& path) {
+  return with_context(path.string(), [&] { return decode<CaseRecord>(read_case_tree(path)); });
+}
+
+CaseRecord read_case_metric(const Path& path, const std::string& metric) {
+  const auto wanted = [&](const std::string& member) {
+    const std::vector<std::string> parts = split(member.substr(1), '/');
+    if (parts[0] == "samples") return parts.size() < 3 || parts[2] == metric;
+    return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem";
+  };
+  return with_context(path.string(), [&] {
+    Json tree = encode(CaseRecord{});
+    const Json found = hdf5::Reader(path).read_tree("/", wanted);
+    for (const auto& [key, value] : found.object()) tree[key] = value;
+    return decode<CaseRecord>(tree);
+  });
+}
+
+std::string hash_samples(const CaseRecord& record) {
+  std::vector<double> values;
+  for (const auto* list : {&record.samples, &record.baselines, &record.steps}) {
+    for (const Samples& samples : *list) {
+      values.insert(values.end(), samples.order.begin(), samples.order.end());
+      for (const Series& series : samples.series)
+        values.insert(values.end(), series.values.begin(), series.values.end());
+    }
+  }
+  return sha256_of(std::as_bytes(std::span(values)));
 }
 
 CaseTraces read_case_traces(const Path& path) {
@@ -114,8 +146,9 @@ CaseTraces read_case_traces(const Path& path) {
     const hdf5::Reader file(path);
     CaseTraces result;
     if (file.contains("/task_graph")) {
-      const Json rest =
-          file.read_tree("/task_graph", {"stage", "row", "tile", "producer", "consumer"});
+      const Json rest = file.read_tree("/task_graph", [](const std::string& member) {
+        return member == "/task_graph/dataflow_variants";
+      });
       result.graph = {read_table<Task>(file, "/task_graph"),
                       read_table<TaskEdge>(file, "/task_graph"),
                       from_json<std::vector<std::string>>(rest.at("dataflow_variants"))};
@@ -130,23 +163,6 @@ CaseTraces read_case_traces(const Path& path) {
     }
     return result;
   });
-}
-
-void require_harmless_hdf5(const Path& path) {
-  const auto read_all = [&] {
-    if (path.parent_path().filename() == "tensors") {
-      const hdf5::Reader file(path);
-      for (const std::string& name : file.numeric_datasets()) file.info(name);
-    } else {
-      read_case_record(path);
-      read_case_traces(path);
-    }
-  };
-  std::error_code ignored;
-  const auto megabytes =
-      static_cast<int>(std::min<std::uintmax_t>(file_size(path, ignored) >> 20, 600));
-  if (survives(read_all, 3 + megabytes)) return;
-  throw InputError(path.string() + ": unreadable HDF5: it crashes or hangs the library");
 }
 
 }  // namespace kernelproof

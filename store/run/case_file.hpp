@@ -9,12 +9,17 @@ namespace kernelproof {
 /// Writes the file under its temporary name, ready for commit_temporary.
 void write_case_file(const Path& path, const CaseRecord& record, const CaseTraces& traces = {});
 
+/// The record before it is decoded. Its InputError does not name the file.
+Json read_case_tree(const Path& path);
+
 /// These throw InputError, naming the file.
 CaseRecord read_case_record(const Path& path);
 CaseTraces read_case_traces(const Path& path);
 
-/// Damage can make the HDF5 library crash or spin. This tries a case's file or its tensors' in a
-/// child process, and throws InputError if that happens.
-void require_harmless_hdf5(const Path& path);
+/// Much quicker: only the case, its twins, and their samples of one metric.
+CaseRecord read_case_metric(const Path& path, const std::string& metric);
+
+/// What `samples_sha256` is for this record.
+std::string hash_samples(const CaseRecord& record);
 
 }  // namespace kernelproof

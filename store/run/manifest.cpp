@@ -44,6 +44,7 @@ bool stays_inside(const Path& folder, const std::string& path) {
   std::error_code error;
   const Path root = canonical(folder, error);
   const Path within = weakly_canonical(root / path, error).lexically_relative(root);
+  if (error == std::errc::permission_denied) return true;  // Reading it will say so.
   return !within.empty() && *within.begin() != "..";
 }
 
@@ -51,7 +52,11 @@ std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry) {
   if (!stays_inside(folder, entry.path)) return "leaves the folder, by its path or by a link";
   const Path path = folder / entry.path;
   std::error_code error;
-  if (!is_regular_file(path, error)) return "is missing";
+  if (!is_regular_file(path, error)) {
+    if (error == std::errc::permission_denied || error == std::errc::io_error)
+      throw AccessError(fmt::format("{}: cannot read: {}", path.string(), error.message()));
+    return "is missing";
+  }
   const auto bytes = static_cast<std::int64_t>(file_size(path, error));
   if (bytes != entry.bytes) {
     return fmt::format("has {} bytes, but the manifest says {}", bytes, entry.bytes);

@@ -27,6 +27,7 @@ inline constexpr const char* kernel_span = "kernel_span_us";
 /// What every timed twin has.
 inline constexpr std::array usual = {host_single, device_single, host_enqueue, host_batch,
                                      event_interval};
+inline constexpr std::array of_batches = {host_enqueue, host_batch, event_interval};
 }  // namespace metric
 
 namespace baseline {
@@ -43,12 +44,41 @@ inline constexpr const char* throttle_reasons = "throttle_reasons";  ///< NVML's
 
 /// A case is pass, fail or error; a twin is pass, fail or unavailable.
 enum class Status { pass, fail, error, unavailable };
+constexpr auto enum_names(Status /*any*/) {
+  return std::array{"pass", "fail", "error", "unavailable"};
+}
 std::string status_name(Status status);
 
 enum class Mode { stream, graph };
+constexpr auto enum_names(Mode /*any*/) { return std::array{"stream", "graph"}; }
 std::string mode_name(Mode mode);
 /// "fused_graph".
 std::string twin_name(const std::string& variant, Mode mode);
+
+/// Why a case has the rounds that it has.
+enum class Stop {
+  rounds,     ///< As many as were asked for.
+  max_time,   ///< The time was up.
+  precision,  ///< The medians were precise enough.
+  limit,      ///< They were not, but no more rounds are added without a --max-time.
+};
+constexpr auto enum_names(Stop /*any*/) {
+  return std::array{"rounds", "max_time", "precision", "limit"};
+}
+/// A time limit never leaves fewer, since the interval of a median takes this many.
+inline constexpr int least_rounds = 6;
+
+/// What ended a case in an error.
+enum class Fault {
+  none,
+  crashed,
+  timed_out,
+  killed,
+  mistake,  ///< In the workload's declaration, or in the input.
+};
+constexpr auto enum_names(Fault /*any*/) {
+  return std::array{"none", "crashed", "timed_out", "killed", "mistake"};
+}
 
 struct DeviceInfo {
   std::string backend;
@@ -70,12 +100,14 @@ struct Settings {
   std::vector<std::string> variants;  ///< Empty for all.
   std::string versus;
   int rounds = 21;
-  int warmups = 10;
-  int batch = 0;    ///< 0 lets the harness choose.
-  int threads = 0;  ///< 0 for one per core.
+  int warmups = 10;  ///< The fewest, unless a call is slow.
+  int batch = 0;     ///< 0 lets the harness choose.
+  int threads = 0;   ///< 0 for one per core.
   std::int64_t seed = 1;
   std::string cache = "warm";
   std::map<std::string, std::string> input;  ///< Names, hashes and options of the user's files.
+  double max_time_s = 0;                     ///< 0 for none, like the next.
+  double precision_percent = 0;
 };
 
 /// A run's part of a sweep. A whole run is shard 0 of 1.
@@ -121,6 +153,7 @@ struct TwinRecord {
   std::string improves_on;
   int batch = 0;
   std::vector<Buffer> own_outputs;  ///< Stored beside the problem's outputs.
+  int warmups = 0;                  ///< 0 if unknown.
 };
 
 struct GraphRecord {
@@ -168,7 +201,15 @@ struct CaseRecord {
   std::vector<Series> conditions;  ///< Clocks and throttle reasons.
   /// By path in the tensors' file. Twins share storage there, so one edit would change them alike.
   std::map<std::string, std::string> tensor_sha256;
+  std::string samples_sha256;  ///< Shows damage while there is no manifest yet.
+  int rounds = 0;              ///< 0 if it has as many as the settings say.
+  Stop stopped_by = Stop::rounds;
+  Fault fault = Fault::none;
+  std::string culprit;      ///< The twin that was running at the fault, if any was.
+  double host_tick_ns = 0;  ///< The shortest step of each clock; 0 if unknown.
+  double device_tick_ns = 0;
 
+  int round_count(const Settings& settings) const { return rounds > 0 ? rounds : settings.rounds; }
   const std::string& name() const { return problem.spec.name; }
   /// Whether the case has such a twin, and it passed.
   bool passes(const std::string& twin) const;

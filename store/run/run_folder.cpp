@@ -1,13 +1,11 @@
 #include "store/run/run_folder.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <algorithm>
 
 #include "core/context.hpp"
 #include "core/text/text.hpp"
 #include "store/run/case_file.hpp"
+#include "store/run/guarded_read.hpp"
 
 namespace kernelproof {
 namespace {
@@ -17,12 +15,17 @@ bool present(const Path& path) {
   return exists(path, ignored);
 }
 
-std::vector<Path> entries_of(const Path& folder) {
-  std::error_code ignored;
-  return {std::filesystem::directory_iterator(folder, ignored), {}};
+void remove_file(const Path& path) {
+  std::error_code error;
+  remove(path, error);
+  if (error) throw OutputError(fmt::format("cannot remove {}: {}", path.string(), error.message()));
 }
 
 }  // namespace
+
+bool StoredRun::all_pass() const {
+  return std::ranges::count(cases, Status::pass, &CaseRecord::status) == std::ssize(cases);
+}
 
 std::string describe_differences(const Json& one, const Json& other) {
   std::vector<std::string> differences;
@@ -47,10 +50,6 @@ Path RunFolder::tensors_path(const std::string& name) const {
   return root_ / "tensors" / (name + ".h5");
 }
 
-bool RunFolder::holds_anything() const {
-  return !std::ranges::all_of(entries_of(root_), is_temporary);
-}
-
 bool RunFolder::is_started() const { return present(root_ / record_name); }
 bool RunFolder::is_finished() const { return present(root_ / manifest_name); }
 bool RunFolder::has_case(const std::string& name) const { return present(case_path(name)); }
@@ -73,7 +72,7 @@ RunRecord RunFolder::read_record() const {
   });
 }
 
-StoredRun RunFolder::read() const {
+StoredRun RunFolder::read(const std::string& metric) const {
   StoredRun run{read_record(), {}, is_finished() ? run_digest(root_) : ""};
   std::map<Path, ManifestEntry> listed;
   if (is_finished()) {
@@ -83,24 +82,12 @@ StoredRun RunFolder::read() const {
     if (!is_finished() && !has_case(name)) continue;
     const Path path = case_path(name);
     if (is_finished() && !manifest_mismatch(root_, listed[path]).empty()) {
-      require_harmless_hdf5(path);
+      GuardedRead::of_case(path).wait();
       run.changed.push_back(name);
     }
-    run.cases.push_back(read_case_record(path));
+    run.cases.push_back(metric.empty() ? read_case_record(path) : read_case_metric(path, metric));
   }
   return run;
-}
-
-Descriptor RunFolder::lock() const {
-  create_folder(root_);
-  Descriptor folder(open(root_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!folder)
-    throw OutputError(fmt::format("cannot open {}: {}", root_.string(), system_error_text()));
-  // Other errors mean a file system without locks, which must not prevent a run.
-  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw OutputError(fmt::format("another run is writing to {}", root_.string()));
-  }
-  return folder;
 }
 
 void RunFolder::start(const RunRecord& record) const {
@@ -114,6 +101,16 @@ void RunFolder::discard_case(const std::string& name) const {
   remove(temporary_path(case_path(name)), ignored);
   remove(temporary_path(tensors_path(name)), ignored);
   if (!has_case(name)) remove(tensors_path(name), ignored);
+}
+
+void RunFolder::remove_case(const std::string& name) const {
+  remove_file(case_path(name));
+  remove_file(tensors_path(name));
+}
+
+void RunFolder::unseal() const {
+  for (const char* name : {manifest_name, summary_name, benchmark_name, report_name})
+    remove_file(root_ / name);
 }
 
 void RunFolder::commit_case(const std::string& name) const {

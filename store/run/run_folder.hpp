@@ -22,6 +22,8 @@ struct StoredRun {
   std::string digest;                ///< Empty while the run is unfinished.
   std::vector<std::string> changed;  ///< The cases whose files no longer match the manifest.
   bool flat = false;  ///< Read from the flat layout, which has no gate results and few settings.
+
+  bool all_pass() const;
 };
 
 /// "rounds 21 against 5; ...", of two objects with the same keys.
@@ -37,21 +39,22 @@ class RunFolder {
   Path case_path(const std::string& name) const;
   Path tensors_path(const std::string& name) const;
 
-  /// Whether it holds anything but the remains of an interrupted write.
-  bool holds_anything() const;
   bool is_started() const;
   bool is_finished() const;
   bool has_case(const std::string& name) const;
 
   /// These throw InputError, naming the file.
   RunRecord read_record() const;
-  StoredRun read() const;
+  /// With a metric, the cases hold only what read_case_metric gives.
+  StoredRun read(const std::string& metric = "") const;
 
-  /// Creates the folder, and keeps other writers out for as long as the result lives.
-  [[nodiscard]] Descriptor lock() const;
   void start(const RunRecord& record) const;
   /// Removes what an unfinished case left: temporary files, and tensors without their case file.
   void discard_case(const std::string& name) const;
+  /// Removes a case, so that it can be measured again.
+  void remove_case(const std::string& name) const;
+  /// Removes the manifest and then the derived files, which leaves the run unfinished.
+  void unseal() const;
   /// Commits a case's temporary files: tensors first, so that a case file proves a whole case.
   void commit_case(const std::string& name) const;
   /// Writes the manifest over the run's own files, the `derived` ones and the `omitted` ones.

@@ -8,7 +8,7 @@
 namespace kernelproof {
 namespace {
 
-constexpr std::int64_t window_bytes = 4096;
+constexpr std::int64_t fortran_window_bytes = 4096;
 
 }  // namespace
 
@@ -73,13 +73,14 @@ void TensorReader::read_fortran(const Box& box, std::byte* into) const {
     to_strides[rank - 1 - axis] = to_strides[rank - axis] * box.extent[rank - axis];
     from += box.start[axis] * from_strides[axis];
   }
-  std::vector<std::byte> window(window_bytes);
-  std::int64_t window_start = -window_bytes;
+  std::vector<std::byte> window(fortran_window_bytes);
+  std::int64_t window_start = -fortran_window_bytes;
   Shape index(rank);
   for (std::int64_t left = element_count(box.extent); left > 0; --left) {
-    if (from + width > window_start + window_bytes) {
+    if (from + width > window_start + fortran_window_bytes) {
       window_start = from;
-      file_->read(from, std::span(window).first(std::min(window_bytes, file_->size() - from)));
+      file_->read(from,
+                  std::span(window).first(std::min(fortran_window_bytes, file_->size() - from)));
     }
     std::memcpy(into, &window[from - window_start], width);
     for (std::size_t axis = 0; axis < rank; ++axis) {

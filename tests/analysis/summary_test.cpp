@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/summary/case_table.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {
@@ -45,6 +46,40 @@ TEST_CASE("ratios are paired within each round so that drift cancels") {
   CHECK(verdict({15, 15, 15, 15, 15, 9}, {10, 10, 10, 10, 10, 10}) == Verdict::same);
   CHECK(verdict(std::vector(9, 101.0), std::vector(9, 100.0)) == Verdict::same);
   CHECK(verdict({2, 2, 2, 2, 2}, {1, 1, 1, 1, 1}) == Verdict::too_few_rounds);
+}
+
+TEST_CASE("a tick or two of the clock is no verdict unless the run does not know its clock") {
+  const auto judged = [](double stream_us, double tick_ns) {
+    CaseRecord record = pair_of(std::vector(21, stream_us), std::vector(21, 0.14));
+    record.host_tick_ns = tick_ns;
+    return summarize_case(record, {}).comparisons.at(0).verdict;
+  };
+  CHECK(judged(0.15, 10) == Verdict::same);
+  CHECK(judged(0.16, 10) == Verdict::same);
+  CHECK(judged(0.17, 10) == Verdict::faster);
+  CHECK(judged(0.15, 0) == Verdict::faster);
+}
+
+TEST_CASE("widely spread times get a warning") {
+  const CaseRecord record = pair_of({39.8, 39.8, 71.9, 12052, 12052}, {70, 71, 72, 73, 74});
+  const CaseSummary summary = summarize_case(record, {});
+  REQUIRE(summary.noisy.size() == 1);
+  CHECK(summary.noisy[0].name == "v_stream");
+  CHECK_CONTAINS(list_text(case_notes(summary)), "39.8/71.9/12052");
+}
+
+TEST_CASE("a table's share of the copy follows from the device times that it shows") {
+  CaseRecord record = pair_of(std::vector(6, 30.0), std::vector(6, 20.0));
+  record.problem.spec.bytes = 32'000;
+  for (Samples& samples : record.samples)
+    samples.series.push_back({metric::device_single, std::vector(6, 16.0)});
+  record.baselines = {
+      {baseline::copy, {{metric::host_single, {9}}, {metric::device_single, {4}}}, {}}};
+  const CaseTable table = case_table(summarize_case(record, {}));
+  using Cells = std::vector<std::string>;
+  CHECK(table.rows.at(0).cells ==
+        Cells{"30.0/30.0/30.0", "20.0/20.0/20.0", "1.50x", "16.0", "2.00", "25%"});
+  CHECK(table.rows.at(1).cells == Cells{"", "", "", "4.00", "8.00", "100%"});
 }
 
 TEST_CASE("a failed twin's samples give no figure") {

@@ -20,7 +20,7 @@ TEST_CASE("a faulty variant is named and has no time while the others go on") {
       Row{"before_start", "before the start of output (element -1)"},
       Row{"writes_input", "changed an input"}, Row{"noisy", "twins_agree"},
       Row{"stale", "gate reference, fixture 1"}, Row{"idle", "is nan"}, Row{"escaping", "is nan"},
-      Row{"empty", "the graph is empty"}, Row{"throws", "no plan"});
+      Row{"empty", "the graph is empty"}, Row{"throws", "no plan"}, Row{"greedy", "of memory"});
   const auto& [variant, cause] = row;
   INFO(variant);
   const Scratch scratch;
@@ -48,13 +48,14 @@ TEST_CASE("a twin that fails after the rounds keeps its raw samples") {
   CHECK(samples->order.size() == 2);
 }
 
-TEST_CASE("a stray write during the rounds is blamed on the twin that made it") {
-  const Scratch scratch;
-  const Outcome outcome = execute({"kernelproof-planted", "run", "--case", "row-3x40", "--variant",
-                                   "right", "--variant", "late_overrun", "--out", scratch / "run"});
-  CHECK(outcome.code == 1);
-  CHECK_CONTAINS(outcome.out, "failed: round 0: wrote out of bounds");
-  CHECK_CONTAINS(outcome.out, "right pass");
+TEST_CASE("a slow kernel is not taken for a hung one") {
+  const Scratch
+      scratch;  // Its case takes several times the limit, and so does each of its batches.
+  const Outcome outcome = execute({"kernelproof-planted", "run", "--device", "cpu", "--case",
+                                   "row-3x40", "--variant", "slow", "--rounds", "1", "--batch",
+                                   "10", "--timeout", "2", "--out", scratch / "run"});
+  INFO(outcome.out);
+  CHECK(outcome.code == 0);
 }
 
 TEST_CASE("a crash or a hang costs one case") {

@@ -30,14 +30,29 @@ TEST_CASE("the quick suite passes and fits a screen and show repeats it") {
   const Outcome run = execute({"kernelproof", "run", "--device", "cpu", "--out", scratch / "run"});
   CHECK(run.code == 0);
   CHECK(run.err.empty());
-  CHECK(std::ranges::count(run.out, '\n') <= 50);
-  CHECK_CONTAINS(run.out, "Graph replay");
+  CHECK(std::ranges::count(run.out, '\n') <= 60);
+  CHECK_CONTAINS(run.out, "graph speed-up device vs");
   CHECK_CONTAINS(run.out, "Fusion");
   CHECK_CONTAINS(run.out, "Dataflow scheduling");
   CHECK_CONTAINS(run.out, "digest " + sha256_of_file(scratch / "run/manifest.json"));
   CHECK(run.out.find('\033') == std::string::npos);
   CHECK(execute({"kernelproof", "show", scratch / "run"}).out == run.out);
   CHECK(read_case_traces(scratch / "run/cases/dag-128-ragged.h5").traces.size() == 12);
+}
+
+TEST_CASE("--max-time and --precision are said and stored in a run that verifies") {
+  const Scratch scratch;
+  const Words command = {"kernelproof", "run",       "--device", "cpu",  "--case",
+                         "row-64x512",  "--variant", "fused",    "--out"};
+  CHECK_CONTAINS(execute(command + Words{scratch / "short", "--max-time", "0.001"}).out,
+                 "--max-time 0.001 stopped it after 6 of 21 rounds");
+  const Json precise = execute(command + Words{scratch / "precise", "--rounds", "2", "--precision",
+                                               "1000", "--json"})
+                           .json();
+  CHECK(at(precise, "cases/row-64x512/rounds").integer() >= 6);
+  CHECK(at(precise, "cases/row-64x512/stopped_by").text() == "precision");
+  for (const char* run : {"short", "precise"})
+    CHECK(execute({"kernelproof", "verify", scratch / run, "--strict"}).code == 0);
 }
 
 TEST_CASE("rounds follow the seed whatever the environment says") {

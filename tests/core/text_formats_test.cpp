@@ -1,4 +1,6 @@
+#include <kernelproof/random.hpp>
 #include "core/text/csv.hpp"
+
 #include "core/text/json_scanner.hpp"
 #include "core/text/text.hpp"
 #include "tests/support/test.hpp"
@@ -32,27 +34,49 @@ std::vector<std::string> scalars(const std::string& text) {
 
 }  // namespace
 
-TEST_CASE("CSV as spreadsheets save it reads as the clean file does") {
+TEST_CASE("CSV as programs write it reads as the clean file does") {
   const std::string big = "1700000000000000001";
-  for (const std::string& text :
-       {"id,start_ns\n1," + big + "\n2,1000",
-        "\xEF\xBB\xBFID;Start NS\r\n1;" + big + "\r\n;\r\n2;1000,0\r\n",
-        "sep=;\rMy trace\r\r\"start_ns\";note;\"id\"\r\"" + big +
-            "\";\"a;\"\"b\"\"\nc\";1\r1 000;;2\r",
-        utf16("id\tstart_ns\t\r\n 1 \t" + big + "\t\r\n2\t1000\t\r\n"),
-        "id,start_ns\n1E+00," + big + "\n#2,5\n2,1.000E+03\n",
-        "# by hand\n1," + big + "\n\n+2,1000.0\n",
-        std::string("id,start_ns\n1,\"1,700,000,000,000,000,001\"\n2,\"1,000\"\n")}) {
+  for (const std::string& text : {"id,start_ns\n1," + big + "\n2,1000",
+                                  "\xEF\xBB\xBFID;Start NS\r\n1;" + big + "\r\n;\r\n2;1000\r\n",
+                                  "sep=;\rMy trace\r\r\"start_ns\";note;\"id\"\r\"" + big +
+                                      "\";\"a;\"\"b\"\"\nc\";1\r1000;;2\r",
+                                  "id\tstart_ns\t\r\n 1 \t" + big + "\t\r\n2\t1000\t\r\n",
+                                  "# by hand\n1," + big + "\n\n# 5,6\n2,1000.0\n"}) {
     INFO(text);
     CHECK(read_csv(text) == Numbers{1, 1700000000000000001, 2, 1000});
+  }
+}
+
+TEST_CASE("any table of integers comes back from any of the CSV layouts") {
+  Random random(7);
+  const auto one_of = [&](const std::vector<std::string>& choices) {
+    return choices[random.below(choices.size())];
+  };
+  for (int trial = 0; trial < 200; ++trial) {
+    const std::string separator = one_of({",", ";", "\t", "|"});
+    const std::string end = one_of({"\n", "\r\n", "\n\n"});
+    const std::string quote = one_of({"", "\""});
+    std::string text =
+        fmt::format("{}{}{}{}start_ns{}", one_of({"", "\xEF\xBB\xBF"}),
+                    one_of({"", "A title" + end}), one_of({"id", "ID"}), separator, end);
+    Numbers expected;
+    for (int row = 0; row < 5; ++row) {
+      expected.insert(expected.end(), {static_cast<std::int32_t>(random.next()),
+                                       static_cast<std::int64_t>(random.next())});
+      text += fmt::format("{0}{1}{0}{2}{3}{4}", quote, expected[2 * row], separator,
+                          expected.back(), end);
+    }
+    INFO(text);
+    CHECK(read_csv(text) == expected);
   }
 }
 
 TEST_CASE("CSV that cannot be read exactly is refused with its line") {
   const auto refusal = [](const std::string& text) { return input_error([&] { read_csv(text); }); };
   CHECK_CONTAINS(refusal("id,start_ns\n1,2\n\n3,1.7E+18"),
-                 "line 4: column start_ns: \"1.7E+18\" has lost digits");
-  CHECK_CONTAINS(refusal("id,start_ns\n1,1.23E+03"), "has lost digits");
+                 "line 4: column start_ns: \"1.7E+18\" is not a whole number");
+  CHECK_CONTAINS(refusal("id,start_ns\n1,\"1,000\""), "no separator or exponent");
+  CHECK_CONTAINS(refusal(utf16("id,start_ns\n1,2")), "save it as UTF-8");
   CHECK_CONTAINS(refusal("id,start_ns\n#DIV/0!,1"), "line 2: column id");
   CHECK_CONTAINS(refusal("id,start_ns\n1,99999999999999999999"), "overflows 64 bits");
   CHECK_CONTAINS(refusal("id,start_ns\n3000000000,1"), "overflows 32 bits");
@@ -89,6 +113,16 @@ TEST_CASE("every truncation of a JSON file is refused with its place") {
   }
   CHECK_CONTAINS(input_error([] { scalars("[1,\n1.2.3 ]"); }), "line 2, byte 9: 1.2.3");
   CHECK_CONTAINS(input_error([] { scalars(std::string(100'000, '[')); }), "limit of 64");
+}
+
+TEST_CASE("printable text keeps UTF-8 and loses controls and stray bytes") {
+  CHECK(printable("µs 😀\x1B[2J\n\xC2\x9B\xE9\xED\xA0\x80z") == "µs 😀_[2J_______z");
+  CHECK(printable_lines("a\tb\n\x07") == "a\tb\n_");
+}
+
+TEST_CASE("packed JSON keeps infinities and any bytes") {
+  const Json value = Json::Array{INFINITY, "caf\xE9", std::int64_t{-1} << 62, 0.1};
+  CHECK(Json::unpack(value.pack()) == value);
 }
 
 TEST_CASE("a plain name has at most 100 characters and cannot leave its folder") {

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "core/system/sha256.hpp"
+#include "store/hdf5/hdf5.hpp"
 #include "tests/support/runs.hpp"
 
 namespace kernelproof::test {
@@ -59,6 +60,63 @@ TEST_CASE("a killed run keeps its finished cases and resumes without touching th
   for (const auto& entry : std::filesystem::recursive_directory_iterator(scratch / "run")) {
     CHECK_FALSE(is_temporary(entry.path()));
   }
+}
+
+TEST_CASE("resuming retries a case that timed out or was killed but not one that crashed") {
+  const std::string variant = GENERATE("held", "killed", "crash");
+  const Scratch scratch;
+  const Words command = short_run(scratch, "kernelproof-planted") +
+                        Words{"--variant", variant, "--case", "row-9x8", "--case", "row-3x8"};
+  REQUIRE(execute(Words{"PLANTED_HOLD=" + scratch.write("hold", "")} + command +
+                  Words{"--timeout", "2"})
+              .code == 1);
+  const std::string before = fingerprint(scratch / "run/cases/row-9x8.h5");
+  const Outcome resumed = execute(command + Words{"--resume"});
+  CHECK(resumed.code == (variant == "crash" ? 1 : 0));
+  CHECK(contains(resumed.err, "measuring row-3x8 again") == (variant != "crash"));
+  CHECK(fingerprint(scratch / "run/cases/row-9x8.h5") == before);
+  CHECK(execute({"kernelproof", "verify", scratch / "run"}).code == 0);
+}
+
+TEST_CASE("resuming redoes a case whose files are damaged whether or not there is a manifest") {
+  const bool sealed = GENERATE(true, false);
+  const std::string damage = GENERATE("truncated", "a sample", "a tensor", "no tensors");
+  INFO(damage);
+  const Scratch scratch;
+  const Words command =
+      short_run(scratch) + Words{"--variant", "fused", "--case", "row-9x8", "--case", "row-3x8"};
+  REQUIRE(execute(command).code == 0);
+  const std::string case_file = "run/cases/row-3x8.h5";
+  const std::string tensors_file = "run/tensors/row-3x8.h5";
+  const auto flip = [&](const std::string& file, std::span<const std::byte> found) {
+    std::string bytes = read_text_file(scratch / file);
+    bytes.at(bytes.find(std::string(reinterpret_cast<const char*>(found.data()), found.size()))) ^=
+        1;
+    scratch.write(file, bytes);
+  };
+  if (damage == "truncated") resize_file(Path(scratch / case_file), 5000);
+  if (damage == "no tensors") remove(Path(scratch / tensors_file));
+  if (damage == "a tensor")
+    flip(tensors_file, hdf5::Reader(scratch / tensors_file).read("/1/input").bytes());
+  if (damage == "a sample")
+    flip(case_file,
+         hdf5::Reader(scratch / case_file).read("/samples/fused_graph/host_single_us").bytes());
+  if (!sealed) remove(Path(scratch / "run/manifest.json"));
+
+  const std::string before = fingerprint(scratch / "run/cases/row-9x8.h5");
+  const Outcome resumed = execute(command + Words{"--resume"});
+  CHECK(resumed.code == 0);
+  CHECK_CONTAINS(resumed.err, "measuring row-3x8 again, since its files are damaged");
+  CHECK(fingerprint(scratch / "run/cases/row-9x8.h5") == before);
+  CHECK(execute({"kernelproof", "verify", scratch / "run", "--strict"}).code == 0);
+}
+
+TEST_CASE("resuming does not vouch for an edited run.json") {
+  const Scratch scratch;
+  const Words command = short_run(scratch) + Words{"--case", "row-1x8", "--resume"};
+  REQUIRE(execute(command).code == 0);
+  scratch.write("run/run.json", read_text_file(scratch / "run/run.json") + " ");
+  CHECK_CONTAINS(execute(command).err, "its run.json has changed");
 }
 
 TEST_CASE("a run that cannot write keeps whole cases and resumes") {

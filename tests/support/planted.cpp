@@ -94,9 +94,17 @@ void hold(const Call& call) {
   while (call.rows == 3 && file != nullptr && std::filesystem::exists(file)) usleep(1000);
 }
 
-// Past the first gate and the warm-ups.
-void overrun_once(const Call& call) {
-  if (call.number == 60) call.output[call.size()] = 0;
+void sleep_a_little(const Call& /*call*/) { usleep(250'000); }
+
+// In the three-row case, for as long as the file that PLANTED_HOLD names exists.
+void be_killed(const Call& call) {
+  const char* file = std::getenv("PLANTED_HOLD");
+  if (call.rows == 3 && file != nullptr && std::filesystem::exists(file)) std::raise(SIGKILL);
+}
+
+CpuLaunch greedy(Setup& setup) {
+  setup.allocate<float>("workspace", Role::scratch, {std::int64_t{1} << 44});
+  return idle(setup);
 }
 
 void nudge(const Call& call) {
@@ -113,7 +121,9 @@ Workload faulty_rows() {
       spoiled("nan", [](const Call& call) { call.output[1] = NAN; }),
       spoiled("past_end", [](const Call& call) { call.output[call.size()] = 0; }),
       spoiled("before_start", [](const Call& call) { call.output[-1] = 0; }),
-      spoiled("late_overrun", overrun_once),
+      spoiled("slow", sleep_a_little),
+      spoiled("killed", be_killed),
+      cpu_variant("greedy", greedy),
       spoiled("writes_input", [](const Call& call) { call.input[0] += 1; }),
       spoiled("noisy", nudge),
       spoiled("crash",

@@ -71,7 +71,7 @@ TEST_CASE("a worker that moves and an unknown SM are warnings") {
   const TraceCheck check = check_task_trace(graph, trace, device);
   CHECK(check.violations.empty());
   CHECK_CONTAINS(list_text(check.warnings), "changed SM");
-  CHECK_CONTAINS(list_text(check.warnings), "placement is unchecked");
+  CHECK_CONTAINS(list_text(check.unchecked), "placement is unchecked");
 }
 
 TEST_CASE("overlap and capacity agree with a check of all pairs in any record order") {

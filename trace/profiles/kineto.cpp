@@ -48,9 +48,9 @@ Category category_of(const std::string& text) {
   return name.starts_with("gpu_") || name == "cuda_sync" ? Category::other : Category::host;
 }
 
-class Reader {
+class KinetoReader {
  public:
-  Reader(const Path& path, ProfileBuilder& builder) : json_(path), builder_(builder) {}
+  KinetoReader(const Path& path, ProfileBuilder& builder) : json_(path), builder_(builder) {}
 
   void read() {
     bool found = json_.peek() == '[';
@@ -173,7 +173,7 @@ class Reader {
 
 void read_kineto(const Path& path, ProfileBuilder& builder) {
   builder.profile.format = "PyTorch";
-  Reader(path, builder).read();
+  KinetoReader(path, builder).read();
 }
 
 }  // namespace kernelproof

@@ -112,9 +112,9 @@ class Database {
   std::set<std::string> tables_;
 };
 
-class Reader {
+class NsightReader {
  public:
-  Reader(const Path& path, ProfileBuilder& builder) : database_(path), builder_(builder) {}
+  NsightReader(const Path& path, ProfileBuilder& builder) : database_(path), builder_(builder) {}
 
   void read() {
     if (!database_.has("StringIds")) {
@@ -212,7 +212,7 @@ class Reader {
 
 void read_nsight(const Path& path, ProfileBuilder& builder) {
   builder.profile.format = "Nsight Systems";
-  Reader(path, builder).read();
+  NsightReader(path, builder).read();
 }
 
 }  // namespace kernelproof

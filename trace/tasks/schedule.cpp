@@ -16,19 +16,6 @@ double between_ns(std::int64_t start_ns, std::int64_t end_ns) {
                              static_cast<std::uint64_t>(start_ns));
 }
 
-void count_early_starts(const TaskTrace& trace, Schedule& schedule) {
-  std::array last_end_ns = {INT64_MIN, INT64_MIN};
-  for (const TaskRecord& task : trace.tasks) {
-    const int stage = task.task.stage;
-    if (stage == 0 || stage == 1) last_end_ns[stage] = std::max(last_end_ns[stage], task.end_ns);
-  }
-  for (const TaskRecord& task : trace.tasks) {
-    if (task.task.stage == 1 && task.start_ns < last_end_ns[0]) ++schedule.b_before_last_a;
-    if (task.task.stage == 2 && task.start_ns < last_end_ns[0]) ++schedule.c_before_last_a;
-    if (task.task.stage == 2 && task.start_ns < last_end_ns[1]) ++schedule.c_before_last_b;
-  }
-}
-
 SmLoad load_of(std::span<const PlacedTask> tasks, double span_ns) {
   SmLoad load{tasks[0].place, std::ssize(tasks)};
   std::priority_queue<std::int64_t, std::vector<std::int64_t>, std::greater<>> running_ends;
@@ -100,18 +87,17 @@ void find_critical_path(const TaskGraph& graph, const TaskTrace& trace, Schedule
 
 }  // namespace
 
-std::string Schedule::limit() const {
-  if (span_us > 1.25 * std::max(critical_path_us, balanced_us)) return "schedule";
-  return critical_path_us > balanced_us ? "dependencies" : "work";
+std::string limit_name(Limit limit) {
+  return std::array{"schedule", "dependencies", "work"}.at(static_cast<std::size_t>(limit));
+}
+
+Limit Schedule::limit() const {
+  if (span_us > 1.25 * std::max(critical_path_us, balanced_us)) return Limit::schedule;
+  return critical_path_us > balanced_us ? Limit::dependencies : Limit::work;
 }
 
 Schedule analyze_schedule(const TaskGraph& graph, const TaskTrace& trace) {
   Schedule schedule;
-  for (const Task& task : graph.tasks) {
-    schedule.rows = std::max(schedule.rows, task.row + std::int64_t{1});
-    schedule.tiles = std::max(schedule.tiles, task.tile + std::int64_t{1});
-  }
-  count_early_starts(trace, schedule);
   measure_load(trace, schedule);
   find_critical_path(graph, trace, schedule);
   return schedule;

@@ -19,14 +19,11 @@ struct SmLoad {
   double longest_gap_us = 0;
 };
 
-struct Schedule {
-  std::int64_t rows = 0;  ///< As far as the graph's labels go.
-  std::int64_t tiles = 0;
-  /// Tasks of stage 1 or 2 that start strictly before the last one of stage 0 or 1 ends.
-  std::int64_t b_before_last_a = 0;
-  std::int64_t c_before_last_a = 0;
-  std::int64_t c_before_last_b = 0;
+/// What a trace's span is limited by.
+enum class Limit { schedule, dependencies, work };
+std::string limit_name(Limit limit);
 
+struct Schedule {
   std::int64_t start_ns = 0;
   double span_us = 0;
   std::vector<SmLoad> sms;
@@ -36,9 +33,8 @@ struct Schedule {
   double critical_path_us = 0;  ///< The longest chain of dependent tasks, without waits.
   std::vector<std::int64_t> critical_path;
 
-  /// "schedule" if the span exceeds both bounds by more than a quarter; else the larger of them,
-  /// "dependencies" or "work".
-  std::string limit() const;
+  /// The schedule if the span exceeds both bounds by more than a quarter; else the larger of them.
+  Limit limit() const;
 };
 
 /// Takes a trace that breaks rules too. Throws InputError for a graph that is no DAG.

@@ -164,7 +164,7 @@ class Checker {
   }
 
   void warn(std::string warning) { result_.warnings.push_back(std::move(warning)); }
-  void skip(const std::string& warning) { warn(result_.unchecked.emplace_back(warning)); }
+  void skip(const std::string& warning) { result_.unchecked.push_back(warning); }
 
   std::string describe(const TaskRecord& task) const {
     return fmt::format("task {} ({} to {} ns)", trace_.given_id(task.id), task.start_ns,

@@ -22,7 +22,7 @@ struct Violation {
 struct TraceCheck {
   std::vector<Violation> violations;
   std::vector<std::string> warnings;
-  std::vector<std::string> unchecked;  ///< Those of the warnings that name a rule left out.
+  std::vector<std::string> unchecked;  ///< The rules that were left out, and why.
 };
 
 /// The graph's edges must join tasks that it has.

@@ -17,14 +17,12 @@ struct FoundTrace {
   const TaskTrace& trace;
   const DeviceInfo& device;
   std::vector<std::string> warnings;
+  std::string label;  ///< Shorter than `file`: "<case>/<twin>/<fixture>" in a run.
 };
 using OnTrace = std::function<void(const FoundTrace&)>;
 
 /// Of a run, a review bundle, a flat bundle or a flat case folder, one at a time.
 void read_folder_traces(const Path& folder, const OnTrace& on_trace);
-
-/// One `<twin>_<fixture>_trace.csv` of the flat layout.
-void read_flat_trace(const Path& csv, const std::string& label, const OnTrace& on_trace);
 
 /// With `edges`, any task graph's trace. Without, softmax's if the CSV has its columns, and then
 /// tile_offsets.i32 and metadata.jsonl are used where they lie beside it.

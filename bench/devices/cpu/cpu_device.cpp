@@ -15,6 +15,7 @@ namespace kernelproof {
 namespace {
 
 constexpr std::int64_t unknown_cache_bytes = std::int64_t{64} << 20;
+constexpr std::size_t large_allocation_bytes = std::size_t{64} << 20;
 constexpr std::int64_t max_sweep_bytes = std::int64_t{1} << 30;
 
 DeviceInfo describe(const CpuTopology& topology, int threads) {
@@ -83,6 +84,8 @@ class CpuDevice final : public Device {
   const DeviceInfo& info() const override { return info_; }
 
   DeviceMemory allocate(std::size_t bytes) override {
+    // The system promises more than it has, and kills the process that takes it at its word.
+    if (bytes > large_allocation_bytes) require_host_memory(static_cast<double>(bytes), "a buffer");
     DeviceMemory memory = map_memory(bytes);
     // The workers touch their shares first, which puts the pages on their own NUMA nodes.
     for_shares({memory.get(), bytes}, [](auto share) { std::ranges::fill(share, std::byte{0}); });
@@ -179,6 +182,11 @@ class CpuDevice final : public Device {
     return times;
   }
 
+  double timer_tick_ns() const override { return clock_tick_ns(); }
+
+  void rest() override { pool_.rest(); }
+  void wake() override { pool_.wake(); }
+
   std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
                                     std::size_t bytes) override {
     std::vector<Call> candidates;
@@ -235,7 +243,7 @@ class CpuDevice final : public Device {
 }  // namespace
 
 BackendReport probe_cpu(int threads) {
-  return {"cpu", {describe(read_cpu_topology(), threads)}, ""};
+  return {"cpu", {describe(read_cpu_topology(), threads)}, {}};
 }
 
 std::unique_ptr<Device> open_cpu(int /*index*/, int threads) {

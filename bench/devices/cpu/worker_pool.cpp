@@ -21,23 +21,36 @@ void BusySpan::include(const BusySpan& other) {
 }
 
 WorkerPool::WorkerPool(std::vector<int> cpus, int workers)
-    : cpus_(std::move(cpus)), spans_(workers) {
+    : cpus_(std::move(cpus)),
+      spans_(workers),
+      callers_threads_(omp_get_max_threads()),
+      callers_dynamic_(omp_get_dynamic()) {
+  wake();
+}
+
+WorkerPool::~WorkerPool() { rest(); }
+
+void WorkerPool::wake() {
   set_default_thread_cpus(cpus_);
   omp_set_dynamic(0);
-  omp_set_num_threads(workers);
+  omp_set_num_threads(size());
   std::atomic<int> started = 0;
-#pragma omp parallel num_threads(workers)
+#pragma omp parallel num_threads(size())
   {
     pin(omp_get_thread_num());
     ++started;
   }
-  if (started != workers) {
+  if (started != size()) {
+    rest();
     throw ResourceError(
-        fmt::format("OpenMP started {} of {} threads; lower --threads", started.load(), workers));
+        fmt::format("OpenMP started {} of {} threads; lower --threads", started.load(), size()));
   }
 }
 
-WorkerPool::~WorkerPool() {
+void WorkerPool::rest() {
+  omp_pause_resource_all(omp_pause_soft);
+  omp_set_num_threads(callers_threads_);
+  omp_set_dynamic(callers_dynamic_);
   pin_thread(cpus_);
   pinned_cpu = -1;
 }

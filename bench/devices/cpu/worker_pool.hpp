@@ -35,6 +35,11 @@ class WorkerPool {
   int size() const { return static_cast<int>(spans_.size()); }
   bool pinned() const { return pinned_; }
 
+  /// OpenMP's threads spin for milliseconds after their work, so resting ends them. It also gives
+  /// the calling thread its CPUs and its OpenMP settings back.
+  void rest();
+  void wake();
+
   /// Forks once for each stretch of kernels between opaque nodes, with barriers between them.
   /// Reads the clock only if `busy` is given, which is then extended.
   void run(std::span<const CpuNode> nodes, BusySpan* busy = nullptr);
@@ -51,6 +56,8 @@ class WorkerPool {
   std::vector<int> cpus_;
   std::vector<WorkerSpan> spans_;
   std::atomic<bool> pinned_{true};
+  int callers_threads_;
+  int callers_dynamic_;
 };
 
 }  // namespace kernelproof

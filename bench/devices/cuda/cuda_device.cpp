@@ -97,6 +97,8 @@ class CudaDevice final : public Device {
   void start_timer(TimerOptions options) override { stream_.start_timer(options); }
   void stop_timer() override { stream_.stop_timer(); }
   DeviceTimes read_timer() override { return stream_.read_timer(); }
+  // Events are stamped from the timer that kernels read.
+  double timer_tick_ns() const override { return std::stod(info_.details.at("timer_tick_ns")); }
 
   std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
                                     std::size_t bytes) override {

@@ -17,36 +17,40 @@ int driver_version() {
   return version;
 }
 
-// Each reason has its cause before a semicolon, and its remedy after it.
-std::string why_no_device(cudaError_t status) {
+Obstacle why_no_device(cudaError_t status) {
   if (status == cudaSuccess || status == cudaErrorNoDevice) {
-    return "the driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use --device cpu";
+    return {"the driver sees no GPU",
+            "check nvidia-smi and CUDA_VISIBLE_DEVICES, or use --device cpu"};
   }
   if (status == cudaErrorStubLibrary || driver_version() == 0) {
-    return "no NVIDIA driver; install one, give a container --gpus all, or use --device cpu";
+    return {"no NVIDIA driver", "install one, give a container --gpus all, or use --device cpu"};
   }
   if (status == cudaErrorInsufficientDriver) {
-    return fmt::format(
-        "the driver is too old; it supports CUDA {0}, but this binary needs {1}. "
-        "Update the driver, or rebuild with CUDA {0}",
-        version_text(driver_version()), CUDART_VERSION / 1000);
+    return {"the driver is too old",
+            fmt::format("it supports CUDA {0}, but this binary needs {1}. Update the driver, or "
+                        "rebuild with CUDA {0}",
+                        version_text(driver_version()), CUDART_VERSION / 1000)};
   }
-  return fmt::format("CUDA does not start: {}; check nvidia-smi", cuda::error_text(status));
+  return {"CUDA does not start: " + cuda::error_text(status), "check nvidia-smi"};
 }
 
-std::string why_unusable(cudaError_t status, const cudaDeviceProp& properties) {
+Obstacle why_unusable(cudaError_t status, const cudaDeviceProp& properties) {
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
       status == cudaErrorUnsupportedPtxVersion) {
-    return fmt::format(
-        "this binary has no code for the {0}; rebuild with "
-        "-DCMAKE_CUDA_ARCHITECTURES={1}{2}, and a toolkit that supports it",
-        properties.name, properties.major, properties.minor);
+    return {
+        fmt::format("this binary has no code for the {}", properties.name),
+        fmt::format("rebuild with -DCMAKE_CUDA_ARCHITECTURES={}{}, and a toolkit that supports it",
+                    properties.major, properties.minor)};
   }
-  return fmt::format(
-      "the {} cannot be used: {}; see with nvidia-smi whether other programs hold "
-      "it or its memory, or choose another with --device cuda:N",
-      properties.name, cuda::error_text(status));
+  return {fmt::format("the {} cannot be used: {}", properties.name, cuda::error_text(status)),
+          "see with nvidia-smi whether other programs hold it or its memory, or choose another "
+          "with --device cuda:N"};
 }
+
+struct UnusableGpu : ResourceError {
+  explicit UnusableGpu(const Obstacle& why) : ResourceError(why.text()), obstacle(why) {}
+  Obstacle obstacle;
+};
 
 cudaError_t read_facts(cuda::DeviceFacts& facts) {
   void* memory = nullptr;
@@ -70,7 +74,7 @@ DeviceInfo select_cuda_device(int index) {
   if (status == cudaSuccess) status = read_facts(facts);
   if (status != cudaSuccess) {
     cudaGetLastError();
-    throw ResourceError(why_unusable(status, properties));
+    throw UnusableGpu(why_unusable(status, properties));
   }
   DeviceInfo info;
   info.backend = "cuda";
@@ -89,15 +93,15 @@ DeviceInfo select_cuda_device(int index) {
 }
 
 BackendReport probe_cuda(int /*threads*/) {
-  BackendReport report{"cuda", {}, ""};
+  BackendReport report{"cuda", {}, {}};
   int count = 0;  // A failure leaves it unwritten.
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess || count == 0) return {"cuda", {}, why_no_device(status)};
+  if (status != cudaSuccess || count == 0) return {"cuda", {}, {why_no_device(status)}};
   for (int index = 0; index < count; ++index) {
     try {
       report.devices.push_back(select_cuda_device(index));
-    } catch (const ResourceError& error) {
-      report.reason += (report.reason.empty() ? "" : ". ") + std::string(error.what());
+    } catch (const UnusableGpu& error) {
+      report.obstacles.push_back(error.obstacle);
     }
   }
   return report;

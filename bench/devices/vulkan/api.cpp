@@ -19,8 +19,7 @@ PFN_vkGetInstanceProcAddr open_loader() {
         .function<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
   } catch (const Unavailable&) {
     throw Unavailable(
-        "no Vulkan loader, libvulkan.so.1; install it and a driver (Debian: libvulkan1 and "
-        "mesa-vulkan-drivers)");
+        "no Vulkan loader, libvulkan.so.1 (Debian: libvulkan1 and mesa-vulkan-drivers)");
   }
 }
 

@@ -122,28 +122,26 @@ Context::Context(int index) : adapter(vk, physical_device(vk, index), index) {
 }  // namespace vulkan
 
 BackendReport probe_vulkan(int /*threads*/) {
-  BackendReport report{"vulkan", {}, ""};
+  BackendReport report{"vulkan", {}, {}};
   try {
     const vulkan::Instance vk;
-    std::vector<std::string> obstacles;
     for (int index = 0; VkPhysicalDevice physical : vk.physical_devices()) {
       const vulkan::Adapter adapter(vk, physical, index++);
       if (adapter.obstacle.empty()) {
         report.devices.push_back(adapter.info);
       } else {
-        obstacles.push_back(
-            fmt::format("the {} cannot be used: {}", adapter.info.name, adapter.obstacle));
+        report.obstacles.push_back(
+            {fmt::format("the {} cannot be used: {}", adapter.info.name, adapter.obstacle),
+             "update its driver"});
       }
     }
-    if (!obstacles.empty()) {
-      report.reason = list_text(obstacles) + "; update its driver";
-    } else if (report.devices.empty()) {
-      report.reason =
-          "no Vulkan driver finds a device; install your GPU's, or Debian's mesa-vulkan-drivers, "
-          "which has the software device lavapipe";
+    if (report.devices.empty() && report.obstacles.empty()) {
+      report.obstacles.push_back({"no Vulkan driver finds a device",
+                                  "install your GPU's, or Debian's mesa-vulkan-drivers, which has "
+                                  "the software device lavapipe"});
     }
   } catch (const Unavailable& error) {
-    report.reason = error.what();
+    report.obstacles.push_back({error.what(), ""});
   }
   std::ranges::stable_sort(report.devices, {}, &DeviceInfo::software);
   return report;

@@ -169,6 +169,7 @@ class VulkanDevice final : public Device {
   void start_timer(TimerOptions options) override { parts_.queue.start_timer(options); }
   void stop_timer() override { parts_.queue.stop_timer(); }
   DeviceTimes read_timer() override { return parts_.queue.read_timer(); }
+  double timer_tick_ns() const override { return parts_.context.adapter.limits.timestampPeriod; }
 
   std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
                                     std::size_t bytes) override {

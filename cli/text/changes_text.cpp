@@ -1,4 +1,4 @@
-#include "cli/text/comparing.hpp"
+#include "cli/text/changes_text.hpp"
 
 #include <algorithm>
 
@@ -33,25 +33,6 @@ std::vector<std::string> remarks(const Changes& changes) {
   return lines;
 }
 
-std::string changes_text(const Changes& changes) {
-  Table rows = {{{"benchmark (microseconds)"},
-                 {"base p10/med/p90"},
-                 {"new p10/med/p90"},
-                 {"new/base"},
-                 {"verdict"}}};
-  for (const BenchmarkChange& result : changes.results) {
-    rows.push_back({{result.name},
-                    {spread_text(result.base)},
-                    {spread_text(result.now)},
-                    {ratio_text(result)},
-                    {change_name(result.verdict), style_of(result.verdict)}});
-  }
-  std::string text = table_text(rows, "lrrrl");
-  for (const std::string& remark : remarks(changes)) text += note_text(remark);
-  return text + "\n" + wrapped(changes.method(), 0, 0) +
-         styled(wrapped(changes.headline(), 0, 0), changes.alarming() ? Style::bad : Style::bold);
-}
-
 std::string markdown_text(const std::string& plain) {
   std::string text;
   const std::string shown = printable(plain);
@@ -72,6 +53,27 @@ std::string markdown_text(const std::string& plain) {
   return text;
 }
 
+}  // namespace
+
+std::string changes_text(const Changes& changes) {
+  Table rows = {{{"benchmark (microseconds)"},
+                 {"base p10/med/p90"},
+                 {"new p10/med/p90"},
+                 {"new/base"},
+                 {"verdict"}}};
+  for (const BenchmarkChange& result : changes.results) {
+    rows.push_back({{result.name},
+                    {spread_text(result.base)},
+                    {spread_text(result.now)},
+                    {ratio_text(result)},
+                    {change_name(result.verdict), style_of(result.verdict)}});
+  }
+  std::string text = table_text(rows, "lrrrl");
+  for (const std::string& remark : remarks(changes)) text += note_text(remark);
+  return text + "\n" + wrapped(changes.method(), 0, 0) +
+         styled(wrapped(changes.headline(), 0, 0), changes.alarming() ? Style::bad : Style::bold);
+}
+
 // What needs a look comes first.
 std::string changes_markdown(const Changes& changes) {
   std::vector<BenchmarkChange> results = changes.results;
@@ -90,39 +92,6 @@ std::string changes_markdown(const Changes& changes) {
   text += "\n";
   for (const std::string& remark : remarks(changes)) text += "- " + markdown_text(remark) + "\n";
   return text + (text.ends_with("\n\n") ? "" : "\n") + changes.method() + "\n";
-}
-
-}  // namespace
-
-std::vector<Option> metric_options(Judging& judging) {
-  return {{"--threshold", "PERCENT", "The least change that counts (default: 5)",
-           set_non_negative(judging.options.threshold_percent)},
-          {"--metric", "NAME",
-           "Default: device_single_us; flat: host_single_us; Google Benchmark: real_time",
-           set_text(judging.metric)}};
-}
-
-std::vector<Option> judging_options(Judging& judging) {
-  return metric_options(judging) +
-         std::vector<Option>{
-             {"--markdown", "", "Print a table for a pull request", &judging.markdown},
-             {"--force", "", "Compare across devices or settings, or simulated runs",
-              &judging.options.force},
-             {"--strict", "", "Also exit 1 if anything is inconclusive", &judging.strict}};
-}
-
-void check_judging(const Program& program, const Judging& judging) {
-  if (program.json && judging.markdown)
-    throw InputError("--json and --markdown both say how to print; give one of them");
-}
-
-int report_changes(const Program& program, const Judging& judging, const Changes& changes) {
-  print(program.json       ? changes_json(changes).dump()
-        : judging.markdown ? changes_markdown(changes)
-                           : changes_text(changes));
-  return changes.alarming() || (judging.strict && changes.count(Change::inconclusive) > 0)
-             ? exit_code::failed
-             : exit_code::ok;
 }
 
 }  // namespace kernelproof

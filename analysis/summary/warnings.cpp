@@ -1,9 +1,10 @@
-#include "analysis/summary/conditions.hpp"
+#include "analysis/summary/warnings.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "analysis/summary/figures.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -25,8 +26,6 @@ std::vector<double> readings(const std::vector<Series>& conditions, const char* 
   return values;
 }
 
-}  // namespace
-
 std::vector<std::string> condition_warnings(const std::vector<Series>& conditions) {
   std::vector<std::string> warnings;
   const std::vector<double> reasons = readings(conditions, condition::throttle_reasons);
@@ -46,6 +45,34 @@ std::vector<std::string> condition_warnings(const std::vector<Series>& condition
     if (high <= low * steady_clock_ratio) continue;
     warnings.push_back(
         fmt::format("the {} clock moved between {:.0f} and {:.0f} MHz", label, low, high));
+  }
+  return warnings;
+}
+
+std::string noise_warning(const std::vector<Noise>& noisy) {
+  std::vector<std::string> names;
+  for (const Noise& noise : noisy) names.push_back(noise.name);
+  const Noise& worst = *std::ranges::max_element(noisy, {}, [](const Noise& noise) {
+    return noise.metric.value.p90 / noise.metric.value.p10;
+  });
+  return fmt::format("{} {} noisy: p90 is over twice p10, as in {} µs", list_text(names),
+                     names.size() == 1 ? "is" : "are", spread_text(worst.metric.value));
+}
+
+}  // namespace
+
+std::vector<std::string> case_warnings(const CaseSummary& summary, const Settings& settings) {
+  std::vector<std::string> warnings = condition_warnings(summary.record->conditions);
+  if (!summary.noisy.empty()) warnings.push_back(noise_warning(summary.noisy));
+  const Stop stop = summary.record->stopped_by;
+  if (stop != Stop::max_time && stop != Stop::limit) return warnings;
+  if (summary.rounds < settings.rounds) {
+    warnings.push_back(fmt::format("--max-time {:g} stopped it after {} of {} rounds",
+                                   settings.max_time_s, summary.rounds, settings.rounds));
+  } else {
+    warnings.push_back(fmt::format(
+        "{} rounds did not reach --precision {:g}; a {}--max-time allows more", summary.rounds,
+        settings.precision_percent, settings.max_time_s > 0 ? "longer " : ""));
   }
   return warnings;
 }

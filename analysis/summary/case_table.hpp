@@ -1,0 +1,32 @@
+// A case's figures as one table and a few verdicts, for the terminal and the report alike.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/summary/summary.hpp"
+
+namespace kernelproof {
+
+struct CaseRow {
+  std::string name;
+  std::optional<Status> status;    ///< Empty for the copy.
+  std::vector<std::string> cells;  ///< Empty if it was not timed.
+};
+
+/// A row for each variant, with its twins side by side, and one for the copy.
+struct CaseTable {
+  std::vector<std::string> titles;  ///< Of the cells.
+  std::vector<CaseRow> rows;
+};
+CaseTable case_table(const CaseSummary& summary);
+
+/// What the columns mean.
+inline constexpr const char* case_table_legend =
+    "stream and graph are p10/median/p90 on the host, device is the median on the device, and "
+    "\u2248 marks a ratio that is within the noise";
+
+/// A sentence on the fastest variant, and one on each technique.
+std::vector<std::string> verdict_sentences(const CaseSummary& summary);
+
+}  // namespace kernelproof

@@ -1,0 +1,118 @@
+#include "bench/protocol/measurement.hpp"
+
+#include "core/system/clock.hpp"
+#include "core/text/text.hpp"
+#include "reference/gates/fixtures.hpp"
+#include "reference/gates/user_code.hpp"
+#include "store/run/case_file.hpp"
+
+namespace kernelproof {
+namespace {
+
+Tensors from_user(const PlannedCase& planned, const Tensors& given,
+                  const std::vector<Role>& roles) {
+  return call_user_code(planned.workload->problem, "taking the input",
+                        [&] { return select_tensors(planned.spec, given, roles); });
+}
+
+// Twins come in pairs. A variant that is wrong before the rounds is not timed at all.
+void fail_siblings(CaseRun& run) {
+  for (std::size_t i = 0; i < run.twins.size(); ++i) {
+    const TwinRecord& sibling = *run.twins[i ^ 1].record;
+    if (sibling.status == Status::fail) {
+      run.fail(run.twins[i], fmt::format("not timed, since {} failed", sibling.name));
+    }
+  }
+}
+
+void conclude(CaseRun& run) {
+  std::vector<std::string> failed;
+  for (const TwinRecord& twin : run.record.twins) {
+    if (twin.status == Status::fail) failed.push_back(twin.name);
+  }
+  if (!failed.empty()) {
+    run.record.status = Status::fail;
+    run.record.reason = list_text(failed) + " failed";
+  }
+  run.record.libraries = run.workspace.libraries;
+  run.device.annotate(run.record);
+}
+
+}  // namespace
+
+Measurement::Measurement(const PlannedCase& planned, std::optional<Tensors> user_tensors,
+                         Settings settings, Device& device, RunFolder folder, Observer& observer)
+    : settings_(std::move(settings)),
+      folder_(std::move(folder)),
+      range_(device, planned.spec.name),
+      workspace_(device, observer, planned.spec,
+                 user_tensors
+                     ? from_user(planned, *user_tensors, {Role::constant})
+                     : make_constants(planned.workload->problem, planned.spec, settings_.seed)),
+      record_(declare_case(planned, settings_, device.info())),
+      run_{planned.workload->problem, settings_, device, workspace_, record_, {}},
+      tensors_(folder_.tensors_path(planned.spec.name)) {
+  for (const Variant* variant :
+       select_variants(*planned.workload, settings_, device.info().backend)) {
+    for (const Mode mode : {Mode::stream, Mode::graph})
+      run_.twins.push_back({find_named(record_.twins, twin_name(variant->name, mode)), variant});
+  }
+  record_.host_tick_ns = clock_tick_ns();
+  record_.device_tick_ns = device.timer_tick_ns();
+  // This takes memory the first time, and no variant is to blame if there is none.
+  if (settings_.cache == "cold") device.evict_cache();
+
+  const Tensors inputs =
+      user_tensors ? from_user(planned, *user_tensors, {Role::input, Role::inout, Role::constant})
+                   : seeded_fixture(0);
+  user_tensors.reset();
+  workspace_.set_inputs(inputs);
+  prepare_twins(run_);
+  gate(inputs, 0);
+  fail_siblings(run_);
+  warm_up_twins(run_);
+  if (can_go_on()) rounds_.emplace(run_);
+  device.rest();
+}
+
+std::vector<RoundTimes> Measurement::round() {
+  if (!can_go_on()) return {};
+  run_.device.wake();
+  rounds_->add();
+  run_.device.rest();
+  std::vector<RoundTimes> times;
+  for (const Twin* twin : run_.passing_twins()) {
+    const std::vector<Series>& series = find_named(record_.samples, twin->record->name)->series;
+    times.push_back({twin->record->name, find_named(series, metric::host_single)->values.back(),
+                     find_named(series, metric::device_single)->values.back()});
+  }
+  return times;
+}
+
+void Measurement::finish(Stop stopped_by, bool in_own_process) {
+  rounds_.reset();
+  record_.stopped_by = stopped_by;
+  run_.device.wake();
+  gate(seeded_fixture(1), 1);
+  record_.tensor_sha256 = tensors_.finish();
+  const CaseTraces traces = run_.problem.task_graph ? trace_twins(run_, fixtures_) : CaseTraces{};
+  if (in_own_process) profile_twins(run_);
+  conclude(run_);
+  workspace_.observer.doing("", "storing the case");
+  write_case_file(folder_.case_path(record_.name()), record_, traces);
+  run_.device.rest();
+}
+
+Tensors Measurement::seeded_fixture(int fixture) const {
+  workspace_.observer.doing("", "making the fixtures");
+  return make_fixture(run_.problem, workspace_.spec, workspace_.constants, settings_.seed, fixture);
+}
+
+void Measurement::gate(const Tensors& inputs, int fixture) {
+  Evidence evidence = gate_twins(run_, inputs, fixture);
+  workspace_.observer.doing("", "storing the tensors");
+  tensors_.add(fixture, evidence);
+  if (run_.problem.task_graph) fixtures_.push_back(std::move(evidence));
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,56 @@
+// One case on one device, in three steps: prepare, any number of rounds, and finish. Between the
+// steps the device rests, so that another measurement can take a turn.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/protocol/planned_case.hpp"
+#include "bench/protocol/timing.hpp"
+#include "store/run/evidence_file.hpp"
+#include "store/run/run_folder.hpp"
+
+namespace kernelproof {
+
+/// One twin's single calls in one round.
+struct RoundTimes {
+  std::string name;
+  double host_single_us = 0;
+  double device_single_us = 0;
+};
+
+class Measurement {
+ public:
+  /// Prepares: the buffers, the graphs, the first gate and the warm-up. `user_tensors`, if given,
+  /// are the constants and fixture 0.
+  Measurement(const PlannedCase& planned, std::optional<Tensors> user_tensors, Settings settings,
+              Device& device, RunFolder folder, Observer& observer);
+  Measurement(const Measurement&) = delete;
+
+  const CaseRecord& record() const { return record_; }
+  /// Whether any twin is left to time.
+  bool can_go_on() { return !run_.passing_twins().empty(); }
+  /// Gives the times of the twins that still pass.
+  std::vector<RoundTimes> round();
+  /// The last gate, the traces and the profiled rounds. It leaves the case's two files under their
+  /// temporary names. A profiler slows its process for good, so it needs one that ends with the
+  /// case.
+  void finish(Stop stopped_by, bool in_own_process);
+
+ private:
+  Tensors seeded_fixture(int fixture) const;
+  void gate(const Tensors& inputs, int fixture);
+
+  Settings settings_;
+  RunFolder folder_;
+  NamedRange range_;
+  Workspace workspace_;
+  CaseRecord record_;
+  CaseRun run_;
+  EvidenceWriter tensors_;
+  std::vector<Evidence> fixtures_;  // Kept only for tracing, since they are large.
+  std::optional<TimedRounds> rounds_;
+};
+
+}  // namespace kernelproof

@@ -1,0 +1,78 @@
+// The profiled rounds, which follow everything else.
+#include "bench/protocol/timing.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+// A launch function seldom checks the call that a capture refuses, so only a profiler sees it.
+void name_capture_obstacle(CaseRun& run, Twin& twin, const Profiler& profiler) {
+  if (twin.record->status != Status::unavailable || !twin.prepared || twin.call) return;
+  const auto capture = [&] {
+    try {
+      run.device.capture(twin.prepared->launch());
+    } catch (const Unavailable&) {
+      run.device.recover();
+    }
+  };
+  try {
+    const std::string call = profiler.find_refused_call(capture);
+    if (call.empty()) return;
+    twin.record->reason = fmt::format("it calls {}, which cannot be captured", call);
+  } catch (const Unavailable& error) {
+    run.add_note(fmt::format("the call that prevents capture is unknown: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+void profile_twins(CaseRun& run) {
+  if (run.passing_twins().empty()) return;
+  std::optional<Profiler> profiler;
+  try {
+    profiler = run.device.attach_profiler();
+  } catch (const Unavailable& error) {
+    run.add_note(fmt::format("no kernel_busy_us or kernel_span_us: {}", error.what()));
+  }
+  if (!profiler) return;
+
+  const NamedRange range(run.device, "profiling");
+  for (Twin& twin : run.twins) {
+    name_capture_obstacle(run, twin, *profiler);
+    run.attempt(twin, "capturing under the profiler", [&] {
+      twin.prepared->reset();
+      twin.call = make_call(run.device, *twin.prepared, twin.record->mode);
+    });
+  }
+  const auto profile = [&](Twin& twin) -> Sample {
+    const Subject subject = run.subject_of(twin);
+    untimed_call(run.device, subject);
+    prepare_single_call(run.device, subject);
+    try {
+      const KernelTimes times = profiler->time_kernels(twin.call);
+      return {{metric::kernel_busy, times.busy_us}, {metric::kernel_span, times.span_us}};
+    } catch (const Unavailable& error) {
+      run.add_note(fmt::format("no kernel_busy_us or kernel_span_us for {}: {}", twin.record->name,
+                               error.what()));
+      return {};
+    }
+  };
+  const std::vector<Twin*> twins = run.passing_twins();
+  const int rounds = run.record.rounds;
+  for (int round = 0; round < rounds && !twins.empty(); ++round) {
+    const std::string activity = fmt::format("profiled round {}", round);
+    const NamedRange round_range(run.device, activity);
+    const auto entries = shuffled_entries(run, twins, rounds + round, activity, profile);
+    const std::vector<Sample> samples = run_round(entries);
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      append_sample(find_or_add(run.record.samples, entries[i].name), samples[i]);
+    }
+  }
+  // The rounds that are left after some were lost would be a biased sample.
+  for (const Twin* twin : twins) {
+    std::erase_if(find_or_add(run.record.samples, twin->record->name).series,
+                  [&](const Series& series) { return std::ssize(series.values) != rounds; });
+  }
+}
+
+}  // namespace kernelproof

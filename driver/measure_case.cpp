@@ -1,0 +1,76 @@
+#include "driver/measure_case.hpp"
+
+#include "core/context.hpp"
+#include "core/system/clock.hpp"
+#include "core/text/text.hpp"
+#include "driver/round_budget.hpp"
+#include "store/run/case_file.hpp"
+
+namespace kernelproof {
+namespace {
+
+void take_steps(Executor& executor, const message::Prepare& request,
+                const std::function<void(double)>& on_progress) {
+  const std::int64_t start_ns = now_ns();
+  const message::Prepared prepared = executor.ask(request);
+  RoundBudget budget(request.settings, prepared, elapsed_us(start_ns) / 1e6);
+  std::optional<Stop> stop;
+  while (!(stop = budget.stop())) {
+    on_progress(budget.progress());
+    const message::Timed round = executor.ask(message::Round{});
+    budget.add(round.twins, elapsed_us(start_ns) / 1e6);
+  }
+  executor.ask(message::Finish{*stop});
+  executor.close();
+}
+
+// No twin of such a case has been through the whole protocol, so none passes.
+CaseRecord error_record(CaseRecord record, Whereabouts where, const Breakdown& breakdown) {
+  const std::string reason =
+      fmt::format("{}: {}", where.activity.empty() ? "starting" : where.activity, breakdown.what());
+  record.status = Status::error;
+  record.fault = breakdown.fault;
+  record.culprit = where.twin;
+  record.reason = where.twin.empty() ? reason : fmt::format("{}, {}", where.twin, reason);
+  where.failures[where.twin] = reason;
+  for (TwinRecord& twin : record.twins) {
+    if (twin.status != Status::pass) continue;
+    const bool failed = where.failures.contains(twin.name);
+    twin.status = failed ? Status::fail : Status::unavailable;
+    twin.reason =
+        failed ? where.failures[twin.name] : "no result, since the case ended in an error";
+  }
+  return record;
+}
+
+}  // namespace
+
+void measure_case(const Execution& execution, const PlannedCase& planned, const RunRecord& run,
+                  const InputOptions& input, const RunFolder& folder,
+                  const std::function<void(double)>& on_progress) {
+  const std::string& name = planned.spec.name;
+  const message::Prepare request{
+      planned.workload->problem.name, name, run.settings, run.device, input, folder.root()};
+  folder.discard_case(name);
+  try {
+    auto executor = execution.start();
+    try {
+      take_steps(*executor, request, on_progress);
+    } catch (const Breakdown& breakdown) {
+      const Whereabouts where = executor->whereabouts();
+      executor.reset();
+      folder.discard_case(name);
+      write_case_file(
+          folder.case_path(name),
+          error_record(declare_case(planned, run.settings, run.device), where, breakdown));
+    } catch (const ResourceError& error) {
+      throw ResourceError(fmt::format("case {}: {}", name, error.what()));
+    }
+    folder.commit_case(name);
+  } catch (...) {
+    folder.discard_case(name);
+    throw;
+  }
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,16 @@
+// Takes one case through its steps, and commits its files.
+#pragma once
+
+#include <functional>
+
+#include "driver/steps/executor.hpp"
+
+namespace kernelproof {
+
+/// A Breakdown is stored as the case's error. Anything else is thrown, and then nothing of the case
+/// is left behind.
+void measure_case(const Execution& execution, const PlannedCase& planned, const RunRecord& run,
+                  const InputOptions& input, const RunFolder& folder,
+                  const std::function<void(double fraction)>& on_progress);
+
+}  // namespace kernelproof

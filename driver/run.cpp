@@ -1,0 +1,93 @@
+#include "driver/run.hpp"
+
+#include "core/text/text.hpp"
+#include "driver/measure_case.hpp"
+#include "driver/plan.hpp"
+#include "driver/provenance.hpp"
+#include "driver/seal.hpp"
+#include "driver/shards.hpp"
+#include "store/run/case_file.hpp"
+
+namespace kernelproof {
+namespace {
+
+void check_output_folder(const RunOptions& options) {
+  const RunFolder folder(options.out);
+  if (!holds_anything(folder.root()) || (options.resume && folder.is_started())) return;
+  throw OutputError(fmt::format("--out {}: the folder is not empty{}", options.out,
+                                folder.is_started()
+                                    ? "; name a new one, or add --resume to finish its run"
+                                    : " and holds no run; name a new one"));
+}
+
+// Keeps only the shard's own cases.
+RunRecord describe_run(const Execution& execution, const RunOptions& options,
+                       std::vector<PlannedCase>& cases) {
+  RunRecord record = collect_provenance();
+  Settings& settings = record.settings = settings_of(options);
+  settings.input = describe_user_input(options.input);
+  const DeviceRequest request = parse_device_request(settings.device);
+  const DeviceChoice device =
+      choose_device(request, find_devices(execution, request.backend, settings.threads),
+                    wanted_backends(cases, settings));
+  if (options.shard_count > 0) {
+    record.shard = {options.shard_index, options.shard_count, {}};
+    for (const PlannedCase& planned : cases) record.shard.sweep_cases.push_back(planned.spec.name);
+    cases = shard_of(cases, record.shard.index, record.shard.count);
+  }
+  for (const PlannedCase& planned : cases) require_memory(planned, settings, device.info);
+  record.labels = options.labels;
+  record.device = device.info;
+  record.device_reason = device.reason;
+  for (const PlannedCase& planned : cases) record.planned_cases.push_back(planned.spec.name);
+  return record;
+}
+
+Path new_results_folder(const RunRecord& record) {
+  std::string stem = record.started_utc.substr(0, record.started_utc.find('.')) + "Z";
+  std::erase(stem, ':');
+  return create_new_folder("results", stem + "-" + record.device.backend);
+}
+
+}  // namespace
+
+FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions& options,
+                        const RunListener& listener) {
+  check_workloads(workloads);
+  check_options(options);
+  check_output_folder(options);
+  const Execution execution{workloads, options.child, options.timeout_s};
+  std::vector<PlannedCase> cases = plan_cases(workloads, options);
+  const RunRecord record = describe_run(execution, options, cases);
+
+  const RunFolder folder(options.out.empty() ? new_results_folder(record) : Path(options.out));
+  const Descriptor lock = lock_folder(folder.root());
+  check_output_folder(options);  // Another run may have come first.
+  const std::vector<Retry> retries =
+      folder.is_started() ? reopen_run(folder, record) : std::vector<Retry>{};
+  if (!folder.is_finished()) folder.start(record);
+  if (listener.on_start) listener.on_start(record, folder.root(), retries);
+
+  double total_cost = 0;
+  for (const PlannedCase& planned : cases) {
+    if (!folder.has_case(planned.spec.name)) total_cost += cost_of(planned);
+  }
+  double done_cost = 0;
+  for (const PlannedCase& planned : cases) {
+    const std::string& name = planned.spec.name;
+    if (!folder.has_case(name)) {
+      const auto on_progress = [&](double fraction) {
+        if (options.on_progress)
+          options.on_progress(name, (done_cost + fraction * cost_of(planned)) / total_cost);
+      };
+      on_progress(0);
+      measure_case(execution, planned, record, options.input, folder, on_progress);
+      done_cost += cost_of(planned);
+    }
+    if (listener.on_case) listener.on_case(read_case_record(folder.case_path(name)), record);
+  }
+  if (!folder.is_finished()) finish_run(folder);
+  return {folder.root(), folder.read()};
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,30 @@
+// A run from start to finish.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <kernelproof/run.hpp>
+
+#include "driver/resume.hpp"
+
+namespace kernelproof {
+
+/// For a caller that shows a run as it goes.
+struct RunListener {
+  /// Once the folder holds a run that can be resumed.
+  std::function<void(const RunRecord&, const Path& folder, const std::vector<Retry>&)> on_start;
+  /// For each case in turn, whether it was measured now or before.
+  std::function<void(const CaseRecord&, const RunRecord&)> on_case;
+};
+
+struct FinishedRun {
+  Path folder;
+  StoredRun stored;
+};
+
+/// What run_workloads does, with the whole record as its result.
+FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions& options,
+                        const RunListener& listener = {});
+
+}  // namespace kernelproof

@@ -1,0 +1,100 @@
+// Runs workloads from a program of your own, with no command line, and gives the result as data.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <kernelproof/variant.hpp>
+
+namespace kernelproof {
+
+/// Data of your own, in place of the seeded fixture 0.
+struct InputOptions {
+  std::string file;  ///< Empty if the run uses seeded data only.
+  std::string tensor;
+  std::int64_t cols = 0;
+  std::string offsets_file;
+};
+
+/// How to start a process that calls `serve_if_child` with the same workloads.
+struct ChildCommand {
+  std::vector<std::string> words;  ///< Its arguments, beginning with its name.
+  std::string file;  ///< What to execute; if empty, the first word, looked up in PATH.
+};
+/// This program again, with the same arguments.
+ChildCommand this_program();
+/// If this process was started as such a child, this does its work and exits. Else it returns.
+void serve_if_child(const std::vector<Workload>& workloads);
+
+/// Each is the option of `kernelproof run` that has its name. A 0 leaves the choice to the harness.
+struct RunOptions {
+  std::string device = "auto";
+  std::string suite;
+  std::vector<std::string> cases;
+  std::vector<std::string> variants;
+  std::string versus;
+  std::map<std::string, std::string> labels;
+  InputOptions input;
+  int rounds = 21;
+  double max_time_s = 0;
+  double precision_percent = 0;
+  int batch = 0;
+  std::int64_t seed = 1;
+  int threads = 0;
+  std::string cache = "warm";
+  double timeout_s = 600;  ///< It needs a `child`.
+  std::string out;
+  int shard_index = 0;
+  int shard_count = 0;
+  bool resume = false;
+
+  /// With this, each case gets a process, so that a crash or a hang costs one case. Without it, all
+  /// run in the calling thread, and have no CUPTI times.
+  std::optional<ChildCommand> child;
+  /// Called between rounds, with the share of the whole run that is done. What it throws ends the
+  /// run, whose finished cases are kept.
+  std::function<void(const std::string& case_name, double fraction)> on_progress;
+};
+
+struct MetricResult {
+  double p10_us = 0;
+  double median_us = 0;
+  double p90_us = 0;
+  std::vector<double> samples_us;  ///< One for each round.
+};
+
+struct TwinResult {
+  std::string variant;
+  bool graph = false;
+  bool passed = false;
+  bool unavailable = false;  ///< It cannot run here, which is no failure.
+  std::string reason;        ///< Why it did not pass.
+  std::map<std::string, MetricResult>
+      metrics;  ///< By names such as "device_single_us", if it passed.
+};
+
+struct CaseResult {
+  std::string name;
+  bool passed = false;
+  std::string reason;
+  std::map<std::string, TwinResult> twins;  ///< By names such as "fused_graph".
+  std::vector<std::string> notes;           ///< What a reader of the times should know.
+};
+
+struct RunResult {
+  bool ok = false;  ///< Whether every case passed.
+  std::string folder;
+  std::string digest;
+  std::vector<CaseResult> cases;
+  std::string summary_json;  ///< The text of the run's summary.json, which has every figure.
+};
+
+/// Gates, times and stores the cases. A wrong kernel is a result. A wrong call throws InputError,
+/// OutputError or ResourceError. Only one run may be under way in a process.
+RunResult run_workloads(const std::vector<Workload>& workloads, const RunOptions& options = {});
+
+}  // namespace kernelproof

@@ -1,0 +1,200 @@
+// The stored key of every field. A released key keeps its meaning, and a key added later is an
+// `optional_key`, so that older runs still open.
+#pragma once
+
+#include <array>
+
+#include "core/dtype.hpp"
+#include "core/text/fields.hpp"
+#include "store/run/records.hpp"
+
+namespace kernelproof {
+
+constexpr auto enum_names(Role /*any*/) {
+  return std::array{"input", "constant", "output", "scratch", "inout", "state"};
+}
+
+template <>
+struct Codec<DType> {
+  static Json encode(DType dtype) { return std::string(dtype_name(dtype)); }
+  static DType decode(const Json& json) {
+    if (const auto dtype = parse_dtype(json.text())) return *dtype;
+    throw InputError(json.brief() + " is not an element type");
+  }
+};
+
+template <>
+struct Codec<Parameter> {
+  static Json encode(const Parameter& parameter) {
+    return std::visit([](const auto& value) { return Json(value); }, parameter);
+  }
+  static Parameter decode(const Json& json) {
+    if (json.is<std::string>()) return json.text();
+    return json.is<std::int64_t>() ? Parameter(json.integer()) : Parameter(json.number());
+  }
+};
+
+template <>
+struct Codec<Series> {
+  static Json encode(const Series& series) { return to_json(series.values); }
+  static Series decode(const Json& json) { return {"", from_json<std::vector<double>>(json)}; }
+};
+
+template <>
+struct Codec<Samples> {
+  static Json encode(const Samples& samples) {
+    Json json = to_json(samples.series);
+    if (!samples.order.empty()) json["order"] = to_json(samples.order);
+    return json;
+  }
+  static Samples decode(const Json& json) {
+    Samples samples{"", from_json<std::vector<Series>>(json), {}};
+    // A step may be called "order" too, but its values are not integers.
+    const Json* order = json.find("order");
+    if (order != nullptr && !order->array().empty() && order->array()[0].is<std::int64_t>()) {
+      samples.order = from_json<std::vector<int>>(*order);
+      std::erase_if(samples.series, [](const Series& series) { return series.name == "order"; });
+    }
+    return samples;
+  }
+};
+
+template <class Field>
+void fields(Field&& field, DeviceInfo& r) {
+  field("backend", r.backend);
+  field("index", r.index);
+  field("name", r.name);
+  field("simulated", r.simulated);
+  field("software", r.software);
+  field("sms", r.sms);
+  field("sm_id_limit", r.sm_id_limit);
+  field("threads", r.threads);
+  field("cache_bytes", r.cache_bytes);
+  field("memory_bytes", r.memory_bytes);
+  field("details", r.details);
+}
+
+template <class Field>
+void fields(Field&& field, Settings& r) {
+  field("device", r.device);
+  field("variants", r.variants);
+  field("versus", r.versus);
+  field("rounds", r.rounds);
+  field("warmups", r.warmups);
+  field("batch", r.batch);
+  field("threads", r.threads);
+  field("seed", r.seed);
+  field("cache", r.cache);
+  field("input", r.input);
+  field("max_time_s", r.max_time_s, optional_key);
+  field("precision_percent", r.precision_percent, optional_key);
+}
+
+template <class Field>
+void fields(Field&& field, Shard& r) {
+  field("index", r.index);
+  field("count", r.count);
+  field("sweep_cases", r.sweep_cases);
+}
+
+template <class Field>
+void fields(Field&& field, RunRecord& r) {
+  int version = format_version;
+  field("format_version", version);
+  field("kernelproof_version", r.version);
+  field("started_utc", r.started_utc);
+  field("settings", r.settings);
+  field("labels", r.labels);
+  field("planned_cases", r.planned_cases);
+  field("device", r.device);
+  field("device_reason", r.device_reason);
+  field("libraries", r.libraries);
+  field("compiler", r.compiler);
+  field("compiler_flags", r.compiler_flags);
+  field("binary_sha256", r.binary_sha256);
+  field("commit", r.commit);
+  field("dirty", r.dirty);
+  field("shard", r.shard);
+}
+
+template <class Field>
+void fields(Field&& field, Buffer& r) {
+  field("role", r.role);
+  field("dtype", r.dtype);
+  field("shape", r.shape);
+}
+
+template <class Field>
+void fields(Field&& field, ProblemRecord& r) {
+  field("name", r.name);
+  field("revision", r.revision);
+  field("has_reference", r.has_reference);
+  field("bytes", r.spec.bytes);
+  field("flops", r.spec.flops);
+  field("parameters", r.spec.parameters);
+  field("buffers", r.spec.buffers);
+}
+
+template <class Field>
+void fields(Field&& field, TwinRecord& r) {
+  field("variant", r.variant);
+  field("mode", r.mode);
+  field("status", r.status);
+  field("reason", r.reason);
+  field("deterministic", r.deterministic);
+  field("vendor", r.vendor);
+  field("technique", r.technique);
+  field("improves_on", r.improves_on);
+  field("batch", r.batch);
+  field("own_outputs", r.own_outputs);
+  field("warmups", r.warmups, optional_key);
+}
+
+template <class Field>
+void fields(Field&& field, GraphRecord& r) {
+  field("nodes", r.nodes);
+  field("kernel_nodes", r.kernel_nodes);
+  field("capture_us", r.capture_us);
+  field("instantiate_us", r.instantiate_us);
+  field("first_replay_us", r.first_replay_us);
+}
+
+template <class Field>
+void fields(Field&& field, GateRecord& r) {
+  field("passed", r.finding.passed);
+  field("message", r.finding.message);
+  field("max_error", r.finding.max_error);
+  field("tolerance_used", r.finding.tolerance_used);
+  field("report", r.finding.report);
+}
+
+template <class Field>
+void fields(Field&& field, CaseRecord& r) {
+  int version = format_version;
+  field("format_version", version);
+  field("problem", r.problem);
+  field("name", r.problem.spec.name);
+  field("status", r.status);
+  field("reason", r.reason);
+  field("fits_in_cache", r.fits_in_cache);
+  field("notes", r.notes);
+  field("device", r.device);
+  field("libraries", r.libraries);
+  field("twins", r.twins);
+  field("graphs", r.graphs);
+  field("gates", r.gates);
+  field("samples", r.samples);
+  field("baselines", r.baselines);
+  field("steps", r.steps);
+  field("conditions", r.conditions);
+  field("tensor_sha256", r.tensor_sha256);
+  field("samples_sha256", r.samples_sha256, optional_key);
+  field("rounds", r.rounds, optional_key);
+  field("stopped_by", r.stopped_by, optional_key);
+  field("fault", r.fault, optional_key);
+  field("culprit", r.culprit, optional_key);
+  field("host_tick_ns", r.host_tick_ns, optional_key);
+  field("device_tick_ns", r.device_tick_ns, optional_key);
+}
+
+}  // namespace kernelproof

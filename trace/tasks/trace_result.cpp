@@ -1,0 +1,71 @@
+#include "trace/tasks/trace_result.hpp"
+
+#include "core/text/fields.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr std::size_t max_path_ids = 1000;
+
+}  // namespace
+
+TraceResult examine_trace(const FoundTrace& found) {
+  const TraceCheck check = check_task_trace(found.graph, found.trace, found.device);
+  std::vector<std::string> warnings = found.warnings;
+  warnings.insert(warnings.end(), check.unchecked.begin(), check.unchecked.end());
+  warnings.insert(warnings.end(), check.warnings.begin(), check.warnings.end());
+  if (found.device.simulated)
+    warnings.emplace_back("simulated: true, so these times are not a GPU's");
+  return {found.file,
+          found.label,
+          found.trace.tasks.size(),
+          found.device.simulated,
+          check.violations,
+          warnings,
+          analyze_schedule(found.graph, found.trace),
+          stage_overlap(found.graph, found.trace)};
+}
+
+Json trace_json(const TraceResult& result) {
+  const Schedule& schedule = result.schedule;
+  Json::Array observed;
+  Json::Array sms;
+  for (const SmLoad& load : schedule.sms) {
+    observed.emplace_back(load.sm);
+    sms.emplace_back(Json::Object{{"sm", load.sm},
+                                  {"tasks", load.tasks},
+                                  {"most_at_once", load.most_at_once},
+                                  {"busy_us", load.busy_us},
+                                  {"idle_us", load.idle_us},
+                                  {"gaps", load.gaps},
+                                  {"longest_gap_us", load.longest_gap_us}});
+  }
+  Json::Array violations;
+  for (const Violation& violation : result.violations) {
+    violations.emplace_back(Json::Object{
+        {"rule", violation.rule}, {"message", violation.message()}, {"count", violation.count}});
+  }
+  std::vector<std::int64_t> path = schedule.critical_path;
+  path.resize(std::min(path.size(), max_path_ids));
+  return Json::Object{{"file", result.file},
+                      {"simulated", result.simulated},
+                      {"tasks", result.tasks},
+                      {"rows", result.overlap.rows},
+                      {"tiles", result.overlap.tiles},
+                      {"b_before_last_a", result.overlap.b_before_last_a},
+                      {"c_before_last_a", result.overlap.c_before_last_a},
+                      {"c_before_last_b", result.overlap.c_before_last_b},
+                      {"span_us", schedule.span_us},
+                      {"observed_sms", observed},
+                      {"violations", violations},
+                      {"warnings", to_json(result.warnings)},
+                      {"sms", sms},
+                      {"imbalance", schedule.imbalance},
+                      {"balanced_us", schedule.balanced_us},
+                      {"critical_path_us", schedule.critical_path_us},
+                      {"critical_path_tasks", schedule.critical_path.size()},
+                      {"critical_path", to_json(path)},
+                      {"limit", limit_name(schedule.limit())}};
+}
+
+}  // namespace kernelproof
