@@ -1,16 +1,18 @@
 #!/usr/bin/env python3
 """Measures time and memory at a usual size and at ten times it, along each axis that can grow.
 
-Usage: ci/scaling.py [AXIS...], on an idle machine. It needs NumPy, GNU time and 3 GB of disk.
+Usage: ci/scaling.py [AXIS...], on an idle machine. It needs h5py, GNU time and 3 GB of disk.
 """
 
 import json
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
+import h5py
 import numpy as np
 from trace_speed import write_tasks
 from usage import Usage, measure
@@ -53,12 +55,23 @@ def benchmarks(folder: Path, count: int) -> Costs:
     return {"compare": measure("compare", folder / "base.json", folder / "new.json", tries=3)}
 
 
+def h5py_loop(copies: list[Path]) -> Usage:
+    """What a script would take to get the medians that `history` shows."""
+    start = time.perf_counter()
+    for path in (path for copy in copies for path in copy.glob("cases/*.h5")):
+        with h5py.File(path) as case:
+            for twin in case["samples"].values():
+                np.percentile(twin["device_single_us"][()], [10, 50, 90])
+    return Usage(time.perf_counter() - start, 0, "")
+
+
 def runs(folder: Path, count: int) -> Costs:
     measure("run", "--device", "cpu", "--out", folder / "run")
     measure("export", folder / "run", "--to", "review", "--out", folder / "bundle")
     copies = [shutil.copytree(folder / "bundle", folder / str(i)) for i in range(count)]
     return {
-        "history": measure("history", *copies),
+        "history": measure("history", *copies, tries=3),
+        "h5py": min(h5py_loop(copies) for _ in range(3)),
         "report": measure("report", *copies, "--out", folder / "report.html"),
     }
 

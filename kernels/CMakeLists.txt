@@ -1,7 +1,7 @@
 kernelproof_layer(kernels
   FOLDERS . common/cpu dequant dequant/cpu encoder/cpu softmax softmax/cpu terms/cpu window
   USES kernelproof_bench hwy::hwy)
-kernelproof_highway_sources(common/cpu/product.cpp dequant/cpu/tuned.cpp softmax/cpu/vector_math.cpp)
+kernelproof_highway_sources(common/cpu/product.cpp dequant/cpu/tuned.cpp common/cpu/softmax_math.cpp)
 set_source_files_properties(encoder/cpu/network.cpp terms/cpu/network.cpp PROPERTIES
                             COMPILE_OPTIONS -fopenmp-simd)
 

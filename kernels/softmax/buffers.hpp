@@ -7,16 +7,9 @@
 
 #include <kernelproof/variant.hpp>
 
-namespace kernelproof::softmax {
+#include "kernels/common/softmax_rows.hpp"
 
-struct Rows {
-  const float* input;
-  float* output;
-  const std::int64_t* offsets;
-  std::int64_t count;
-  std::int64_t cols;  ///< 0 if the rows differ in length.
-  std::int64_t elements;
-};
+namespace kernelproof::softmax {
 
 inline Rows bind_rows(const Setup& setup) {
   return {setup.data<float>("input"),          setup.data<float>("output"),

@@ -67,7 +67,8 @@ TEST_CASE("every candidate for the copy baseline copies all bytes") {
 TEST_CASE("a measurement restores before each single call and before its batch") {
   const auto device = open_cpu(0, 1);
   std::string events;
-  const Subject subject{[&] { events += 'c'; }, [&] { events += 'r'; }, 3};
+  const Subject subject{
+      .call = [&] { events += 'c'; }, .restore = [&](double) { events += 'r'; }, .batch = 3};
   CHECK(measure(*device, subject).size() == 5);
   CHECK(events == "rcrcrcrccc");
 }

@@ -40,7 +40,7 @@ TEST_CASE("the quick suite passes and fits a screen and show repeats it") {
   CHECK(read_case_traces(scratch / "run/cases/dag-128-ragged.h5").traces.size() == 12);
 }
 
-TEST_CASE("--max-time and --precision are said and stored in a run that verifies") {
+TEST_CASE("a time limit and a precision are said and stored in a run that verifies") {
   const Scratch scratch;
   const Words command = {"kernelproof", "run",       "--device", "cpu",  "--case",
                          "row-64x512",  "--variant", "fused",    "--out"};

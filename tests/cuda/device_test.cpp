@@ -13,7 +13,7 @@ namespace {
 
 std::unique_ptr<Device> open_first() {
   const BackendReport report = probe_cuda(0);
-  if (report.devices.empty()) FAIL(report.reason);
+  if (report.devices.empty()) FAIL(report.reason());
   return open_cuda(report.devices[0].index, 0);
 }
 

@@ -68,7 +68,7 @@ TEST_CASE("a run on the host model is whole and says everywhere that it is simul
   CHECK(at(summary, "cases/dag-8-ragged/variants").object().size() == 6);
   CHECK(at(summary, "cases/dag-8-ragged/notes").array().empty());
   CHECK(read_case_traces(scratch / "run/cases/dag-8-ragged.h5").traces.size() == 12);
-  CHECK_CONTAINS(read_text_file(scratch / "ranges"), "row-5x100 > timing > round 1 > fused_graph");
+  CHECK_CONTAINS(read_text_file(scratch / "ranges"), "row-5x100 > round 1 > fused_graph");
 }
 
 TEST_CASE("the CUDA examples pass on the host model") {

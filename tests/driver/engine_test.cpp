@@ -172,7 +172,7 @@ TEST_CASE("a time limit stops the rounds but not below six") {
 TEST_CASE("a precision adds rounds until the medians have it") {
   const auto spread = [](int round) { return 95.0 + round * 7 % 11; };
   CHECK(rounds_given({.precision_percent = 10}, spread) == std::pair{21, Stop::precision});
-  const auto [rounds, stop] = rounds_given({.precision_percent = 1.5}, spread);
+  const auto [rounds, stop] = rounds_given({.max_time_s = 500, .precision_percent = 1.5}, spread);
   CHECK((rounds > 21 && stop == Stop::precision));
   const auto two_levels = [](int round) { return round % 2 == 0 ? 0.10 : 0.11; };
   CHECK(rounds_given({.precision_percent = 1}, two_levels) == std::pair{60, Stop::limit});

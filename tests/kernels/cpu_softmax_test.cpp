@@ -3,7 +3,7 @@
 #include <kernelproof/random.hpp>
 
 #include "bench/devices/cpu/cpu_device.hpp"
-#include "kernels/softmax/cpu/vector_math.hpp"
+#include "kernels/common/cpu/softmax_math.hpp"
 #include "tests/support/hard_rows.hpp"
 #include "tests/support/test.hpp"
 

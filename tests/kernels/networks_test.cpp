@@ -14,6 +14,7 @@
 #include "reference/gates/fixtures.hpp"
 #include "reference/gates/gates.hpp"
 #include "tests/support/runs.hpp"
+#include "tests/support/unwatched.hpp"
 
 namespace kernelproof::test {
 namespace {
@@ -23,7 +24,8 @@ std::string failures(const Workload& workload, const std::string& name, const Va
                      int threads = 3) {
   const Case spec = plan_named_case({workload}, name).spec;
   const auto device = open_cpu(0, threads);
-  Workspace workspace(*device, spec, make_constants(workload.problem, spec, 1));
+  Unwatched observer;
+  Workspace workspace(*device, observer, spec, make_constants(workload.problem, spec, 1));
   const Tensors inputs = make_fixture(workload.problem, spec, workspace.constants, 1, 0);
   workspace.set_inputs(inputs);
   const PreparedVariant prepared(workspace, variant);

@@ -80,7 +80,8 @@ class Layers(unittest.TestCase):
     def test_generic_code_knows_no_workload(self):
         for path, code in sources("core", "store", "trace", "analysis", "bench", "driver").items():
             # The one generic record of a trace's findings hands softmax's own on under their keys.
-            if not {"softmax", "flat", "window"} & set(path.parts) and path.stem != "trace_result":
+            own = {"softmax", "flat", "window"} & set(path.parts)
+            if not own and path.stem not in ("trace_result", "CMakeLists"):
                 self.assertEqual(workload_names(code), [], path)
         self.assertEqual(workload_names('if (variant == "dag") {  // softmax'), ['"dag"'])
 

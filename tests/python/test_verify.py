@@ -235,7 +235,7 @@ class OtherRuns(Spoiling):
         self.assertEqual((whole["outputs_rechecked"], whole["traces_rechecked"]), (24, 12))
         for bundle in (ROOT / "results" / "published").iterdir():
             self.assertGreater(self.verify(bundle)["traces_rechecked"], 0)
-            self.assertIn("Graph replay", self.execute(KERNELPROOF, "show", bundle))
+            self.assertIn("graph speed-up", self.execute(KERNELPROOF, "show", bundle))
 
     def test_a_recorded_failure_is_no_damage_but_cannot_be_turned_into_a_pass(self):
         run = self.scratch / "run"

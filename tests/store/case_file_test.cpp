@@ -24,6 +24,7 @@ TEST_CASE("a case and its traces come back from their file unchanged") {
   CHECK_FALSE(exists(Path(scratch / "c.h5")));
   commit_temporary(scratch / "c.h5");
 
+  record.samples_sha256 = hash_samples(record);
   CHECK(encode(read_case_record(scratch / "c.h5")).dump() == encode(record).dump());
   const CaseTraces read = read_case_traces(scratch / "c.h5");
   CHECK(read.graph.tasks == traces.graph.tasks);

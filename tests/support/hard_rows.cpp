@@ -9,6 +9,7 @@
 #include "reference/gates/gates.hpp"
 #include "reference/softmax/rows.hpp"
 #include "tests/support/test.hpp"
+#include "tests/support/unwatched.hpp"
 
 namespace kernelproof::test {
 namespace {
@@ -34,7 +35,8 @@ UserInput hard_input(const std::vector<std::int64_t>& lengths) {
 void check_workload(Device& device, Workload workload, const UserInput& input) {
   workload.problem.gates[0] = softmax::output_gates({1e-30, 2e-5})[0];
   const UserCase adopted = workload.problem.adopt_input(input);
-  Workspace workspace(device, adopted.spec, adopted.tensors);
+  Unwatched observer;
+  Workspace workspace(device, observer, adopted.spec, adopted.tensors);
   workspace.set_inputs(adopted.tensors);
   Evidence evidence{adopted.spec, adopted.tensors, {}};
   for (const Variant& variant : workload.variants) {

@@ -11,7 +11,7 @@ namespace {
 
 using Rules = std::set<std::string>;
 
-constexpr std::int64_t epoch_ns = std::int64_t{1} << 60;  // Where a double cannot tell 1 ns.
+constexpr std::int64_t far_epoch_ns = std::int64_t{1} << 60;  // Where a double cannot tell 1 ns.
 const DeviceInfo device{.sms = 8, .sm_id_limit = 8};
 
 // Two rows of one tile: tasks 0, 2 and 4 are one row's, and 1, 3 and 5 the other's.
@@ -23,7 +23,7 @@ const TaskGraph graph{{{0, 0, 0}, {0, 1, 1}, {1, 0, -1}, {1, 1, -1}, {2, 0, 0}, 
 TaskTrace legal_trace(const std::string& variant) {
   TaskTrace trace{variant + "_graph", variant, 0, 1, true, {}};
   for (int id = 0; id < 6; ++id) {
-    const std::int64_t start_ns = epoch_ns + std::int64_t{10} * graph.tasks[id].stage;
+    const std::int64_t start_ns = far_epoch_ns + std::int64_t{10} * graph.tasks[id].stage;
     trace.tasks.push_back({id, graph.tasks[id], id, id, 1, start_ns, start_ns + 10});
   }
   return trace;

@@ -16,7 +16,7 @@ std::unique_ptr<Device> validated_device() {
   setenv("KERNELPROOF_VULKAN_VALIDATE", "1", 1);
   setenv("LP_NUM_THREADS", "8", 1);
   const BackendReport report = probe_vulkan(0);
-  INFO(report.reason);
+  INFO(report.reason());
   REQUIRE_FALSE(report.devices.empty());
   return open_vulkan(report.devices[0].index, 0);
 }
@@ -107,8 +107,7 @@ TEST_CASE("what a Vulkan device lacks is named") {
 TEST_CASE("auto takes Vulkan hardware and never a software device") {
   const auto chosen = [](bool software) {
     const std::vector<BackendReport> reports = {
-        {"vulkan", {{.backend = "vulkan", .software = software}}, ""},
-        {"cpu", {{.backend = "cpu"}}, ""}};
+        {"vulkan", {{.backend = "vulkan", .software = software}}}, {"cpu", {{.backend = "cpu"}}}};
     return choose_device({"auto", {}}, reports, {"vulkan", "cpu"}).info.backend;
   };
   CHECK(chosen(false) == "vulkan");

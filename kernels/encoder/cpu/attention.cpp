@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/softmax/cpu/vector_math.hpp"
+#include "kernels/common/cpu/softmax_math.hpp"
 
 namespace kernelproof::encoder {
 namespace {

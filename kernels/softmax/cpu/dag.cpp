@@ -5,8 +5,9 @@
 #include <atomic>
 #include <optional>
 
+#include "kernels/common/cpu/softmax_math.hpp"
+#include "kernels/softmax/buffers.hpp"
 #include "kernels/softmax/cpu/variants.hpp"
-#include "kernels/softmax/cpu/vector_math.hpp"
 
 namespace kernelproof::softmax {
 namespace {

@@ -1,9 +1,10 @@
 // Each worker owns whole rows, and the same ones in every kernel, so nothing races.
 #include <algorithm>
 
+#include "kernels/common/cpu/softmax_math.hpp"
+#include "kernels/softmax/buffers.hpp"
 #include "kernels/softmax/cpu/onednn.hpp"
 #include "kernels/softmax/cpu/variants.hpp"
-#include "kernels/softmax/cpu/vector_math.hpp"
 
 namespace kernelproof::softmax {
 namespace {

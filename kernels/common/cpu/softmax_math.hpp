@@ -1,4 +1,4 @@
-// The vectorised arithmetic of all CPU softmax kernels.
+// The vectorised arithmetic of the CPU's softmax kernels, and of the encoder's attention.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 
 #include <kernelproof/cpu.hpp>
 
-#include "kernels/softmax/buffers.hpp"
+#include "kernels/common/softmax_rows.hpp"
 
 namespace kernelproof::softmax {
 

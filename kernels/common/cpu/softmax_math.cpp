@@ -3,14 +3,14 @@
 // Element i of a row always goes to lane i mod N and to the same accumulator, so sums have one
 // order. They are kept in float32 for up to 1,024 elements, and in float64 across those pieces.
 // Each pass prefetches what a later pass will need, so that memory is busy during the arithmetic.
-#include "kernels/softmax/cpu/vector_math.hpp"
+#include "kernels/common/cpu/softmax_math.hpp"
 
 #include <array>
 #include <cstring>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/softmax/cpu/vector_math.cpp"
+#define HWY_TARGET_INCLUDE "kernels/common/cpu/softmax_math.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h.
 #include <hwy/cache_control.h>
