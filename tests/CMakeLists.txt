@@ -30,7 +30,7 @@ foreach(program declared planted)
   target_link_libraries(kernelproof-${program} PRIVATE kernelproof::kernelproof)
   add_dependencies(kernelproof-tests kernelproof-${program})
 endforeach()
-foreach(example cpu_kernel race_softmax) # For ci/lint; test_examples.py builds them as users do.
+foreach(example cpu_kernel in_process race_softmax) # For ci/lint; test_examples.py builds them as users do.
   add_executable(example-${example} EXCLUDE_FROM_ALL ../examples/${example}/main.cpp)
   target_link_libraries(example-${example} PRIVATE kernelproof::kernelproof)
 endforeach()

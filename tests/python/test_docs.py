@@ -12,7 +12,9 @@ from support import BIN, KERNELPROOF, ROOT, ProgramTest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These build, install or need a cluster. Their scripts must exist, and have checks of their own.
-NOT_RUN = re.compile(r"(ci/|cmake|conda|ctest|git |for |done|build/|gpu-bundle/|examples/sweep)")
+NOT_RUN = re.compile(r"ci/|cmake|conda|ctest|git |for |done|(build|axpy|gpu-bundle)/|\S+sbatch")
+# Two honest runs on a busy machine may differ.
+MAY_FAIL = re.compile("kernelproof compare")
 ASR = """
 import os, shutil, sys
 if sys.argv[1] == "--list":
@@ -49,6 +51,7 @@ class Docs(ProgramTest):
             (self.scratch / shown).symlink_to(ROOT / shown)
         for folder in ("pytorch-dumps", "my-dumps"):
             np.save(self.scratch / folder / "layer1.npy", np.ones(4, np.float32))
+        np.save(self.scratch / "logits.npy", np.ones((4, 100), np.float32))
         np.ones(4, np.float32).tofile(self.scratch / "clip")
         (self.scratch / "clips.txt").write_text("clip\n" * 4)
         (self.scratch / "model.gguf").write_bytes(expert_model(b"blk.2.ffn_up_exps.weight"))
@@ -72,7 +75,8 @@ class Docs(ProgramTest):
                 done = subprocess.run(
                     ["bash", "-c", command], cwd=self.scratch, env=environment, capture_output=True
                 )
-                self.assertEqual(done.returncode, 0, f"{page.name}: {command}\n{done}")
+                allowed = (0, 1) if MAY_FAIL.match(command) else (0,)
+                self.assertIn(done.returncode, allowed, f"{page.name}: {command}\n{done}")
                 count += 1
         self.assertGreater(count, 15)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -28,6 +29,10 @@ class Examples(ProgramTest):
         with ThreadPoolExecutor(2) as pool:
             programs = list(pool.map(self.build, sources))
         for program in programs:
+            if program.name == "in_process":
+                text = subprocess.check_output([program], cwd=self.scratch, text=True)
+                self.assertRegex(text, r"fused_graph: [\d.]+ us\nfused_stream: [\d.]+ us")
+                continue
             self.assertIn("quick suite", self.execute(program, "list"))
             if program.name.startswith("cuda"):
                 continue
@@ -47,6 +52,10 @@ class Examples(ProgramTest):
         code = (ROOT / "examples/cpu_kernel/main.cpp").read_text()
         self.assertLessEqual(len(code.splitlines()), 30)
         self.assertIn(code, (ROOT / "README.md").read_text())
+
+    def test_the_page_on_the_library_shows_its_example(self):
+        code = (ROOT / "examples/in_process/main.cpp").read_text()
+        self.assertIn(code, (ROOT / "docs/library.md").read_text())
 
     def test_public_headers_include_no_other_library(self):
         for header in (ROOT / "include/kernelproof").iterdir():
