@@ -12,6 +12,7 @@ include(cmake/toolchain.cmake)
 include(cmake/layers.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
+include(cmake/provenance.cmake)
 
 # The layers, from the bottom up. Each may include only those before it.
 set(kernelproof_layers core store reference trace analysis bench kernels driver cli)

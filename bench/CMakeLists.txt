@@ -1,9 +1,11 @@
-kernelproof_layer(bench FOLDERS devices devices/cpu protocol
+kernelproof_layer(bench FOLDERS devices devices/cpu protocol protocol/proof
   USES kernelproof_trace benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
 kernelproof_highway_sources(devices/cpu/vector_copy.cpp)
+target_include_directories(kernelproof_bench SYSTEM PRIVATE ${KERNELPROOF_XXHASH_INCLUDE})
 
 if(KERNELPROOF_VULKAN)
   kernelproof_folders(kernelproof_bench devices/vulkan)
+  kernelproof_shaders(kernelproof_bench devices/vulkan/checksum.comp)
   target_include_directories(kernelproof_bench SYSTEM PRIVATE ${KERNELPROOF_VULKAN_INCLUDE})
   target_compile_definitions(kernelproof_bench PRIVATE KERNELPROOF_HAS_VULKAN)
 endif()

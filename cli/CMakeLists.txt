@@ -11,3 +11,4 @@ target_compile_options(kernelproof_cli INTERFACE $<$<AND:$<CONFIG:>,$<COMPILE_LA
 
 add_executable(kernelproof main.cpp)
 target_link_libraries(kernelproof PRIVATE kernelproof::kernelproof)
+kernelproof_provenance(kernelproof kernelproof_kernels)

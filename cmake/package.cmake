@@ -25,7 +25,7 @@ configure_package_config_file(cmake/kernelproof-config.cmake.in kernelproof-conf
 write_basic_package_version_file(kernelproof-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kernelproof-config.cmake
         ${PROJECT_BINARY_DIR}/kernelproof-config-version.cmake cmake/cuda_dialect.cmake
-        cmake/shaders.cmake cmake/sqlite.cmake
+        cmake/provenance.cmake cmake/provenance_stamp.cmake cmake/shaders.cmake cmake/sqlite.cmake
         DESTINATION ${package_folder})
 
 set(CPACK_GENERATOR TGZ DEB)

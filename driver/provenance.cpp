@@ -2,28 +2,18 @@
 
 #include <array>
 #include <ctime>
-#include <optional>
 
 #include "bench/devices/cpu/memory.hpp"
 #include "build_info.hpp"
 #include "core/system/sha256.hpp"
-#include "core/system/subprocess.hpp"
 #include "core/text/text.hpp"
 #include "store/hdf5/hdf5.hpp"
 
+// The program's compilers, flags, commit and "dirty", if cmake/provenance.cmake has stamped it.
+extern "C" [[gnu::weak]] const char* const kernelproof_program_build[4];
+
 namespace kernelproof {
 namespace {
-
-// What git prints, if it is installed and succeeds.
-std::optional<std::string> git(const Path& folder, std::vector<std::string> words) {
-  words.insert(words.begin(), {"git", "--no-optional-locks", "-C", folder.string()});
-  try {
-    const Ending ending = run_program({.words = words});
-    return ending.ok() ? std::optional(std::string(trim(ending.out))) : std::nullopt;
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
 
 std::string utc_now() {
   timespec now{};
@@ -55,18 +45,13 @@ RunRecord collect_provenance() {
                       {"highway", highway_version()},
                       {"openmp", build_info::openmp_version},
                       {"openssl", openssl_version()}};
-  record.compiler = build_info::compiler;
-  record.compiler_flags = flags_without_paths();
+  record.library_build = fmt::format("{} {}", build_info::compiler, flags_without_paths());
   record.binary_sha256 = sha256_of_file("/proc/self/exe");
-  std::error_code ignored;
-  for (const Path& folder :
-       {read_symlink(Path("/proc/self/exe"), ignored).parent_path(), Path(".")}) {
-    const auto commit = git(folder, {"rev-parse", "HEAD"});
-    if (!commit) continue;
-    record.commit = *commit;
-    record.dirty = git(folder, {"status", "--porcelain", "--untracked-files=no"}) != "";
-    break;
-  }
+  const char* const* stamp = kernelproof_program_build;
+  record.compiler = stamp != nullptr ? stamp[0] : "unknown";
+  record.compiler_flags = stamp != nullptr ? stamp[1] : "unknown";
+  record.commit = stamp != nullptr ? stamp[2] : "";
+  record.dirty = stamp != nullptr && *stamp[3] != 0;
   return record;
 }
 

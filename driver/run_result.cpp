@@ -1,5 +1,5 @@
 // A run as the plain values of the public interface.
-#include "analysis/summary/summary.hpp"
+#include "analysis/summary/proof.hpp"
 #include "driver/run.hpp"
 
 namespace kernelproof {
@@ -10,7 +10,8 @@ CaseResult result_of(const CaseRecord& record, const Settings& settings) {
                     record.status == Status::pass,
                     record.reason,
                     {},
-                    case_notes(summarize_case(record, settings))};
+                    case_notes(summarize_case(record, settings)),
+                    weak_reasons(record)};
   for (const TwinRecord& twin : record.twins) {
     TwinResult& own = result.twins[twin.name];
     own = {twin.variant,
@@ -32,7 +33,11 @@ CaseResult result_of(const CaseRecord& record, const Settings& settings) {
 
 RunResult run_workloads(const std::vector<Workload>& workloads, const RunOptions& options) {
   const auto [folder, run] = perform_run(workloads, options);
-  RunResult result{run.all_pass(), folder, run.digest, {}, summary_json(run).dump()};
+  RunResult result{run.all_pass() && !(options.strict && has_weak_proof(run)),
+                   folder,
+                   run.digest,
+                   {},
+                   summary_json(run).dump()};
   for (const CaseRecord& record : run.cases)
     result.cases.push_back(result_of(record, run.record.settings));
   return result;

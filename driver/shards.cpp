@@ -18,9 +18,7 @@ struct ShardRun {
 
 // Not the device: each case keeps its own.
 Json shared_by_shards(const RunRecord& record) {
-  Settings settings = record.settings;
-  settings.device.clear();
-  Json json = encode(settings);
+  Json json = measuring_settings(record.settings);
   json["binary's SHA-256"] = record.binary_sha256;
   json["number of shards"] = record.shard.count;
   json["cases"] = to_json(record.shard.sweep_cases);

@@ -25,12 +25,16 @@ target_link_libraries(kernelproof-tests PRIVATE test_support kernelproof::kernel
                       OpenMP::OpenMP_CXX)
 target_precompile_headers(kernelproof-tests PRIVATE support/test.hpp ../cmake/precompiled.hpp)
 add_dependencies(kernelproof-tests kernelproof)
-foreach(program declared planted)
+foreach(program declared planted proofs)
   add_executable(kernelproof-${program} support/${program}.cpp)
   target_link_libraries(kernelproof-${program} PRIVATE kernelproof::kernelproof)
   add_dependencies(kernelproof-tests kernelproof-${program})
 endforeach()
-foreach(example cpu_kernel in_process race_softmax) # For ci/lint; test_examples.py builds them as users do.
+add_executable(kernelproof-check-cost EXCLUDE_FROM_ALL support/check_cost.cpp) # See ci/proof_rates.py.
+target_include_directories(kernelproof-check-cost PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(kernelproof-check-cost PRIVATE kernelproof::kernelproof fmt::fmt)
+# These are for ci/lint; test_examples.py builds them as users do.
+foreach(example cpu_kernel in_process race_softmax)
   add_executable(example-${example} EXCLUDE_FROM_ALL ../examples/${example}/main.cpp)
   target_link_libraries(example-${example} PRIVATE kernelproof::kernelproof)
 endforeach()

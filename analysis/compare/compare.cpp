@@ -145,6 +145,49 @@ void judge(BenchmarkChange& result, const Changes& changes) {
   }
 }
 
+void weigh_proofs(BenchmarkChange& result, const Match& match) {
+  const auto terms_of = [](const Side& side) {
+    std::vector<const ProofTerms*> all;
+    for (const Timing* run : side.runs) {
+      if (run != nullptr && run->proof) all.push_back(&*run->proof);
+    }
+    return all;
+  };
+  bool may_be_idle = false;
+  for (const ProofTerms* now : terms_of(match.now)) {
+    may_be_idle |= admits_no_work(*now);
+    for (const ProofTerms* base : terms_of(match.base)) {
+      if (result.weakened.empty()) result.weakened = weakenings(*base, *now);
+    }
+  }
+  std::set<std::string> seen;
+  for (const Side* side : {&match.now, &match.base}) {
+    for (const ProofTerms* terms : terms_of(*side)) {
+      for (const WeakPoint& point : terms->weak) {
+        if (seen.insert(point.name).second)
+          result.weak.push_back((side == &match.base ? "in the base, " : "") + point.reason);
+      }
+    }
+  }
+  if (result.verdict != Change::improvement || (result.weakened.empty() && !may_be_idle)) return;
+  result.verdict = Change::inconclusive;
+  result.reason = fmt::format("it takes less time, but under a {} proof",
+                              result.weakened.empty() ? "weak" : "weaker");
+}
+
+// What many benchmarks share is said once.
+void note_proofs(Changes& changes) {
+  std::map<std::string, std::vector<std::string>> names_by_note;
+  for (const BenchmarkChange& result : changes.results) {
+    for (const std::string& change : result.weakened) names_by_note[change].push_back(result.name);
+    if (!result.weak.empty())
+      names_by_note[fmt::format("weak proof: {}", fmt::join(result.weak, "; "))].push_back(
+          result.name);
+  }
+  for (const auto& [note, names] : names_by_note)
+    changes.notes.push_back(fmt::format("{}, {}", benchmarks_text(names), note));
+}
+
 BenchmarkChange compare_one(const Match& match, const Changes& changes) {
   const std::vector<double> base = match.base.samples(changes.sample_kind != SampleKind::round);
   const std::vector<double> now = match.now.samples(changes.sample_kind != SampleKind::round);
@@ -167,6 +210,7 @@ BenchmarkChange compare_one(const Match& match, const Changes& changes) {
     result.verdict = Change::added;
     result.reason = match.base.first(Status::fail) != nullptr ? "it failed in the base" : "";
   }
+  weigh_proofs(result, match);
   return result;
 }
 
@@ -193,11 +237,16 @@ std::string Changes::headline() const {
           fmt::format("{} {}{}", count(change), change_name(change), plural ? "s" : ""));
   }
   const bool undecided = count(Change::inconclusive) == std::ssize(results);
-  return fmt::format("{}: {}.",
+  const auto weakened =
+      std::ranges::count_if(results, [](auto& result) { return !result.weakened.empty(); });
+  return fmt::format("{}: {}.{}",
                      alarming()  ? "Worse than the base"
                      : undecided ? "No verdict"
                                  : "No regression was found",
-                     list_text(counts));
+                     list_text(counts),
+                     weakened > 0 ? fmt::format(" The proof of {} is weaker than the base's.",
+                                                count_of(weakened, "benchmark"))
+                                  : "");
 }
 
 std::string Changes::method() const {
@@ -245,6 +294,7 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
   changes.significance =
       suite_significance / static_cast<double>(std::max<std::ptrdiff_t>(compared, 1));
   for (const Match& match : matches) changes.results.push_back(compare_one(match, changes));
+  note_proofs(changes);
   return changes;
 }
 
@@ -261,7 +311,9 @@ Json changes_json(const Changes& changes) {
                                       {"base_samples", result.base_samples},
                                       {"new_samples", result.new_samples},
                                       {"samples_needed", result.samples_needed},
-                                      {"p_value", result.p_value}});
+                                      {"p_value", result.p_value},
+                                      {"weakened", to_json(result.weakened)},
+                                      {"weak", to_json(result.weak)}});
   }
   return Json::Object{{"threshold_percent", changes.threshold_percent},
                       {"significance", changes.significance},

@@ -33,7 +33,9 @@ struct BenchmarkChange {
   std::size_t base_samples = 0;
   std::size_t new_samples = 0;
   double p_value = NAN;
-  std::size_t samples_needed = 0;  ///< A side, if there were too few.
+  std::size_t samples_needed = 0;     ///< A side, if there were too few.
+  std::vector<std::string> weakened;  ///< How the new side's proof is weaker than the base's.
+  std::vector<std::string> weak;      ///< Why either side's is weak.
 };
 
 struct Changes {

@@ -4,6 +4,7 @@
 #include <ctime>
 #include <numeric>
 #include <optional>
+#include <set>
 
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -57,8 +58,33 @@ void mark_shifts(BenchmarkHistory& benchmark, double threshold_percent) {
     timed.push_back(&point);
     medians.push_back(point.time_us.median);
   }
-  for (const Shift& shift : find_shifts(medians, threshold_percent))
-    timed[shift.begins]->shift = shift.ratio;
+  for (const Shift& shift : find_shifts(medians, threshold_percent)) {
+    HistoryPoint& point = *timed[shift.begins];
+    point.shift = shift.ratio;
+    // The proofs are taken a few runs to each side, since a shift's place is an estimate.
+    const auto& before = timed[shift.begins - lasting_runs]->proof;
+    for (std::size_t at = shift.begins; at < shift.begins + lasting_runs && shift.ratio < 1; ++at) {
+      const auto& after = timed[at]->proof;
+      point.doubted |=
+          after && (admits_no_work(*after) || (before && !weakenings(*before, *after).empty()));
+    }
+  }
+}
+
+void mark_weakenings(BenchmarkHistory& benchmark) {
+  const ProofTerms* last = nullptr;
+  for (HistoryPoint& point : benchmark.points) {
+    if (!point.proof) continue;
+    if (last != nullptr) point.weakened = weakenings(*last, *point.proof);
+    last = &*point.proof;
+  }
+}
+
+std::vector<std::string> weak_reasons_of(const HistoryPoint& point) {
+  std::vector<std::string> reasons;
+  if (!point.proof) return reasons;
+  for (const WeakPoint& weak : point.proof->weak) reasons.push_back(weak.reason);
+  return reasons;
 }
 
 }  // namespace
@@ -86,18 +112,49 @@ History read_history(const std::vector<std::string>& paths, const std::string& m
         found = own.insert(found, history.benchmarks.size() - 1);
       }
       history.benchmarks[*found].points.push_back(
-          {history.runs.size(), timing.status, quantiles(std::move(timing.samples_us))});
+          {.run = history.runs.size(),
+           .status = timing.status,
+           .time_us = quantiles(std::move(timing.samples_us)),
+           .proof = std::move(timing.proof)});
     }
     history.runs.push_back(std::move(run));
   }
   put_in_time_order(history);
-  for (BenchmarkHistory& benchmark : history.benchmarks) mark_shifts(benchmark, threshold_percent);
+  for (BenchmarkHistory& benchmark : history.benchmarks) {
+    mark_shifts(benchmark, threshold_percent);
+    mark_weakenings(benchmark);
+  }
   return history;
 }
 
-std::string shift_text(double ratio) {
-  return ratio > 1 ? fmt::format("{:.0f}% slower", 100 * (ratio - 1))
-                   : fmt::format("{:.0f}% less time", 100 * (1 - ratio));
+std::string shift_text(const HistoryPoint& point) {
+  if (point.shift > 1) return fmt::format("{:.0f}% slower", 100 * (point.shift - 1));
+  return fmt::format("{:.0f}% less time{}", 100 * (1 - point.shift),
+                     point.doubted ? " (under a weak or weaker proof)" : "");
+}
+
+std::vector<std::string> history_notes(const History& history) {
+  std::vector<std::string> notes;
+  for (const Timings& run : history.runs) {
+    for (const std::string& warning : run.warnings) notes.push_back(run.path + ": " + warning);
+  }
+  std::map<std::pair<std::size_t, std::string>, std::vector<std::string>> names_by_note;
+  for (const BenchmarkHistory& benchmark : history.benchmarks) {
+    std::set<std::string> known;
+    for (const HistoryPoint& point : benchmark.points) {
+      for (const std::string& change : point.weakened)
+        names_by_note[{point.run, change}].push_back(benchmark.name);
+      if (!point.proof) continue;
+      for (const WeakPoint& weak : point.proof->weak) {
+        if (known.insert(weak.name).second)
+          names_by_note[{point.run, "weak proof: " + weak.reason}].push_back(benchmark.name);
+      }
+    }
+  }
+  for (const auto& [key, names] : names_by_note)
+    notes.push_back(fmt::format("{}: {}, {}", history.runs[key.first].path, benchmarks_text(names),
+                                key.second));
+  return notes;
 }
 
 Json history_json(const History& history) {
@@ -117,10 +174,14 @@ Json history_json(const History& history) {
     for (const HistoryPoint& point : benchmark.points) {
       points.emplace_back(Json::Object{{"run", point.run},
                                        {"status", status_name(point.status)},
-                                       {"time_us", to_json(point.time_us)}});
+                                       {"time_us", to_json(point.time_us)},
+                                       {"weakened", to_json(point.weakened)},
+                                       {"weak", to_json(weak_reasons_of(point))}});
       if (point.shift == 0) continue;
-      shifts.emplace_back(Json::Object{
-          {"run", point.run}, {"path", history.runs[point.run].path}, {"ratio", point.shift}});
+      shifts.emplace_back(Json::Object{{"run", point.run},
+                                       {"path", history.runs[point.run].path},
+                                       {"ratio", point.shift},
+                                       {"doubted", point.doubted}});
     }
     benchmarks.emplace_back(Json::Object{{"name", benchmark.name},
                                          {"conditions", to_json(benchmark.conditions)},

@@ -25,7 +25,10 @@ struct HistoryPoint {
   std::size_t run = 0;
   Status status = Status::pass;
   Quantiles time_us;
-  double shift = 0;  ///< The ratio of the shift that begins here; 0 if none does.
+  double shift = 0;      ///< The ratio of the shift that begins here; 0 if none does.
+  bool doubted = false;  ///< That shift is to less time, but came with a weak or a weaker proof.
+  std::optional<ProofTerms> proof;
+  std::vector<std::string> weakened;  ///< How that proves less than the point's before it.
 };
 
 /// A benchmark has one for each device and settings that it ran under.
@@ -46,7 +49,9 @@ History read_history(const std::vector<std::string>& paths, const std::string& m
                      double threshold_percent);
 
 /// "32% slower".
-std::string shift_text(double ratio);
+std::string shift_text(const HistoryPoint& point);
+/// The runs' own warnings, and each proof that is weak or was weakened.
+std::vector<std::string> history_notes(const History& history);
 Json history_json(const History& history);
 
 }  // namespace kernelproof

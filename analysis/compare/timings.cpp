@@ -47,6 +47,24 @@ bool is_folder(const Path& path) {
   return is_directory(path, ignored);
 }
 
+// A run's benchmark.json is covered by that run's manifest, and by its proofs.
+Timings read_benchmark_file(const Path& path, const std::string& metric) {
+  Timings timings = read_google_benchmark(path, metric);
+  const RunFolder folder(absolute(path).parent_path());
+  if (path.filename() != benchmark_name || !folder.is_started() ||
+      !is_folder(folder.root() / "cases"))
+    return timings;
+  StoredRun run = folder.read(metric::device_single);
+  for (const std::string& file : unlike_manifest(folder.root(), {benchmark_name}))
+    run.changed_files.push_back(file);
+  Timings of_run = timings_of(run, "");
+  timings.warnings = of_run.warnings;
+  for (Timing& timing : timings.benchmarks) {
+    if (const Timing* own = find_named(of_run.benchmarks, timing.name)) timing.proof = own->proof;
+  }
+  return timings;
+}
+
 }  // namespace
 
 std::vector<std::string> differences(const Conditions& base, const Conditions& other) {
@@ -56,6 +74,10 @@ std::vector<std::string> differences(const Conditions& base, const Conditions& o
     found.push_back(printable(fmt::format("{} {} against {}", key, value, other.at(key))));
   }
   return found;
+}
+
+std::string benchmarks_text(const std::vector<std::string>& names) {
+  return names.size() > 3 ? count_of(std::ssize(names), "benchmark") : list_text(names);
 }
 
 std::string common_metric(const std::vector<std::string>& paths, const std::string& wanted) {
@@ -73,7 +95,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
                   .labels = record.labels,
                   .simulated = record.device.simulated,
                   .conditions = run_conditions(run)};
-  if (!run.changed.empty()) timings.warnings.push_back(changed_warning(run));
+  if (!run.changed_files.empty()) timings.warnings.push_back(changed_warning(run.changed_files));
   if (!run.flat && run.digest.empty()) timings.warnings.emplace_back("The run is unfinished");
   if (record.device.software)
     timings.warnings.emplace_back("It ran on a software device, so its times are not a GPU's");
@@ -92,6 +114,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
       for (const Series& series : samples->series) metrics.insert(series.name);
       if (const Series* series = find_named(samples->series, timings.metric)) {
         timing.samples_us = series->values;
+        if (!run.flat) timing.proof = proof_terms(each, twin.variant);
         if (std::ranges::count(metric::of_batches, timings.metric) > 0) timing.batch = twin.batch;
       } else {
         timing = {timing.name, Status::unavailable, "it has no " + timings.metric};
@@ -112,7 +135,7 @@ Timings read_timings(const Path& path, const std::string& metric) {
                                                                            : "";
   const StoredRun run = is_folder(path) ? read_any_run(path, only) : StoredRun{};
   Timings timings = with_context(path.string(), [&] {
-    return is_folder(path) ? timings_of(run, metric) : read_google_benchmark(path, metric);
+    return is_folder(path) ? timings_of(run, metric) : read_benchmark_file(path, metric);
   });
   timings.path = path;
   for (Timing& timing : timings.benchmarks) {

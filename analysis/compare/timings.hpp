@@ -2,9 +2,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "analysis/compare/proof_terms.hpp"
 #include "store/run/run_folder.hpp"
 
 namespace kernelproof {
@@ -15,13 +17,17 @@ using Conditions = std::map<std::string, std::string>;
 /// "cache warm against cold", for each key that both have with different values.
 std::vector<std::string> differences(const Conditions& base, const Conditions& other);
 
+/// Their names, or their number if they are many.
+std::string benchmarks_text(const std::vector<std::string>& names);
+
 struct Timing {
   std::string name;  ///< "<case>/<twin>", or Google Benchmark's.
   Status status = Status::pass;
   std::string reason;
   std::vector<double> samples_us;
   Conditions conditions;
-  int batch = 0;  ///< The calls in each sample, for a metric of batches.
+  int batch = 0;                    ///< The calls in each sample, for a metric of batches.
+  std::optional<ProofTerms> proof;  ///< Only a run has one.
 };
 
 /// Of one process.

@@ -1,6 +1,7 @@
 #include "analysis/export/export.hpp"
 
 #include "analysis/softmax/flat.hpp"
+#include "analysis/summary/proof.hpp"
 #include "core/text/text.hpp"
 #include "store/run/output_guard.hpp"
 #include "store/run/review_bundle.hpp"
@@ -17,6 +18,15 @@ void count_bundle(const Path& out, Exported& exported) {
   }
 }
 
+// Neither a CSV file nor the flat layout has a place for this.
+void remark_on_weak_proofs(const StoredRun& run, Exported& exported) {
+  for (const CaseRecord& record : run.cases) {
+    for (const std::string& reason : weak_reasons(record))
+      exported.remarks.push_back(fmt::format(
+          "{} has a weak proof, which the export does not show: {}", record.name(), reason));
+  }
+}
+
 Exported write_export(const RunFolder& folder, const std::string& to, const Path& out) {
   Exported exported;
   if (to == "csv") {
@@ -27,11 +37,15 @@ Exported write_export(const RunFolder& folder, const std::string& to, const Path
     const StoredRun run = folder.read();
     const std::string csv = samples_csv(run);
     write_file(out, csv);
-    return {run.digest, 1, std::ssize(csv)};
+    exported = {run.digest, 1, std::ssize(csv)};
+    remark_on_weak_proofs(run, exported);
+    return exported;
   }
   fill_new_folder(out, [&](const Path& hidden) {
     if (to == "review") return write_review_bundle(folder, hidden);
-    exported.remarks = write_flat_bundle(folder, folder.read(), hidden);
+    const StoredRun run = folder.read();
+    exported.remarks = write_flat_bundle(folder, run, hidden);
+    remark_on_weak_proofs(run, exported);
   });
   count_bundle(out, exported);
   return exported;

@@ -4,6 +4,7 @@
 
 #include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
+#include "analysis/summary/proof.hpp"
 #include "trace/tasks/schedule.hpp"
 
 namespace kernelproof::html {
@@ -99,6 +100,16 @@ Html margins(const CaseRecord& record) {
                      range_chart(bars, 1));
 }
 
+Html tolerances(const CaseRecord& record) {
+  std::vector<std::vector<Html>> rows = {{"output", "absolute", "relative"}};
+  for (const AppliedTolerance& each : record.proof.tolerances) {
+    rows.push_back({each.name, fmt::format("{:.3g}", each.allowed.absolute),
+                    fmt::format("{:.3g}", each.allowed.relative)});
+  }
+  return rows.size() > 1 ? element("details", element("summary", "Tolerances") + table(rows, "lrr"))
+                         : Html();
+}
+
 Html steps(const CaseSummary& summary) {
   Html charts;
   for (const TimingSummary& twin : summary.steps) {
@@ -155,9 +166,8 @@ Html case_section(const CaseSummary& summary, const CaseTraces& traces) {
     if (twin.status == Status::unavailable)
       section += element("p class=soft", twin.name + " is unavailable: " + twin.reason);
   }
-  if (!record.problem.has_reference)
-    section += element("p class=warn",
-                       "No reference was used: the variants were held against each other.");
+  if (const std::string weak = weak_sentence(record); !weak.empty())
+    section += element("p class=warn", weak);
   if (record.fits_in_cache)
     section += element("p class=soft", "The case fits in the last-level cache.");
   for (const std::string& note : case_notes(summary))
@@ -167,8 +177,8 @@ Html case_section(const CaseSummary& summary, const CaseTraces& traces) {
                  times(summary, metric::host_single, "One call, to completion") +
                      times(summary, metric::device_single, "The device's own time") +
                      times(summary, metric::kernel_busy, "Kernels alone") +
-                     element("div", ratios(summary) + margins(record)) + rounds(summary) +
-                     steps(summary)) +
+                     element("div", ratios(summary) + margins(record) + tolerances(record)) +
+                     rounds(summary) + steps(summary)) +
          timelines(traces);
 }
 

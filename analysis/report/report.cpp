@@ -7,6 +7,7 @@
 #include "analysis/report/case_section.hpp"
 #include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
+#include "analysis/summary/proof.hpp"
 #include "store/flat/flat_run.hpp"
 #include "store/run/case_file.hpp"
 
@@ -20,6 +21,8 @@ using Rows = std::vector<std::vector<Html>>;
 // The overview's rows and the sections, as cases are added.
 struct Cases {
   void add(const StoredRun& run, const Path& folder, const std::string& origin) {
+    for (const std::string& file : run.changed_files)
+      changed.push_back(origin.empty() ? file : (folder / file).string());
     for (const CaseRecord& record : run.cases) {
       if (!names.insert(record.name()).second) continue;
       const CaseSummary summary = summarize_case(record, run.record.settings);
@@ -28,6 +31,11 @@ struct Cases {
       Html findings = record.reason.empty() ? Html() : element("div", record.reason + ".");
       for (const std::string& sentence : verdict_sentences(summary))
         findings += element("div", sentence);
+      if (const std::string sentence = weak_sentence(record); !sentence.empty()) {
+        findings += element("div class=warn", sentence);
+        ++weak;
+      }
+      run.flat ? proof.add_ungated() : proof.add(summary);
       overview.push_back({element("a href='#" + id + "'", record.name()), status, findings});
       sections += element("h2 id=" + id, Html(record.name() + " ") + status);
       if (!origin.empty())
@@ -59,12 +67,28 @@ struct Cases {
                        : timed == 0 ? "Nothing was timed."
                                     : fmt::format("Every timed kernel passed its gates, in {}.",
                                                   count_of(names.size(), "case"));
+    if (weak > 0) text += fmt::format(" The proof is weak in {}.", count_of(weak, "case"));
     if (pairs > 0)
       text +=
           fmt::format(" Graph replay paid in {} of {}.", graph_wins, count_of(pairs, "comparison"));
     return text;
   }
 
+  Html statement() const {
+    const ProofStatement said = changed.empty()
+                                    ? proof.statement()
+                                    : ProofStatement{{"nothing, since files have changed"}, {}};
+    const auto line = [](const char* label, const std::vector<std::string>& phrases) {
+      return phrases.empty() ? Html()
+                             : element("p", element("b", label) +
+                                                fmt::format(" {}.", fmt::join(phrases, "; ")));
+    };
+    return line("Proved:", said.proved) + line("Not proved:", said.not_proved);
+  }
+
+  ProofTally proof;
+  std::vector<std::string> changed;
+  std::size_t weak = 0;
   std::set<std::string> names;
   std::vector<std::string> failed;
   Rows overview = {{"case", "gates", "what the times say"}};
@@ -105,16 +129,19 @@ Html history_section(const History& history, std::size_t& shifts) {
       if (point.shift == 0) continue;
       marks.push_back(point.run);
       const Timings& run = history.runs[point.run];
-      findings +=
-          element(point.shift > 1 ? "p class=bad" : "p class=good",
-                  fmt::format("{}: {} from run {} on ({} {})", benchmark.name,
-                              shift_text(point.shift), point.run + 1, run.path, run.commit));
+      findings += element(point.shift > 1 ? "p class=bad"
+                          : point.doubted ? "p class=warn"
+                                          : "p class=good",
+                          fmt::format("{}: {} from run {} on ({} {})", benchmark.name,
+                                      shift_text(point), point.run + 1, run.path, run.commit));
     }
     shifts += marks.size();
     charts += html::figure_with(
         benchmark.name + (benchmark.distinction.empty() ? "" : " (" + benchmark.distinction + ")"),
         html::line_chart({line}, "run 1", std::to_string(history.runs.size()), marks));
   }
+  for (const std::string& note : history_notes(history))
+    findings += element("p class=warn", "Note: " + note + ".");
   Rows rows = {{"run", "folder", "started", "commit", "labels"}};
   for (const Timings& run : history.runs) {
     rows.push_back({std::to_string(rows.size()),
@@ -152,8 +179,12 @@ Html settings_section(const StoredRun& run) {
   }
   add("input", labels_text(settings.input));
   add("labels", labels_text(record.labels));
-  add("commit", record.commit + (record.dirty ? " (dirty)" : ""));
-  add("compiler", std::string(trim(record.compiler + " " + record.compiler_flags)));
+  add("commit",
+      record.commit.empty() ? "unknown" : record.commit + (record.dirty ? " (dirty)" : ""));
+  // Earlier versions stored the harness's own build as the program's.
+  add(record.library_build.empty() ? "harness's compiler" : "compiler", record.compiler);
+  add(record.library_build.empty() ? "harness's flags" : "flags", record.compiler_flags);
+  add("harness's build", record.library_build);
   add("libraries", labels_text(record.libraries));
   add("kernelproof", record.version);
   add("binary", record.binary_sha256);
@@ -181,7 +212,7 @@ Report make_report(const ReportRequest& request) {
   }
 
   std::string verdict = cases.verdict();
-  bool alarming = !cases.failed.empty();
+  bool alarming = !cases.failed.empty() || !cases.changed.empty();
   Html comparisons;
   if (!request.against.empty()) {
     const std::string metric = common_metric({request.against, latest_path}, request.metric);
@@ -202,10 +233,10 @@ Report make_report(const ReportRequest& request) {
         "The device is simulated (simulated: true), so these times are not a GPU's. " + verdict;
   if (latest.cases.size() < latest.record.planned_cases.size())
     verdict += " The run is unfinished.";
-  if (!latest.changed.empty()) verdict += " " + changed_warning(latest) + ".";
+  if (!cases.changed.empty()) verdict = changed_warning(cases.changed) + ". " + verdict;
 
   const Html body = element("p class=soft", "kernelproof report") +
-                    element(alarming ? "h1 class=bad" : "h1", verdict) +
+                    element(alarming ? "h1 class=bad" : "h1", verdict) + cases.statement() +
                     element("p class=soft", device_text(latest.record.device)) +
                     html::table(cases.overview, "lll") +
                     element("p class=soft", fmt::format("Times are in microseconds per call; {}.",

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <regex>
 
 #include "analysis/summary/summary.hpp"
 #include "analysis/verify/audit.hpp"
@@ -31,6 +32,8 @@ class FlatCaseCheck {
       return audit_.unchecked(label_ + ": all but the hashes, since its metadata cannot be read");
     }
     audit_.result.simulated |= metadata_.device.simulated;
+    audit_.proof.add_ungated();
+    size_in_name();
     samples();
     traces();
     tensors();
@@ -44,6 +47,29 @@ class FlatCaseCheck {
     if (audit_.is_omitted(file(name)))
       audit_.unchecked(label_ + ": what rests on its omitted files");
     return audit_.require(file(name)) && audit_.attempt(file(name), action);
+  }
+
+  // A folder may have any name, but one that states a size must state its own. What the metadata
+  // leave out is taken from the name, so that the offsets are held to it.
+  void size_in_name() {
+    static const std::regex sized(
+        "(row)-([0-9]{1,15})x([0-9]{1,15})|(dag)-([0-9]{1,15})-(balanced|ragged)");
+    const std::string name = flat_case_name(audit_.root() / folder_);
+    std::smatch parts;
+    if (!std::regex_match(name, parts, sized)) return;
+    std::vector<std::string> stated;
+    const auto hold = [&]<class T>(const char* key, T& value, const T& unknown, const T& by_name) {
+      if (value == unknown) value = by_name;
+      if (value != by_name) stated.push_back(fmt::format("{} {}", key, value));
+    };
+    const bool is_row = parts[1].matched;
+    hold("operation", metadata_.operation, std::string(), std::string(is_row ? "row" : "dag"));
+    hold("rows", metadata_.rows, std::int64_t{-1}, *parse_integer(parts[is_row ? 2 : 5].str()));
+    is_row ? hold("cols", metadata_.cols, std::int64_t{-1}, *parse_integer(parts[3].str()))
+           : hold("pattern", metadata_.pattern, std::string(), parts[6].str());
+    if (!stated.empty())
+      audit_.problem(file("metadata.jsonl"), fmt::format("it gives {}, but its folder is named {}",
+                                                         list_text(stated), name));
   }
 
   void samples() {

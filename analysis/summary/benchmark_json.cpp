@@ -1,11 +1,13 @@
 // Failed twins are left out: compare.py would score their missing time as a speed-up.
-#include "analysis/summary/summary.hpp"
+#include <algorithm>
+
+#include "analysis/summary/proof.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {
 
-void add_repetitions(const std::string& name, int family, const Samples& samples,
+void add_repetitions(const std::string& name, int family, const Samples& samples, bool weak,
                      Json::Array& benchmarks) {
   const Series* device = find_named(samples.series, metric::device_single);
   const Series* host = find_named(samples.series, metric::host_single);
@@ -27,6 +29,7 @@ void add_repetitions(const std::string& name, int family, const Samples& samples
     for (const Series& series : samples.series) {
       if (round < series.values.size()) entry[series.name] = series.values[round];
     }
+    if (weak) entry["label"] = "weak proof";
     benchmarks.push_back(std::move(entry));
   }
 }
@@ -35,10 +38,13 @@ void add_repetitions(const std::string& name, int family, const Samples& samples
 
 Json::Array benchmark_entries(const CaseRecord& record, int& families) {
   Json::Array entries;
+  const std::vector<WeakPoint> points = weak_points(record);
   for (const TwinRecord& twin : record.twins) {
     const Samples* samples = find_named(record.samples, twin.name);
     if (twin.status != Status::pass || samples == nullptr) continue;
-    add_repetitions(record.name() + "/" + twin.name, families++, *samples, entries);
+    const bool weak =
+        std::ranges::any_of(points, [&](auto& point) { return point.concerns(twin.variant); });
+    add_repetitions(record.name() + "/" + twin.name, families++, *samples, weak, entries);
   }
   return entries;
 }

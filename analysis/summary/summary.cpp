@@ -68,6 +68,17 @@ std::string usual_base(const std::vector<TwinRecord>& twins) {
   return plain && !twins.empty() ? twins[0].variant : "";
 }
 
+void find_impossible(CaseSummary& summary) {
+  constexpr std::int64_t cache_if_unknown = 256 << 20;
+  const CaseRecord& record = *summary.record;
+  const std::int64_t cache =
+      record.device.cache_bytes > 0 ? record.device.cache_bytes : cache_if_unknown;
+  if (record.problem.spec.bytes / 2 <= cache) return;
+  for (const TimingSummary& twin : summary.twins) {
+    if (share_of_copy(summary, twin) > impossible_share) summary.impossible.push_back(twin.name);
+  }
+}
+
 double per_nanosecond(std::int64_t amount, const TimingSummary& timing) {
   return amount > 0 ? static_cast<double>(amount) / timing.median(metric::device_single) / 1e3
                     : nan;
@@ -133,6 +144,7 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
   for (const TimingSummary& twin : summary.twins) find_noise(summary, twin);
   if (const TimingSummary* copy = find_named(summary.baselines, baseline::copy))
     find_noise(summary, *copy);
+  find_impossible(summary);
   summary.warnings = case_warnings(summary, settings);
   return summary;
 }

@@ -35,6 +35,9 @@ inline constexpr double least_ticks = 2;
 /// A p90 of more than this many times the p10 is noise enough to warn of.
 inline constexpr double noisy_spread = 2;
 
+/// No kernel moves data that does not fit in the cache this many times as fast as the copy.
+inline constexpr double impossible_share = 3;
+
 /// Two twins, paired within each round. The ratio is base / candidate: above 1, the candidate wins.
 struct Comparison {
   Question question = Question::graph_replay;
@@ -61,8 +64,8 @@ struct CaseSummary {
   std::vector<TimingSummary> steps;
   std::vector<Comparison> comparisons;
   std::vector<Noise> noisy;
-  std::vector<std::string>
-      warnings;  ///< Noise, rounds cut short, throttling, and clocks that moved.
+  std::vector<std::string> impossible;  ///< The twins that are faster than the memory allows.
+  std::vector<std::string> warnings;    ///< See case_warnings.
 };
 
 CaseSummary summarize_case(const CaseRecord& record, const Settings& settings);

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "analysis/summary/proof.hpp"
 #include "analysis/summary/summary.hpp"
 #include "core/text/fields.hpp"
 
@@ -60,6 +61,8 @@ Json case_json(const CaseSummary& summary) {
   Json::Array noisy;
   for (const Noise& noise : summary.noisy) noisy.emplace_back(noise.name);
   json["noisy"] = std::move(noisy);
+  json["impossible"] = to_json(summary.impossible);
+  json["proof"] = proof_json(*summary.record);
   json["warnings"] = to_json(summary.warnings);
   json["variants"] = timings_json(summary.twins);
   json["baselines"] = timings_json(summary.baselines);

@@ -59,11 +59,46 @@ std::string noise_warning(const std::vector<Noise>& noisy) {
                      names.size() == 1 ? "is" : "are", spread_text(worst.metric.value));
 }
 
+std::string impossible_warning(const CaseSummary& summary) {
+  double share = 0;
+  for (const std::string& twin : summary.impossible)
+    share = std::max(share, share_of_copy(summary, *find_named(summary.twins, twin)));
+  return fmt::format(
+      "the time of {} is physically impossible: {} do not fit in the cache, yet they move at "
+      "{:.0f} "
+      "times the copy's rate. Work was skipped, or the case overstates its bytes",
+      list_text(summary.impossible), bytes_text(summary.record->problem.spec.bytes), share);
+}
+
+// Nothing is poisoned between the calls of a batch, so a kernel can do the work of the first alone.
+std::vector<std::string> with_idle_batches(const CaseSummary& summary) {
+  constexpr int least_batch = 4;
+  constexpr double least_call_us = 100;  // Below it, a single call's overhead could explain that.
+  constexpr double least_calls_worth = 1.5;
+  std::vector<std::string> twins;
+  for (const TimingSummary& twin : summary.twins) {
+    const int batch = find_named(summary.record->twins, twin.name)->batch;
+    const double single_us = twin.median(metric::device_single);
+    if (batch >= least_batch && single_us > least_call_us &&
+        batch * twin.median(metric::event_interval) < least_calls_worth * single_us) {
+      twins.push_back(twin.name);
+    }
+  }
+  return twins;
+}
+
 }  // namespace
 
 std::vector<std::string> case_warnings(const CaseSummary& summary, const Settings& settings) {
   std::vector<std::string> warnings = condition_warnings(summary.record->conditions);
   if (!summary.noisy.empty()) warnings.push_back(noise_warning(summary.noisy));
+  if (!summary.impossible.empty()) warnings.push_back(impossible_warning(summary));
+  if (const auto idle = with_idle_batches(summary); !idle.empty() && settings.cache != "cold") {
+    warnings.push_back(
+        fmt::format("a whole batch of {} takes about as long as one call, so its later calls may "
+                    "do no work; trust only the single calls' times",
+                    list_text(idle)));
+  }
   const Stop stop = summary.record->stopped_by;
   if (stop != Stop::max_time && stop != Stop::limit) return warnings;
   if (summary.rounds < settings.rounds) {

@@ -8,7 +8,8 @@
 
 namespace kernelproof {
 
-/// Noise, rounds that were cut short, each kind of throttling, and clocks that moved by over 5%.
+/// Noise, times that are too fast to believe, rounds that were cut short, each kind of throttling,
+/// and clocks that moved by over 5%.
 std::vector<std::string> case_warnings(const CaseSummary& summary, const Settings& settings);
 
 }  // namespace kernelproof

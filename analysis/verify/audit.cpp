@@ -76,6 +76,13 @@ void Audit::problem(const std::string& file, const std::string& message) {
 
 void Audit::unchecked(const std::string& what) { add_once(result.unchecked, printable(what)); }
 
+void Audit::warn(const std::string& what) { add_once(result.warnings, printable(what)); }
+
+void Audit::weak(const CaseRecord& record, const std::string& reason) {
+  const std::string text = printable(record.name() + ": " + reason);
+  record.proof.timed_calls_checked ? add_once(result.weak, text) : warn("weak proof in " + text);
+}
+
 bool Audit::attempt(const std::string& file, const std::function<void()>& check) {
   try {
     check();
@@ -200,6 +207,13 @@ Verification verify(const Path& folder, const std::vector<Workload>& workloads,
   }
   kind == FolderKind::run ? audit_run(audit, workloads) : audit_flat(audit);
   audit.finish();
+  ProofStatement& statement = audit.result.statement = audit.proof.statement();
+  if (kind != FolderKind::run && audit.result.outputs_rechecked > 0)
+    statement.proved = {count_of(audit.result.outputs_rechecked, "stored output") + " are right"};
+  if (!audit.result.unchecked.empty())
+    statement.not_proved.emplace_back(
+        "what is marked unchecked below, which rests on the run's own word");
+  if (!audit.result.holds(false)) statement = {{"nothing, for the reasons below"}, {}};
   return std::move(audit.result);
 }
 

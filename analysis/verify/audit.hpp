@@ -22,6 +22,8 @@ class Audit {
   const Path& root() const { return root_; }
   void problem(const std::string& file, const std::string& message);
   void unchecked(const std::string& what);
+  void warn(const std::string& what);
+  void weak(const CaseRecord& record, const std::string& reason);
   /// Runs `check`, and reports what it throws as a problem of the file, or as an obstacle of this
   /// machine. Returns whether it threw nothing.
   bool attempt(const std::string& file, const std::function<void()>& check);
@@ -43,6 +45,7 @@ class Audit {
   void check_times(const std::string& file, const std::string& twin, const Series& series);
 
   Verification result;
+  ProofTally proof;
 
  private:
   void hash_files(FolderKind kind);
@@ -61,6 +64,13 @@ void audit_run(Audit& audit, const std::vector<Workload>& workloads);
 
 /// Twins, recorded gates, rounds and orders.
 void audit_case_record(Audit& audit, const CaseRecord& record, const Settings& settings);
+/// Whether run.json describes the cases.
+void audit_case_settings(Audit& audit, const CaseRecord& record, const RunRecord& run);
+void audit_run_device(Audit& audit, const RunRecord& run, const std::vector<DeviceInfo>& of_cases);
+/// The checks of the timed calls and of new inputs, as far as the record tells of them.
+void audit_case_proof(Audit& audit, const CaseRecord& record, const Settings& settings);
+/// Holds the recorded tolerances and weak points to those that the stored tensors give.
+void audit_strength(Audit& audit, const CaseRecord& record, const ProofRecord& recomputed);
 /// Tensors, gates and traces. `tensors` is the trial of their file, if that has begun.
 void audit_case_results(Audit& audit, const CaseRecord& record, const Settings& settings,
                         const Problem* problem, GuardedRead* tensors);

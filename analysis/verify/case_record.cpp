@@ -30,7 +30,22 @@ class RecordCheck {
       if (twin.name != twin_name(twin.variant, twin.mode)) {
         problem(fmt::format("{} is not named after its variant and mode", twin.name));
       }
+      if (find_named(record_.twins,
+                     twin_name(twin.variant,
+                               twin.mode == Mode::stream ? Mode::graph : Mode::stream)) == nullptr)
+        problem(fmt::format("{} is listed without its twin", twin.name));
       if (twin.status == Status::pass) passed_twin(twin);
+      if (twin.status != Status::fail) no_failed_gate(twin);
+    }
+    for (const auto& [twin, gates] : record_.gates) {
+      if (find_named(record_.twins, twin) == nullptr)
+        problem(fmt::format("it has gate results of {}, which it does not list", twin));
+    }
+    for (const auto& [path, hash] : record_.tensor_sha256) {
+      const std::vector<std::string> parts = split(path, '/');  // "", fixture, twin, buffer
+      if (parts.size() == 4 && record_.gates_of(parts[2], parts[1] == "0" ? 0 : 1).empty())
+        problem(fmt::format("the tensor {} was stored, but the results of its gates are missing",
+                            path));
     }
   }
 
@@ -82,6 +97,17 @@ class RecordCheck {
  private:
   void problem(const std::string& message) { audit_.problem(file_, message); }
 
+  void no_failed_gate(const TwinRecord& twin) {
+    if (!record_.gates.contains(twin.name)) return;
+    for (const auto& [fixture, gates] : record_.gates.at(twin.name)) {
+      if (const GateRecord* failed = first_failure(gates)) {
+        problem(fmt::format("{} {}, but its gate {} failed on fixture {}", twin.name,
+                            twin.status == Status::pass ? "passes" : "is called unavailable",
+                            failed->name, fixture));
+      }
+    }
+  }
+
   void passed_twin(const TwinRecord& twin) {
     if (!twin.deterministic) {
       audit_.unchecked(fmt::format(
@@ -93,10 +119,6 @@ class RecordCheck {
     }
     for (int fixture = 0; fixture < fixture_count; ++fixture) {
       const std::vector<GateRecord>& gates = record_.gates_of(twin.name, fixture);
-      if (const GateRecord* failed = first_failure(gates)) {
-        problem(fmt::format("{} passes, but its gate {} failed on fixture {}", twin.name,
-                            failed->name, fixture));
-      }
       for (const char* gate : {"guard_bytes", "inputs_unchanged"}) {
         if (find_named(gates, gate) != nullptr) continue;
         problem(

@@ -1,11 +1,13 @@
 // A stored case's tensors and traces, judged again by the problem's own gates and task graph.
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "analysis/verify/audit.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
 #include "reference/gates/gates.hpp"
+#include "reference/gates/strength.hpp"
 #include "reference/gates/user_code.hpp"
 #include "store/run/case_file.hpp"
 #include "store/run/evidence_file.hpp"
@@ -14,8 +16,21 @@
 namespace kernelproof {
 namespace {
 
-// Another machine's libm moves a reference in its last bits.
-constexpr double margin_slack = 0.01;
+// Another machine's libm moves a reference in its last bits. That shows only in the error of a
+// float64 output, and there by less than a hundredth of the usual tolerance.
+bool same_errors(const Finding& stored, const Finding& own, bool has_float64) {
+  const auto near = [](double a, double b, double slack) {
+    return a == b || (!std::isfinite(a) && !std::isfinite(b)) ||
+           std::abs(a - b) <= 1e-3 * std::abs(b) + slack;
+  };
+  const double slack = has_float64 ? 0.01 : 1e-8;
+  const auto allowed = [](const Finding& finding) {
+    return finding.tolerance_used > 0 ? finding.max_error / finding.tolerance_used : 0;
+  };
+  return near(stored.tolerance_used, own.tolerance_used, slack) &&
+         near(stored.max_error, own.max_error,
+              slack * allowed(own.tolerance_used > 0 || !has_float64 ? own : stored));
+}
 
 class ResultCheck {
  public:
@@ -37,16 +52,21 @@ class ResultCheck {
       trial != nullptr ? trial->wait() : GuardedRead::of_tensors(path).wait();
     };
     if (!audit_.require(tensors_file_) || !audit_.attempt(tensors_file_, try_file)) return;
+    const std::size_t known = audit_.result.problems.size();
+    int judged = 0;
     for (int fixture = 0; fixture < fixture_count; ++fixture) {
       const auto check = [&] {
         EvidenceReader reader(path);
         if (const auto evidence = read_evidence(reader, fixture); evidence && problem_ != nullptr) {
-          judge(*evidence, fixture);
+          judge(*evidence, fixture, reader);
+          ++judged;
           compare_with_seed(evidence->inputs, fixture);
         }
       };
       if (!audit_.attempt(tensors_file_, check)) break;
     }
+    if (judged == fixture_count && audit_.result.problems.size() == known)
+      audit_strength(audit_, record_, strength_);
   }
 
   void traces() {
@@ -109,28 +129,39 @@ class ResultCheck {
     return whole ? std::optional(std::move(evidence)) : std::nullopt;
   }
 
-  void judge(const Evidence& evidence, int fixture) {
-    const auto results = run_gates(*problem_, evidence);
+  void judge(const Evidence& evidence, int fixture, EvidenceReader& reader) {
+    const GateResults results = run_gates(*problem_, evidence);
     audit_.result.outputs_rechecked += std::ssize(results);
     constants_ = select_tensors(evidence.spec, evidence.inputs, {Role::constant});
     for (std::size_t i = 0; i < results.size(); ++i) {
-      const std::string& twin = evidence.twins[i].twin;
-      if (find_named(record_.twins, twin)->status != Status::pass) continue;
-      for (const GateRecord& gate : results[i]) {
-        const std::string place = fmt::format("{}, fixture {}, gate {}", twin, fixture, gate.name);
-        const GateRecord* recorded = find_named(record_.gates_of(twin, fixture), gate.name);
-        if (!gate.finding.passed) {
-          audit_.problem(tensors_file_, place + ": " + gate.finding.message);
-        } else if (recorded == nullptr) {
-          audit_.problem(case_file_, place + ": no result is on record");
-        } else if (!(gate.finding.tolerance_used <=
-                     recorded->finding.tolerance_used + margin_slack)) {
-          audit_.problem(
-              case_file_,
-              fmt::format("{}: it uses {:.3g} of the tolerance, but {:.3g} is on record", place,
-                          gate.finding.tolerance_used, recorded->finding.tolerance_used));
-        }
-      }
+      for (const GateRecord& gate : results[i])
+        compare_with_record(*find_named(record_.twins, evidence.twins[i].twin), fixture, gate);
+    }
+    const EarlierOutput earlier = [&](const std::string& twin, const Buffer& buffer) {
+      return reader.read(buffer, 0, twin).tensor;
+    };
+    judge_strength(*problem_, evidence, results, fixture > 0 ? earlier : nullptr, strength_);
+  }
+
+  void compare_with_record(const TwinRecord& twin, int fixture, const GateRecord& gate) {
+    const std::string place = fmt::format("{}, fixture {}, gate {}", twin.name, fixture, gate.name);
+    const GateRecord* recorded = find_named(record_.gates_of(twin.name, fixture), gate.name);
+    const bool has_float64 = std::ranges::any_of(
+        record_.problem.spec.buffers,
+        [](const Buffer& buffer) { return is_written(buffer.role) && buffer.dtype == DType::f64; });
+    if (!gate.finding.passed && twin.status != Status::fail) {
+      audit_.problem(tensors_file_, place + ": " + gate.finding.message);
+    } else if (recorded == nullptr) {
+      audit_.problem(case_file_, place + ": no result is on record");
+    } else if (recorded->finding.passed != gate.finding.passed) {
+      audit_.problem(case_file_, fmt::format("{}: it {}, but the record says otherwise", place,
+                                             gate.finding.passed ? "passes" : "fails"));
+    } else if (!same_errors(recorded->finding, gate.finding, has_float64)) {
+      audit_.problem(case_file_,
+                     fmt::format("{}: its largest error is {:.4g} and it uses {:.4g} of the "
+                                 "tolerance, but {:.4g} and {:.4g} are on record",
+                                 place, gate.finding.max_error, gate.finding.tolerance_used,
+                                 recorded->finding.max_error, recorded->finding.tolerance_used));
     }
   }
 
@@ -169,6 +200,7 @@ class ResultCheck {
   std::string case_file_;
   std::string tensors_file_;
   std::optional<Tensors> constants_;  // Once the gates have accepted them.
+  ProofRecord strength_;
 };
 
 }  // namespace

@@ -15,7 +15,8 @@ std::set<std::string> words_of(std::string_view text) {
   return {words.begin(), words.end()};
 }
 
-// Every version has written these, so one that is absent was removed. No later key belongs here.
+// Every version that wrote an object wrote these into it, so one that is absent was removed. A key
+// that was added to an object later does not belong here.
 bool is_first_key(const std::string& key) {
   static const std::set<std::string> keys = words_of(
       "format_version device settings labels status problem twins graphs gates variants baselines "
@@ -23,7 +24,7 @@ bool is_first_key(const std::string& key) {
       "share_of_copy "
       "question base candidate metric ratio median_interval low high verdict passed max_error "
       "tolerance_used simulated software has_reference deterministic context name real_time "
-      "cpu_time time_unit");
+      "cpu_time time_unit timed_calls_checked tolerances weak absolute relative");
   return keys.contains(key);
 }
 
@@ -40,7 +41,7 @@ bool holds_names(const JsonPath& place) {
          words_of("libraries twins twins/*/own_outputs graphs gates gates/* gates/*/* variants "
                   "variants/* baselines "
                   "baselines/* steps steps/* throughput paired_ratios device/details "
-                  "problem/parameters problem/buffers")) {
+                  "problem/parameters problem/buffers proof/tolerances")) {
       all.push_back(split("cases/*/" + within_case, '/'));
     }
     return all;
@@ -77,7 +78,13 @@ struct FigureWalk {
     for (const auto& [key, value] : stored.object()) {
       place.push_back(key);
       if (const Json* expected = recomputed.find(key)) {
-        if (exact || !is_prose(key)) values(value, *expected);
+        if (!exact && key == "weak" && value.is<Json::Array>()) {
+          if (value.array().size() != expected->array().size())
+            report(fmt::format("has {} reasons, but the stored data give {}", value.array().size(),
+                               expected->array().size()));
+        } else if (exact || !is_prose(key)) {
+          values(value, *expected);
+        }
       } else if (exact) {
         report("does not follow from the stored data");
       } else {

@@ -32,7 +32,16 @@ const Problem* known_problem(Audit& audit, const CaseRecord& record, const Setti
   for (const Workload& workload : workloads) {
     const Problem& problem = workload.problem;
     if (problem.name != stored.name || problem.revision != stored.revision) continue;
-    if (!settings.input.empty()) return &problem;
+    const auto judged_alike = [&] {
+      if (problem.has_reference == stored.has_reference) return &problem;
+      const std::string what =
+          fmt::format("it was measured {} a reference, but this program's {} has {}",
+                      stored.has_reference ? "with" : "without", stored.name,
+                      stored.has_reference ? "none" : "one");
+      audit.problem(file, what);
+      return static_cast<const Problem*>(nullptr);
+    };
+    if (!settings.input.empty()) return judged_alike();
     Case declared;
     try {
       declared = problem.parse(
@@ -42,10 +51,13 @@ const Problem* known_problem(Audit& audit, const CaseRecord& record, const Setti
     }
     if (!same_buffers(declared, stored.spec, true)) break;
     if (same_buffers(declared, stored.spec, false) &&
-        declared.parameters == stored.spec.parameters) {
-      return &problem;
+        declared.parameters == stored.spec.parameters && declared.bytes == stored.spec.bytes &&
+        declared.flops == stored.spec.flops) {
+      return judged_alike();
     }
-    audit.problem(file, "its buffers or parameters are not those that the case's name specifies");
+    audit.problem(
+        file,
+        "its buffers, parameters, bytes or flops are not those that the case's name specifies");
     return nullptr;
   }
   audit.unchecked(
@@ -86,13 +98,8 @@ std::optional<CaseRecord> audit_case(Audit& audit, const RunRecord& run, const s
     if (record.name() != name) throw InputError("it holds the case " + record.name());
   };
   if (!audit.require(file) || !audit.attempt(file, read)) return std::nullopt;
-  if ((record.device.simulated && !run.device.simulated) ||
-      (record.device.software && !run.device.software)) {
-    audit.problem(
-        record_name,
-        fmt::format("it names real hardware, but {} is simulated or ran on a software device",
-                    name));
-  }
+  audit_case_settings(audit, record, run);
+  audit_case_proof(audit, record, run.settings);
   audit_case_record(audit, record, run.settings);
   audit_case_results(audit, record, run.settings,
                      known_problem(audit, record, run.settings, workloads),
@@ -149,8 +156,11 @@ void audit_summary(Audit& audit, const RunRecord& run, const Records& records) {
         audit.problem(summary_name,
                       fmt::format("cases.{} is no planned case, or is there twice", name));
       } else if (records.contains(name)) {
+        const CaseRecord& record = records.at(name);
+        if (record.proof.timed_calls_checked && stored.find("proof") == nullptr)
+          audit.problem(summary_name, fmt::format("cases.{}.proof is missing", name));
         audit.check_figures(summary_name, {"cases", name}, stored,
-                            case_json(summarize_case(records.at(name), run.settings)));
+                            case_json(summarize_case(record, run.settings)));
       }
     });
     for (const std::string& name : expected)
@@ -205,7 +215,13 @@ void audit_run(Audit& audit, const std::vector<Workload>& workloads) {
     }
   }
   audit_summary(audit, run, records);
+  std::vector<DeviceInfo> devices;
+  for (const auto& [name, record] : records) {
+    audit.proof.add(summarize_case(record, run.settings));
+    devices.push_back(record.device);
+  }
   if (records.size() == run.planned_cases.size()) {
+    audit_run_device(audit, run, devices);
     audit_benchmark_json(audit, run, records);
   } else {
     audit.unchecked("benchmark.json, and the summaries of the cases that cannot be read");

@@ -8,6 +8,7 @@
 #include <kernelproof/variant.hpp>
 
 #include "analysis/softmax/flat.hpp"
+#include "analysis/summary/proof.hpp"
 
 namespace kernelproof {
 
@@ -32,11 +33,14 @@ struct Verification {
   /// Variants that the run itself reports as wrong, crashed or hung. No time rests on them.
   std::vector<std::string> recorded_failures;
   std::vector<OutputErrors> outputs;
+  /// Why proofs are weak. Those of a run from before gates were tested are among the warnings.
+  std::vector<std::string> weak;
+  ProofStatement statement;  ///< What the evidence proves if it holds.
 
-  /// If `strict`, nothing may be unchecked or failed either.
+  /// If `strict`, nothing may be unchecked, failed or weak either.
   bool holds(bool strict) const {
     return problems.empty() && obstacles.empty() &&
-           (!strict || (unchecked.empty() && recorded_failures.empty()));
+           (!strict || (unchecked.empty() && recorded_failures.empty() && weak.empty()));
   }
 };
 

@@ -23,6 +23,14 @@ struct DeviceLost : std::runtime_error {
 
 using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
+/// A buffer's part of an allocation. It begins at a multiple of 256 bytes, and guard bytes follow.
+struct Extent {
+  std::byte* start = nullptr;
+  std::size_t bytes = 0;
+};
+/// One for each extent. They mean something only beside others from the same device.
+using Checksums = std::vector<std::uint64_t>;
+
 /// Enqueues one call on the device's stream.
 using Call = std::function<void()>;
 
@@ -68,6 +76,18 @@ class Device {
   virtual void fill(std::byte* to, std::byte value, std::size_t bytes) = 0;
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
   virtual void evict_cache() = 0;
+  /// The cache, and whatever else the hardware learns from a call.
+  virtual void evict_history() { evict_cache(); }
+
+  /// Where filled lines are left can matter to the next call, so a device may have several ways.
+  virtual int fill_ways() const { return 1; }
+  virtual void fill_all(std::span<const Extent> extents, std::byte value, int /*way*/) {
+    for (const Extent& extent : extents) fill(extent.start, value, extent.bytes);
+  }
+  /// Reads on the device, and at once: it waits for no work outside the device's stream.
+  virtual Checksums checksums(std::span<const Extent> extents) = 0;
+  /// Waits for the work outside the device's stream, as far as the device knows of any.
+  virtual void wait_for_stray_work() {}
 
   /// Enqueues a variant's launches.
   virtual void enqueue(const Launch& launch) = 0;
@@ -106,7 +126,7 @@ class Device {
   virtual void pop_range() {}
 
   /// What a reader of the results should know, and the libraries in use.
-  virtual void annotate(CaseRecord& /*record*/) {}
+  virtual void annotate(CaseRecord& /*record*/, bool /*cold*/) {}
 };
 
 /// A range that lasts for a scope.

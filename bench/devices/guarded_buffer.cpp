@@ -11,13 +11,22 @@
 namespace kernelproof {
 namespace {
 
-// Signalling NaNs with random payloads. A stray read poisons the result, and a stray write changes
-// the bits even if it copies another guard or adds to this one.
-Tensor make_guard(const std::string& salt) {
-  Random random(0, salt, 0);
-  std::vector<std::uint32_t> words(GuardedBuffer::guard_bytes / sizeof(std::uint32_t));
-  for (std::uint32_t& word : words) word = 0x7F800001U | (random.next() & 0x3FFFFFU);
-  return Tensor::of(words);
+// NaNs with random payloads, signalling ones where the type has them. A stray read spoils the
+// result, and a stray write changes the bits even if it copies another guard or adds to this one.
+// Integers may hold the bits of narrow floats, so theirs are NaNs in every format of their width.
+std::uint16_t guard_bits(const Buffer& buffer, std::size_t place, Random& random) {
+  if (dtype_bytes(buffer.dtype) == 1)
+    return buffer.role == Role::output ? random.next() : 0x7F7F | (random.next() & 0x8080);
+  if (buffer.dtype == DType::f16) return 0x7C01 + random.below(0x1FF);
+  if (buffer.dtype == DType::f64 && place % 4 == 3) return 0x7FF0 + random.below(8);
+  return 0x7F81 + random.below(0x3F);
+}
+
+Tensor make_guard(const Buffer& buffer, const std::string& salt) {
+  Random random(0, salt + "/" + buffer.name, 0);
+  std::vector<std::uint16_t> halves(GuardedBuffer::guard_bytes / sizeof(std::uint16_t));
+  for (std::size_t i = 0; i < halves.size(); ++i) halves[i] = guard_bits(buffer, i, random);
+  return Tensor::of(halves);
 }
 
 }  // namespace
@@ -27,7 +36,7 @@ GuardedBuffer::GuardedBuffer(Device& device, Buffer spec, const std::string& sal
       spec_(std::move(spec)),
       bytes_(buffer_bytes(spec_)),
       memory_(device.allocate(bytes_ + 2 * guard_bytes)),
-      guard_(make_guard(salt + "/" + spec_.name)) {
+      guard_(make_guard(spec_, salt)) {
   device.fill(data(), std::byte{0}, bytes_);
   if (spec_.role == Role::inout) initial_ = device.allocate(bytes_);
 }
@@ -43,7 +52,7 @@ void GuardedBuffer::reset() {
   if (is_read(spec_.role)) {
     device_->upload(data(), contents_.bytes());
   } else if (spec_.role != Role::state) {
-    device_->fill(data(), std::byte{0xFF}, bytes_);
+    device_->fill(data(), poison_byte, bytes_);
   }
 }
 
@@ -55,6 +64,16 @@ Tensor GuardedBuffer::download() const {
   Tensor tensor(spec_.dtype, spec_.shape);
   device_->download(tensor.bytes(), data());
   return tensor;
+}
+
+bool GuardedBuffer::has_untouched_end() const {
+  const std::size_t size = dtype_bytes(spec_.dtype);
+  std::vector<std::byte> found(size);
+  return std::ranges::any_of(std::array{std::size_t{0}, bytes_ - size}, [&](std::size_t at) {
+    device_->download(found, data() + at);
+    return initial_ ? std::ranges::equal(found, contents_.bytes().subspan(at, size))
+                    : std::ranges::count(found, poison_byte) == std::ssize(found);
+  });
 }
 
 std::string GuardedBuffer::guard_damage() const {

@@ -17,6 +17,7 @@ class GuardedBuffer {
 
   const Buffer& spec() const { return spec_; }
   std::byte* data() const { return memory_.get() + guard_bytes; }
+  Extent extent() const { return {data(), bytes_}; }
 
   /// Sets what an input, constant or inout buffer holds after `reset`.
   void set_contents(const Tensor& contents);
@@ -26,6 +27,8 @@ class GuardedBuffer {
   void restore();
 
   Tensor download() const;
+  /// Whether an output's first or last element is as it was before the call.
+  bool has_untouched_end() const;
   /// Where the guards were overwritten; empty if nowhere.
   std::string guard_damage() const;
   /// Where an input or constant buffer was changed; empty if nowhere.

@@ -7,18 +7,19 @@
 
 namespace kernelproof {
 
-void Twin::require_whole_guards() const {
-  const std::string damage = prepared->guard_damage();
-  if (damage.empty()) return;
-  prepared->reset();  // Or the next twin would be blamed too.
-  throw InputError(damage);
-}
-
 void CaseRun::fail(Twin& twin, const std::string& reason) {
   if (!twin.passing()) return;
   twin.record->status = Status::fail;
   twin.record->reason = reason;
   workspace.observer.twin_failed(*twin.record);
+}
+
+void CaseRun::fail_variant(Twin& twin, const std::string& activity, const WrongCall& fault) {
+  record.gates[twin.record->name][std::to_string(fixture)].push_back(
+      {fault.gate, {false, fault.what()}});
+  for (Twin& each : twins) {
+    if (each.variant == twin.variant) fail(each, fmt::format("{}: {}", activity, fault.what()));
+  }
 }
 
 bool CaseRun::attempt(Twin& twin, const std::string& activity,
@@ -30,6 +31,8 @@ bool CaseRun::attempt(Twin& twin, const std::string& activity,
     action();
   } catch (const DeviceLost&) {
     throw;
+  } catch (const WrongCall& fault) {
+    fail_variant(twin, activity, fault);
   } catch (const Unavailable& error) {
     device.recover();
     twin.record->status = Status::unavailable;
@@ -38,14 +41,16 @@ bool CaseRun::attempt(Twin& twin, const std::string& activity,
     device.recover();
     fail(twin, fmt::format("{}: {}", activity, Failure::current().message));
   }
+  if (!twin.passing() && twin.prepared)
+    twin.prepared->reset();  // Or the next twin could be blamed too.
   workspace.observer.doing("", activity);
   return twin.passing();
 }
 
-void CaseRun::add_gate(Twin& twin, int fixture, const GateRecord& gate) {
-  record.gates[twin.record->name][std::to_string(fixture)].push_back(gate);
+void CaseRun::add_gate(Twin& twin, int of_fixture, const GateRecord& gate) {
+  record.gates[twin.record->name][std::to_string(of_fixture)].push_back(gate);
   if (!gate.finding.passed) {
-    fail(twin, fmt::format("gate {}, fixture {}: {}", gate.name, fixture, gate.finding.message));
+    fail(twin, fmt::format("gate {}, fixture {}: {}", gate.name, of_fixture, gate.finding.message));
   }
 }
 
@@ -67,7 +72,9 @@ Subject CaseRun::subject_of(Twin& twin) const {
           .call_us = twin.call_us,
           .batch = twin.record->batch,
           .can_hold = twin.can_hold,
-          .cold = settings.cache == "cold"};
+          .cold = settings.cache == "cold",
+          .poison = [&twin] { twin.prepared->poison(); },
+          .check = [this, &twin](int calls) { check_outputs(*this, twin, calls); }};
 }
 
 Call make_call(Device& device, const PreparedVariant& prepared, Mode mode) {

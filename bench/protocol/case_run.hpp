@@ -6,10 +6,28 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "bench/protocol/measure.hpp"
 #include "bench/protocol/prepared_variant.hpp"
+#include "reference/gates/gates.hpp"
 
 namespace kernelproof {
+
+/// What a twin's gated call left, and so what its other calls on those inputs must leave.
+struct Gated {
+  BufferList outputs;  ///< Without those that a probe writes.
+  std::set<Checksums> right_sums;
+  Checksums input_sums;
+  Tensors tensors;  ///< Kept only for a non-deterministic twin, like the tolerances.
+  std::vector<AppliedTolerance> tolerances;
+};
+
+/// A call outside the two fixtures' gates did something wrong. It fails both twins of its variant.
+struct WrongCall : std::runtime_error {
+  WrongCall(const char* of_gate, const std::string& what)
+      : std::runtime_error(what), gate(of_gate) {}
+  const char* gate;
+};
 
 struct Twin {
   TwinRecord* record = nullptr;
@@ -19,10 +37,12 @@ struct Twin {
   bool can_hold = false;  ///< A call can be queued in full without waiting for the device.
   bool has_steps = false;
   double call_us = 0;  ///< What a call costs, once it has been warmed up.
+  Gated gated;
 
   bool passing() const { return record->status == Status::pass; }
-  /// Throws, naming the place, if a call has written out of bounds.
-  void require_whole_guards() const;
+  TwinOutputs with_outputs(Tensors outputs) const {
+    return {record->name, record->variant, record->deterministic, std::move(outputs)};
+  }
 };
 
 struct CaseRun {
@@ -32,14 +52,16 @@ struct CaseRun {
   Workspace& workspace;
   CaseRecord& record;
   std::vector<Twin> twins;
+  int fixture = 0;  ///< The last that was gated.
 
   /// Keeps the first reason.
   void fail(Twin& twin, const std::string& reason);
+  void fail_variant(Twin& twin, const std::string& activity, const WrongCall& fault);
   /// Runs a passing twin's code. If that throws, the twin fails, or is unavailable, and the case
   /// goes on. Returns whether the twin still passes.
   bool attempt(Twin& twin, const std::string& activity, const std::function<void()>& action);
   /// Stores a gate's result, and fails the twin if it is bad.
-  void add_gate(Twin& twin, int fixture, const GateRecord& gate);
+  void add_gate(Twin& twin, int of_fixture, const GateRecord& gate);
   void add_note(const std::string& note);
 
   std::vector<Twin*> passing_twins();
@@ -51,8 +73,19 @@ Call make_call(Device& device, const PreparedVariant& prepared, Mode mode);
 
 /// Prepares and warms each variant, and captures its graph.
 void prepare_twins(CaseRun& run);
+struct GatedFixture {
+  Evidence evidence;
+  GateResults results;
+};
 /// Runs each passing twin on these inputs and judges it.
-Evidence gate_twins(CaseRun& run, const Tensors& inputs, int fixture);
+GatedFixture gate_twins(CaseRun& run, const Tensors& inputs, int fixture);
+/// These throw WrongCall. The first follows each timed call or batch. The second looks at the
+/// inputs and the guards, which nothing mends between calls, and follows the last call of a twin's
+/// turn.
+void check_outputs(const CaseRun& run, Twin& twin, int calls);
+void check_surroundings(const CaseRun& run, const Twin& twin);
+/// Times and gates each passing twin on inputs that no call has seen.
+void try_new_inputs(CaseRun& run);
 /// Calls each passing twin until its times have settled, and sizes its batch by them.
 void warm_up_twins(CaseRun& run);
 /// Records and checks the task traces of each passing twin, on each gated fixture.

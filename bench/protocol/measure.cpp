@@ -28,6 +28,7 @@ void untimed_call(Device& device, const Subject& subject) {
 
 void prepare_single_call(Device& device, const Subject& subject) {
   subject.restore(subject.call_us);
+  subject.poison();
   if (subject.cold) device.evict_cache();
 }
 
@@ -36,7 +37,9 @@ double time_on_host(Device& device, const Subject& subject) {
   const std::int64_t start_ns = now_ns();
   subject.call();
   device.synchronize();
-  return elapsed_us(start_ns);
+  const double time_us = elapsed_us(start_ns);
+  subject.check(1);
+  return time_us;
 }
 
 DeviceTimes time_on_device(Device& device, const Subject& subject, bool steps) {
@@ -45,6 +48,7 @@ DeviceTimes time_on_device(Device& device, const Subject& subject, bool steps) {
   subject.call();
   device.stop_timer();
   device.synchronize();
+  subject.check(1);
   return device.read_timer();
 }
 
@@ -64,6 +68,7 @@ Sample measure(Device& device, const Subject& subject) {
   const double device_single_us = time_on_device(device, subject).total_us;
 
   subject.restore(subject.batch * subject.call_us);
+  subject.poison();
   device.start_timer({});
   const std::int64_t batch_ns = now_ns();
   for (int i = 0; i < subject.batch; ++i) subject.call();
@@ -71,6 +76,7 @@ Sample measure(Device& device, const Subject& subject) {
   device.stop_timer();
   device.synchronize();
   const double batch_us = elapsed_us(batch_ns);
+  subject.check(subject.batch);
 
   return {{metric::host_single, single_is_batch ? batch_us : host_single_us},
           {metric::device_single, device_single_us},

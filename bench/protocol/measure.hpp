@@ -22,6 +22,9 @@ struct Subject {
   int batch = 1;
   bool can_hold = true;
   bool cold = false;
+  /// Untimed too: before each timed call or batch, and after it with the number of its calls.
+  std::function<void()> poison = [] {};
+  std::function<void(int calls)> check = [](int) {};
 };
 
 /// One untimed call, so that nothing inherits its predecessor's cache, and then the five metrics.

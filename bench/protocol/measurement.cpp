@@ -3,6 +3,7 @@
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
+#include "reference/gates/strength.hpp"
 #include "reference/gates/user_code.hpp"
 #include "store/run/case_file.hpp"
 
@@ -35,7 +36,7 @@ void conclude(CaseRun& run) {
     run.record.reason = list_text(failed) + " failed";
   }
   run.record.libraries = run.workspace.libraries;
-  run.device.annotate(run.record);
+  run.device.annotate(run.record, run.settings.cache == "cold");
 }
 
 }  // namespace
@@ -57,6 +58,7 @@ Measurement::Measurement(const PlannedCase& planned, std::optional<Tensors> user
     for (const Mode mode : {Mode::stream, Mode::graph})
       run_.twins.push_back({find_named(record_.twins, twin_name(variant->name, mode)), variant});
   }
+  record_.proof.timed_calls_checked = true;
   record_.host_tick_ns = clock_tick_ns();
   record_.device_tick_ns = device.timer_tick_ns();
   // This takes memory the first time, and no variant is to blame if there is none.
@@ -93,8 +95,8 @@ void Measurement::finish(Stop stopped_by, bool in_own_process) {
   rounds_.reset();
   record_.stopped_by = stopped_by;
   run_.device.wake();
+  try_new_inputs(run_);
   gate(seeded_fixture(1), 1);
-  record_.tensor_sha256 = tensors_.finish();
   const CaseTraces traces = run_.problem.task_graph ? trace_twins(run_, fixtures_) : CaseTraces{};
   if (in_own_process) profile_twins(run_);
   conclude(run_);
@@ -109,9 +111,20 @@ Tensors Measurement::seeded_fixture(int fixture) const {
 }
 
 void Measurement::gate(const Tensors& inputs, int fixture) {
-  Evidence evidence = gate_twins(run_, inputs, fixture);
+  auto [evidence, results] = gate_twins(run_, inputs, fixture);
   workspace_.observer.doing("", "storing the tensors");
   tensors_.add(fixture, evidence);
+  EarlierOutput earlier;
+  if (fixture == fixture_count - 1) {
+    record_.tensor_sha256 = tensors_.finish();
+    earlier = [this](const std::string& twin, const Buffer& buffer) {
+      return EvidenceReader(temporary_path(folder_.tensors_path(record_.name())))
+          .read(buffer, 0, twin)
+          .tensor;
+    };
+  }
+  workspace_.observer.doing("", "testing the gates");
+  judge_strength(run_.problem, evidence, results, earlier, record_.proof);
   if (run_.problem.task_graph) fixtures_.push_back(std::move(evidence));
 }
 

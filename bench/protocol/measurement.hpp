@@ -33,9 +33,9 @@ class Measurement {
   bool can_go_on() { return !run_.passing_twins().empty(); }
   /// Gives the times of the twins that still pass.
   std::vector<RoundTimes> round();
-  /// The last gate, the traces and the profiled rounds. It leaves the case's two files under their
-  /// temporary names. A profiler slows its process for good, so it needs one that ends with the
-  /// case.
+  /// The new inputs, the last gate, the traces and the profiled rounds. It leaves the case's two
+  /// files under their temporary names. A profiler slows its process for good, so it needs one that
+  /// ends with the case.
   void finish(Stop stopped_by, bool in_own_process);
 
  private:

@@ -32,6 +32,7 @@ CaseRecord declare_case(const PlannedCase& planned, const Settings& settings,
   CaseRecord record;
   record.problem = {problem.name, problem.revision, problem.has_reference, planned.spec};
   record.device = device;
+  record.settings = measuring_settings(settings).brief();
   for (const Variant* variant : select_variants(*planned.workload, settings, device.backend)) {
     for (const Mode mode : {Mode::stream, Mode::graph}) {
       TwinRecord& twin = find_or_add(record.twins, twin_name(variant->name, mode));

@@ -15,7 +15,8 @@ Workspace::Workspace(Device& on, Observer& watcher, Case spec_of_case, Tensors c
   for (const Buffer& buffer : spec.buffers) buffers.emplace_back(device, buffer, "");
 }
 
-void Workspace::set_inputs(const Tensors& inputs) {
+void Workspace::set_inputs(Tensors tensors) {
+  inputs = std::move(tensors);
   for (GuardedBuffer& buffer : buffers) {
     if (is_read(buffer.spec().role)) buffer.set_contents(inputs.at(buffer.spec().name));
   }
@@ -57,6 +58,22 @@ void PreparedVariant::reset() {
 void PreparedVariant::restore(double expected_us) {
   workspace_.observer.calling(expected_us);
   for (GuardedBuffer* buffer : all_) buffer->restore();
+}
+
+void PreparedVariant::poison() const {
+  std::vector<Extent> extents;
+  for (const GuardedBuffer* buffer : buffers({Role::output, Role::scratch}))
+    extents.push_back(buffer->extent());
+  workspace_.device.fill_all(extents, poison_byte, fill_way);
+}
+
+BufferList PreparedVariant::buffers(std::initializer_list<Role> roles) const {
+  BufferList chosen;
+  for (const GuardedBuffer* buffer : all_) {
+    if (std::ranges::count(roles, buffer->spec().role) > 0 && buffer->extent().bytes > 0)
+      chosen.push_back(buffer);
+  }
+  return chosen;
 }
 
 std::string PreparedVariant::first_damage(std::string (GuardedBuffer::*find)() const) const {

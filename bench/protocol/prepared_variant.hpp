@@ -15,15 +15,18 @@ namespace kernelproof {
 struct Workspace {
   Workspace(Device& on, Observer& watcher, Case spec_of_case, Tensors constant_tensors);
   /// Takes effect at the next reset.
-  void set_inputs(const Tensors& inputs);
+  void set_inputs(Tensors tensors);
 
   Device& device;
   Observer& observer;
   Case spec;
   Tensors constants;
+  Tensors inputs;
   GuardedBuffers buffers;
   std::map<std::string, std::string> libraries;
 };
+
+using BufferList = std::vector<const GuardedBuffer*>;
 
 class PreparedVariant final : public Setup {
  public:
@@ -32,6 +35,7 @@ class PreparedVariant final : public Setup {
   PreparedVariant(const PreparedVariant&) = delete;  // Launches may point to it.
 
   const Launch& launch() const { return launch_; }
+  bool has_probes() const { return !probes_.empty(); }
   void run_probes() const;
   std::vector<Buffer> own_outputs() const;
 
@@ -39,6 +43,9 @@ class PreparedVariant final : public Setup {
   /// one of the first two, so they tell the observer.
   void reset();
   void restore(double expected_us = 0);
+  /// Fills the outputs and the scratch, in the device's `fill_way`.
+  void poison() const;
+  BufferList buffers(std::initializer_list<Role> roles) const;
   std::string guard_damage() const;
   std::string input_damage() const;
   Tensors download_outputs() const;
@@ -55,6 +62,8 @@ class PreparedVariant final : public Setup {
   void note_library(const std::string& name, const std::string& version) override;
   TaskRecord* task_records(TraceLimits limits) override;
   bool traced() const override { return traced_tasks_ > 0; }
+
+  int fill_way = 0;
 
  private:
   void* address(const std::string& name, DType dtype) const override;

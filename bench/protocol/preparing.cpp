@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "bench/protocol/case_run.hpp"
+#include "bench/protocol/proof/inspection.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 
@@ -9,6 +10,12 @@ namespace {
 
 // More launches than this can fill the device's queue, and then submission waits for the device.
 constexpr int max_queued_launches = 512;
+
+// Work that outlives these calls would land in another twin's gate. Its own gate will blame it.
+void outwait(CaseRun& run, const Twin& twin) {
+  const BufferList outputs = twin.prepared->buffers({Role::output, Role::inout});
+  late_work(run.device, outputs, checksums_of(run.device, outputs));
+}
 
 void first_call(CaseRun& run, Twin& twin) {
   twin.prepared = std::make_shared<PreparedVariant>(run.workspace, *twin.variant);
@@ -23,6 +30,7 @@ void first_call(CaseRun& run, Twin& twin) {
     }
     twin.has_steps = true;
   }
+  outwait(run, twin);
 }
 
 GraphRecord capture(CaseRun& run, Twin& twin) {
@@ -31,11 +39,13 @@ GraphRecord capture(CaseRun& run, Twin& twin) {
     throw InputError("the graph is empty; all work must be launched on the stream that is given");
   }
   twin.prepared->restore();
+  twin.prepared->poison();
   const std::int64_t start_ns = now_ns();
   graph.replay();
   run.device.synchronize();
   graph.record.first_replay_us = elapsed_us(start_ns);
   twin.call = graph.replay;
+  outwait(run, twin);
   return graph.record;
 }
 

@@ -50,6 +50,8 @@ void profile_twins(CaseRun& run) {
     prepare_single_call(run.device, subject);
     try {
       const KernelTimes times = profiler->time_kernels(twin.call);
+      subject.check(1);
+      check_surroundings(run, twin);
       return {{metric::kernel_busy, times.busy_us}, {metric::kernel_span, times.span_us}};
     } catch (const Unavailable& error) {
       run.add_note(fmt::format("no kernel_busy_us or kernel_span_us for {}: {}", twin.record->name,

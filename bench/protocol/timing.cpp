@@ -1,5 +1,6 @@
 #include "bench/protocol/timing.hpp"
 
+#include <kernelproof/random.hpp>
 #include "core/round_order.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
@@ -54,18 +55,22 @@ TimedRounds::TimedRounds(CaseRun& run)
   const std::int64_t start_ns = now_ns();
   for (int i = 1; i <= most_rehearsals && elapsed_us(start_ns) + round_us < rehearsal_us; ++i)
     run_round(entries(-i, "warming up", false));
+  for (Twin& twin : run.twins) twin.record->checked_calls = 0;
 }
 
 std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activity,
                                              bool with_steps) {
   auto all = shuffled_entries(run_, twins_, round, activity, [=, this](Twin& twin) {
     const Subject subject = run_.subject_of(twin);
+    // So that a fault with a period cannot stay in step with the calls that are not checked.
+    if (Random(run_.settings.seed, twin.record->name, round).below(4) == 0)
+      untimed_call(run_.device, subject);
     Sample sample = measure(run_.device, subject);
     if (twin.has_steps && with_steps) {
       append_steps(find_or_add(run_.record.steps, twin.record->name),
                    time_on_device(run_.device, subject, true), round);
     }
-    twin.require_whole_guards();
+    check_surroundings(run_, twin);
     return sample;
   });
   all.push_back({baseline::empty_sync, [this] { return measure_empty_sync(run_.device); }});
@@ -80,7 +85,7 @@ void TimedRounds::lead_in(Twin& twin, const std::string& activity) {
     const Subject subject = run_.subject_of(twin);
     const std::int64_t start_ns = now_ns();
     while (elapsed_us(start_ns) < lead_in_us) untimed_call(run_.device, subject);
-    twin.require_whole_guards();
+    check_surroundings(run_, twin);
   });
 }
 

@@ -23,10 +23,7 @@ TaskGraph checked_graph(const CaseRun& run) {
 Finding check_traced_outputs(const CaseRun& run, const Twin& twin, const PreparedVariant& traced,
                              const Evidence& gated) {
   std::string fault = traced.guard_damage();
-  const Evidence evidence{gated.spec,
-                          gated.inputs,
-                          {{twin.record->name, twin.record->variant, twin.record->deterministic,
-                            traced.download_outputs()}}};
+  const Evidence evidence{gated.spec, gated.inputs, {twin.with_outputs(traced.download_outputs())}};
   if (!twin.record->deterministic) {
     const auto results = run_gates(run.problem, evidence);
     if (const GateRecord* failed = first_failure(results[0])) fault = failed->finding.message;
@@ -86,6 +83,7 @@ CaseTraces trace_twins(CaseRun& run, const std::vector<Evidence>& fixtures) {
   for (Twin& twin : run.twins) {
     run.attempt(twin, "tracing", [&] { trace_twin(run, twin, fixtures, result); });
   }
+  run.workspace.set_inputs(fixtures.back().inputs);  // A twin that failed may have stopped short.
   return result;
 }
 

@@ -16,6 +16,8 @@ constexpr double longest_warm_up_us = 500'000;
 constexpr std::size_t least_slow_calls = 3;
 constexpr double settled_fall = 1.01;
 constexpr double notable_fall = 1.1;
+constexpr double unmoved_call_us = 20'000;  // Refilling a cache is lost in a longer call.
+constexpr double fill_trial_us = 5000;
 
 double median_of(std::span<const double> times) {
   return quantiles({times.begin(), times.end()}).median;
@@ -52,13 +54,34 @@ void warm_up(CaseRun& run, Twin& twin) {
   }
   twin.record->warmups = static_cast<int>(times_us.size());
   twin.call_us = median_of(std::span(times_us).last(times_us.size() / 2));
-  twin.require_whole_guards();
+  check_surroundings(run, twin);
+}
+
+// Poisoning should leave the caches as the kernel's own last call would. The way that comes nearest
+// to that is the one after which the kernel is fastest.
+void choose_fill_way(CaseRun& run, Twin& twin) {
+  if (run.device.fill_ways() == 1 || twin.call_us > unmoved_call_us) return;
+  Subject subject = run.subject_of(twin);
+  subject.cold = false;
+  std::vector<std::vector<double>> times_us(run.device.fill_ways());
+  int& way = twin.prepared->fill_way;
+  for (int trial = 0; trial < std::clamp(fill_trial_us / twin.call_us, 3.0, 31.0); ++trial) {
+    for (way = 0; way < run.device.fill_ways(); ++way)
+      times_us[way].push_back(time_on_device(run.device, subject).total_us);
+  }
+  way = static_cast<int>(std::ranges::min_element(times_us, {}, median_of) - times_us.begin());
+  check_surroundings(run, twin);
 }
 
 }  // namespace
 
 void warm_up_twins(CaseRun& run) {
-  for (Twin& twin : run.twins) run.attempt(twin, "warming up", [&] { warm_up(run, twin); });
+  for (Twin& twin : run.twins) {
+    run.attempt(twin, "warming up", [&] {
+      warm_up(run, twin);
+      if (twin.record->mode == Mode::stream) choose_fill_way(run, twin);
+    });
+  }
   if (run.settings.batch > 0) return;
   for (std::size_t i = 0; i < run.twins.size(); ++i) {  // Both twins of a variant get the same.
     const double call_us = std::max(run.twins[i].call_us, run.twins[i ^ 1].call_us);

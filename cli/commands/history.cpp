@@ -14,6 +14,16 @@ struct HistoryOptions {
   Judging judging;
 };
 
+Cell remark_cell(const HistoryPoint& point) {
+  if (point.shift != 0) {
+    return {"<- shift: " + shift_text(point), point.shift > 1 ? Style::bad
+                                              : point.doubted ? Style::warning
+                                                              : Style::good};
+  }
+  if (!point.weakened.empty()) return {"<- weaker proof", Style::warning};
+  return point.proof && !point.proof->weak.empty() ? Cell{"weak proof", Style::warning} : Cell{};
+}
+
 std::string benchmark_text(const History& history, const BenchmarkHistory& benchmark) {
   Table rows = {{{"run"}, {"started"}, {"commit"}, {"p10/med/p90"}, {"labels"}, {}}};
   for (const HistoryPoint& point : benchmark.points) {
@@ -24,9 +34,7 @@ std::string benchmark_text(const History& history, const BenchmarkHistory& bench
          {run.commit},
          point.status == Status::pass ? Cell{spread_text(point.time_us)} : Cell{"FAIL", Style::bad},
          {labels_text(run.labels)},
-         point.shift == 0 ? Cell{}
-                          : Cell{"<- shift: " + shift_text(point.shift),
-                                 point.shift > 1 ? Style::bad : Style::good}});
+         remark_cell(point)});
   }
   std::string title = styled(printable(benchmark.name), Style::bold);
   if (!benchmark.distinction.empty())
@@ -43,14 +51,12 @@ std::string history_text(const History& history) {
     for (const HistoryPoint& point : benchmark.points) {
       if (point.shift == 0) continue;
       const Timings& run = history.runs[point.run];
-      shifts += wrapped(fmt::format("{}: {} from {}{} on", benchmark.name, shift_text(point.shift),
+      shifts += wrapped(fmt::format("{}: {} from {}{} on", benchmark.name, shift_text(point),
                                     run.path, run.commit.empty() ? "" : " (" + run.commit + ")"),
                         2, 4);
     }
   }
-  for (const Timings& run : history.runs) {
-    for (const std::string& warning : run.warnings) text += note_text(run.path + ": " + warning);
-  }
+  for (const std::string& note : history_notes(history)) text += note_text(note);
   text += fmt::format("Times are {}, in microseconds.\n", printable(history.runs[0].metric));
   if (!shifts.empty()) return text + "Lasting shifts:\n" + shifts;
   return text +

@@ -66,7 +66,7 @@ class RunPrinter {
   void conclude(const FinishedRun& run) {
     bar_.clear();
     try_print(program_.json ? run_document(run.stored, run.folder).dump()
-                            : footer_text(run.stored, run.folder));
+                            : "\n" + proof_text(run.stored) + footer_text(run.stored, run.folder));
     if (!lost_.empty())
       throw OutputError(
           fmt::format("{}; the run itself is finished, in {}", lost_, run.folder.string()));
@@ -97,6 +97,10 @@ int run(const Program& program, const RunOptions& options) {
   printer.conclude(finished);
   if (std::ranges::count(finished.stored.cases, Fault::mistake, &CaseRecord::fault) > 0)
     return exit_code::usage;
+  if (options.strict && has_weak_proof(finished.stored)) {
+    complain(program, "a proof is weak, which --strict does not allow");
+    return exit_code::failed;
+  }
   return run_exit_code(finished.stored);
 }
 
@@ -159,6 +163,7 @@ Command run_command(const std::vector<Workload>& workloads) {
         set_choice(options->cache, {"warm", "cold"})},
        {"--timeout", "SECONDS", "Call it a hang if one call or step takes this long (default: 600)",
         set_positive(options->timeout_s)},
+       {"--strict", "", "Also exit with 1 if a proof is weak", &options->strict},
        {"--out", "DIR", "A new or empty folder for the run (default: one under results/)",
         set_text(options->out)},
        {"--shard", "I/N", "Run only share I, from 0, of N shares of the cases; see `merge`",

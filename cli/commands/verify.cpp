@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "analysis/verify/verify.hpp"
-#include "cli/command.hpp"
+#include "cli/text/run_text.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -52,6 +52,9 @@ Json verification_json(const Verification& found, bool ok) {
                       {"unchecked", to_json(found.unchecked)},
                       {"warnings", to_json(found.warnings)},
                       {"recorded_failures", to_json(found.recorded_failures)},
+                      {"weak", to_json(found.weak)},
+                      {"proved", to_json(found.statement.proved)},
+                      {"not_proved", to_json(found.statement.not_proved)},
                       {"outputs", to_json(found.outputs)}};
 }
 
@@ -76,6 +79,7 @@ std::string verification_text(const Verification& found, bool ok) {
     add("not read", obstacle.file + ": " + obstacle.message, Style::warning);
   for (const std::string& failure : found.recorded_failures)
     add("failed", failure + ", as the run itself says", Style::warning);
+  for (const std::string& reason : found.weak) add("weak", reason, Style::warning);
   for (const std::string& warning : found.warnings) add("warning", warning, Style::warning);
   if (found.simulated)
     add("warning", "simulated: true, so its times are not a GPU's", Style::warning);
@@ -91,7 +95,8 @@ std::string verification_text(const Verification& found, bool ok) {
                                                count_of(std::ssize(found.problems), "problem"))
       : !found.obstacles.empty() ? "The check could not be completed on this machine, which says "
                                    "nothing against the evidence."
-      : !ok ? "No problem was found, but --strict allows nothing unchecked or failed."
+      : !ok ? "No problem was found, but --strict allows nothing unchecked, failed or weak."
+      : !found.weak.empty() ? "The evidence is intact, but a proof is weak."
       : found.unchecked.empty()
           ? "The evidence holds."
           : "All that was checked is intact. What is marked unchecked above was not looked at.";
@@ -102,8 +107,10 @@ int verify_path(const Program& program, const VerifyOptions& options) {
   const Verification found = verify(options.path, program.workloads, options.expect);
   const bool ok = found.holds(options.strict);
   const bool bare = classify_folder(options.path) == FolderKind::flat_case;
-  print(program.json ? verification_json(found, ok).dump()
-                     : (bare ? outputs_table(found.outputs) : "") + verification_text(found, ok));
+  print(program.json
+            ? verification_json(found, ok).dump()
+            : statement_text(found.statement) + (bare ? outputs_table(found.outputs) : "") +
+                  verification_text(found, ok));
   if (found.problems.empty() && !found.obstacles.empty())
     return found.lacked_resources ? exit_code::resources : exit_code::usage;
   return ok ? exit_code::ok : exit_code::failed;
@@ -120,7 +127,7 @@ Command verify_command() {
       {{"PATH", "DIR", "A run, a review bundle, or a flat bundle or case folder",
         set_text(options->path), Option::Use::required},
        {"--expect", "DIGEST", "The digest that its author gave you", set_digest(options->expect)},
-       {"--strict", "", "Also fail if anything is unchecked, or if the run records a failure",
+       {"--strict", "", "Also fail on anything unchecked, a recorded failure or a weak proof",
         &options->strict}},
       [options](const Program& program) { return verify_path(program, *options); }};
 }

@@ -27,8 +27,7 @@ std::vector<std::string> remarks(const Changes& changes) {
   }
   std::vector<std::string> lines = changes.notes;
   for (const auto& [reason, names] : names_by_reason) {
-    lines.push_back(names.size() > 3 ? fmt::format("{} benchmarks, {}", names.size(), reason)
-                                     : fmt::format("{}, {}", list_text(names), reason));
+    lines.push_back(fmt::format("{}, {}", benchmarks_text(names), reason));
   }
   return lines;
 }

@@ -105,7 +105,7 @@ std::string case_title(const CaseSummary& summary) {
   std::vector<std::string> remarks;
   if (record.device.simulated) remarks.emplace_back("simulated: true");
   if (record.device.software) remarks.emplace_back("software device");
-  if (!record.problem.has_reference) remarks.emplace_back("no reference was used");
+  if (!weak_points(record).empty()) remarks.emplace_back("weak proof");
   if (record.fits_in_cache) remarks.emplace_back("fits in cache");
   if (record.stopped_by != Stop::rounds) remarks.push_back(count_of(summary.rounds, "round"));
   if (const TimingSummary* wait = find_named(summary.baselines, baseline::empty_sync))
@@ -114,6 +114,11 @@ std::string case_title(const CaseSummary& summary) {
   return fmt::format("{}  {}{}\n", styled(printable(record.name()), Style::bold),
                      styled(status.text, status.style),
                      remarks.empty() ? "" : fmt::format("  ({})", list_text(remarks)));
+}
+
+std::string digest_text(const StoredRun& run) {
+  if (run.changed_files.empty()) return fmt::format("digest  {}\n", run.digest);
+  return styled("digest  none, since files have changed\n", Style::bad);
 }
 
 // Every metric, and the paired ratios.
@@ -146,7 +151,7 @@ std::string flat_text(const StoredRun& run) {
     for (const std::string& note : case_notes(summary)) text += note_text(note);
   }
   text += "\nThe flat layout records no gate results; `verify` recomputes them.\n";
-  return run.digest.empty() ? text : text + fmt::format("digest  {}\n", run.digest);
+  return run.digest.empty() ? text : text + digest_text(run);
 }
 
 std::vector<std::string> missing_cases(const StoredRun& run) {
@@ -158,6 +163,25 @@ std::vector<std::string> missing_cases(const StoredRun& run) {
 }
 
 }  // namespace
+
+std::string statement_text(const ProofStatement& statement) {
+  const auto line = [](const char* label, const std::vector<std::string>& phrases) {
+    return phrases.empty()
+               ? ""
+               : wrapped(fmt::format("{:<10} {}", label, fmt::join(phrases, "; ")), 0, 11);
+  };
+  return line("proved", statement.proved) + line("not proved", statement.not_proved);
+}
+
+std::string proof_text(const StoredRun& run) {
+  if (!run.changed_files.empty()) {
+    return styled(wrapped(changed_warning(run.changed_files), 0, 0), Style::bad) +
+           statement_text({{"nothing, since files have changed"}, {}});
+  }
+  ProofTally tally;
+  tally.add(run);
+  return statement_text(tally.statement());
+}
 
 std::string header_text(const RunRecord& record) {
   const Settings& settings = record.settings;
@@ -189,6 +213,8 @@ std::string case_text(const CaseRecord& record, const RunRecord& run) {
     text += note_text("this case ran on " + device_text(record.device));
   if (record.status != Status::error) text += timing_table(summary) + steps_table(summary);
   text += reports_text(record) + reasons_text(record);
+  if (const std::string weak = weak_sentence(record); !weak.empty())
+    text += styled(wrapped(weak, 2, 4), Style::warning);
   for (const std::string& sentence : verdict_sentences(summary)) text += wrapped(sentence, 2, 4);
   for (const std::string& note : case_notes(summary)) text += note_text(note);
   return text;
@@ -199,16 +225,15 @@ std::string footer_text(const StoredRun& run, const Path& folder) {
   for (const CaseRecord& record : run.cases) {
     if (record.status != Status::pass) failed.push_back(record.name());
   }
-  std::string text = "\n";
+  std::string text;
   if (!failed.empty()) text += styled(wrapped("failed  " + list_text(failed), 0, 8), Style::bad);
-  if (!run.changed.empty()) text += styled(wrapped(changed_warning(run), 0, 0), Style::bad);
   const auto is_other = [&](const CaseRecord& record) {
     return is_other_device(record.device, run.record.device);
   };
   if (std::ranges::any_of(run.cases, is_other))
     text += styled("devices are mixed: compare times only within a case\n", Style::warning);
   text += fmt::format("run     {}\n", printable(folder.string()));
-  if (!run.digest.empty()) return text + fmt::format("digest  {}\n", run.digest);
+  if (!run.digest.empty()) return text + digest_text(run);
   return text +
          styled(wrapped(fmt::format("The run is unfinished (cases missing: {}). Repeat its command "
                                     "with --resume and this folder as --out.",
@@ -220,8 +245,9 @@ std::string footer_text(const StoredRun& run, const Path& folder) {
 Json run_document(const StoredRun& run, const Path& folder) {
   Json document = summary_json(run);
   document["folder"] = folder.string();
-  document["digest"] = run.digest.empty() ? Json() : Json(run.digest);
+  document["digest"] = run.digest.empty() || !run.changed_files.empty() ? Json() : Json(run.digest);
   document["changed_cases"] = to_json(run.changed);
+  document["changed_files"] = to_json(run.changed_files);
   document["missing_cases"] = to_json(missing_cases(run));
   return document;
 }
@@ -234,11 +260,11 @@ int print_run(const Program& program, const StoredRun& run, const Path& folder) 
   if (program.json) {
     print(run_document(run, folder).dump());
   } else if (run.flat) {
-    print(flat_text(run));
+    print(proof_text(run) + "\n" + flat_text(run));
   } else {
-    print(header_text(run.record));
+    print(proof_text(run) + "\n" + header_text(run.record));
     for (const CaseRecord& record : run.cases) print(case_text(record, run.record));
-    print(footer_text(run, folder));
+    print("\n" + footer_text(run, folder));
   }
   return run_exit_code(run);
 }

@@ -3,10 +3,14 @@
 
 #include <string>
 
-#include "analysis/summary/summary.hpp"
+#include "analysis/summary/proof.hpp"
 #include "cli/command.hpp"
 
 namespace kernelproof {
+
+/// What was proved and what was not, after a warning if any file has changed.
+std::string proof_text(const StoredRun& run);
+std::string statement_text(const ProofStatement& statement);
 
 /// The three parts, which `run` prints as they become known.
 std::string header_text(const RunRecord& record);

@@ -28,7 +28,7 @@ struct Size {
 struct DeclaredBuffer {
   /// Seeded values are uniform in [low, high]. Without this, in [-1, 1], or [0, 100] for integers.
   DeclaredBuffer& range(double low, double high);
-  /// Sets the values itself. `random` differs between the two fixtures.
+  /// Sets the values itself. `random` differs from fixture to fixture.
   DeclaredBuffer& fill(std::function<void(Tensor& values, Random& random)> function);
   /// Allows absolute + relative * |expected|. Without this, integers must be exact, and floats may
   /// be off by r * (|expected| + the expected values' root mean square), where r is 2e-5 for f32,
@@ -101,12 +101,15 @@ class Array {
 class Values {
  public:
   explicit Values(const Evidence& evidence) : evidence_(evidence) {}
+  /// The same, but the outputs and inouts are what this twin left.
+  Values(const Evidence& evidence, const TwinOutputs& twin) : evidence_(evidence), twin_(&twin) {}
 
   const Array& operator[](const std::string& name);
   bool was_used(const std::string& name) const { return arrays_.contains(name); }
 
  private:
   const Evidence& evidence_;
+  const TwinOutputs* twin_ = nullptr;
   std::map<std::string, Array> arrays_;
 };
 
@@ -124,11 +127,14 @@ struct Benchmark {
   std::function<void(Layout&)> declare;
   std::vector<Variant> variants;
 
-  /// Computes every output and inout. Without one, the variants and their twins are held against
-  /// each other, and the run says that no reference was used.
+  /// Computes every output and inout that `check` does not judge. With neither, the variants and
+  /// their twins are held against each other, and the proof is weak.
   std::function<void(Values&)> reference;
   /// Optional: the graph that the variants' task traces are checked against.
   std::function<TaskGraph(const Shape& size)> task_graph;
+  /// Optional, for outputs with several right answers. It is given the values before a call and
+  /// after it, and returns what is wrong, or an empty string. If it throws, the kernel is wrong.
+  std::function<std::string(Values& inputs, Values& outputs)> check;
 };
 
 }  // namespace kernelproof

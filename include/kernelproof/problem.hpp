@@ -18,8 +18,8 @@ namespace kernelproof {
 enum class Role {
   input,     ///< Set by each fixture. Must stay unchanged.
   constant,  ///< An input that all fixtures share, such as row offsets.
-  output,    ///< Poisoned before each gate, then gated and stored.
-  scratch,   ///< Poisoned before each gate; neither gated nor stored.
+  output,    ///< Poisoned before each gated or timed call, then checked.
+  scratch,   ///< Poisoned likewise, but neither checked nor stored.
   inout,     ///< Both input and output. Restored, untimed, before each gate, call and batch.
   state,     ///< Zeroed once and then left to the kernels.
 };
@@ -62,6 +62,23 @@ struct Evidence {
   std::vector<TwinOutputs> twins;
 };
 
+/// |value - expected| <= absolute + relative * |expected|.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+/// What an ErrorTally held a buffer to. A run stores it, so that a looser one is noticed later.
+struct AppliedTolerance {
+  std::string name;  ///< The buffer's.
+  Tolerance allowed;
+  bool follows_data = false;  ///< The absolute part was scaled to the expected values.
+  bool whole = false;         ///< Every element was tallied.
+  double used = 0;
+  /// For 16-bit floats whose error is several times what rounding alone gives: how many times.
+  double past_rounding = 0;
+};
+
 /// One gate's judgement of one twin.
 struct Finding {
   bool passed = false;
@@ -69,6 +86,7 @@ struct Finding {
   double max_error = 0;       ///< The largest absolute error, where the gate measures one.
   double tolerance_used = 0;  ///< The largest error as a share of what is allowed there.
   std::string report;         ///< Optional: lines for the reader, with tabs between their columns.
+  std::vector<AppliedTolerance> tolerances;
 };
 
 /// A pure function that gives a finding for each of the evidence's twins, in their order.
@@ -81,17 +99,13 @@ struct Gate {
 Gate gate_each_twin(std::string name,
                     std::function<Finding(const Evidence&, const TwinOutputs&)> check);
 
-/// |value - expected| <= absolute + relative * |expected|.
-struct Tolerance {
-  double absolute = 0;
-  double relative = 0;
-};
-
 /// Holds the values of one buffer against float64, one by one. A NaN never passes, and an
 /// infinity only where the same one is expected.
 class ErrorTally {
  public:
   ErrorTally(std::string buffer, Shape shape, Tolerance tolerance);
+  /// Knowing the type, this one also notices 16-bit values that are far worse than rounded.
+  ErrorTally(const Buffer& buffer, Tolerance tolerance);
   void add(std::int64_t index, double value, double expected);
   /// Counts the misses and names the first.
   Finding finding() const;
@@ -103,9 +117,13 @@ class ErrorTally {
   std::int64_t count_ = 0;
   std::int64_t misses_ = 0;
   Finding finding_;
+  DType dtype_ = DType::f64;
+  double squares_ = 0;
+  double rounding_squares_ = 0;
+  double rounding_fourths_ = 0;
 };
 
-/// Passes if all pass; keeps the first failure's message and the largest errors.
+/// Passes if all pass; keeps the first failure's message, the largest errors and every tolerance.
 Finding combine(const std::vector<Finding>& findings);
 
 /// The data given with `run --input`.
@@ -136,7 +154,8 @@ struct Problem {
   std::function<Case(const std::string& size)> parse;
   /// Optional: a tensor for each constant buffer.
   std::function<Tensors(const Case&, std::uint64_t seed)> make_constants;
-  /// A tensor for each input and inout buffer. Fixtures 0 and 1 must differ.
+  /// A tensor for each input and inout buffer. Fixtures 0 and 1 must differ, and so should
+  /// the fixtures of two seeds.
   std::function<Tensors(const Case&, const Tensors& constants, std::uint64_t seed, int fixture)>
       make_fixture;
   /// Optional: lets the problem take `run --input`. Throws InputError for unfit data.
@@ -149,6 +168,8 @@ struct Problem {
   bool variants_agree = false;
   /// Optional: variants then record task traces, which are checked against this graph.
   std::function<TaskGraph(const Case&, const Tensors& constants)> task_graph;
+  /// Some of its outputs are meant to be written by probes, and not by the call that is timed.
+  bool has_probes = false;
 };
 
 }  // namespace kernelproof

@@ -58,6 +58,7 @@ struct RunOptions {
   /// Called between rounds, with the share of the whole run that is done. What it throws ends the
   /// run, whose finished cases are kept.
   std::function<void(const std::string& case_name, double fraction)> on_progress;
+  bool strict = false;
 };
 
 struct MetricResult {
@@ -83,10 +84,11 @@ struct CaseResult {
   std::string reason;
   std::map<std::string, TwinResult> twins;  ///< By names such as "fused_graph".
   std::vector<std::string> notes;           ///< What a reader of the times should know.
+  std::vector<std::string> weak;            ///< Why its proof is weak; empty if it is not.
 };
 
 struct RunResult {
-  bool ok = false;  ///< Whether every case passed.
+  bool ok = false;  ///< Whether every case passed and, if `strict`, no proof is weak.
   std::string folder;
   std::string digest;
   std::vector<CaseResult> cases;

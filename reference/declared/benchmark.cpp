@@ -126,8 +126,9 @@ Benchmark::operator Workload() const {
   problem.make_fixture = [=](const Case& spec, const Tensors&, std::uint64_t seed, int fixture) {
     return seeded_inputs(layout_of(spec), seed, fixture);
   };
-  problem.has_reference = static_cast<bool>(reference);
-  problem.gates = {reference ? reference_gate(layout_of, reference) : consensus_gate(layout_of)};
+  problem.has_reference = reference || check;
+  problem.gates = {problem.has_reference ? reference_gate(layout_of, reference, check)
+                                         : consensus_gate(layout_of)};
   if (task_graph) {
     problem.task_graph = [make = task_graph](const Case& spec, const Tensors&) {
       return make(size_of(spec));

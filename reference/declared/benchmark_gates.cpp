@@ -32,10 +32,12 @@ Tolerance usual_tolerance(DType dtype, std::span<const double> expected) {
 Finding compare(const DeclaredBuffer& declared, const Tensor& values,
                 std::span<const double> expected) {
   const Buffer& buffer = declared.buffer;
-  ErrorTally tally(buffer.name, buffer.shape,
+  ErrorTally tally(buffer,
                    declared.allowed ? *declared.allowed : usual_tolerance(buffer.dtype, expected));
   for (std::int64_t i = 0; i < values.size(); ++i) tally.add(i, values.get(i), expected[i]);
-  return tally.finding();
+  Finding finding = tally.finding();
+  finding.tolerances[0].follows_data = !declared.allowed;
+  return finding;
 }
 
 std::vector<DeclaredBuffer> written_buffers(const Layout& layout) {
@@ -50,7 +52,7 @@ Finding compare_twins(const std::vector<DeclaredBuffer>& outputs, const TwinOutp
   for (const DeclaredBuffer& output : outputs) {
     const Tensor& own = twin.tensors.at(output.buffer.name);
     const Tensor& theirs = other.tensors.at(output.buffer.name);
-    if (same_bits(own, theirs)) continue;
+    if (&twin != &other && same_bits(own, theirs)) continue;  // Its own gives the tolerance.
     const Tensor expected = theirs.converted(DType::f64);
     findings.push_back(compare(output, own, expected.values<double>()));
   }
@@ -62,7 +64,7 @@ Finding check_alone(const std::vector<DeclaredBuffer>& outputs, const TwinOutput
     const std::string& name = output.buffer.name;
     const Tensor& values = twin.tensors.at(name);
     const auto bytes = values.bytes();
-    if (std::ranges::count(bytes, std::byte{0xFF}) == std::ssize(bytes)) {
+    if (std::ranges::count(bytes, poison_byte) == std::ssize(bytes)) {
       return {false, name + " was never written"};
     }
     for (std::int64_t i = 0; i < values.size(); ++i) {
@@ -71,6 +73,17 @@ Finding check_alone(const std::vector<DeclaredBuffer>& outputs, const TwinOutput
     }
   }
   return {true, ""};
+}
+
+Finding own_check(const OwnCheck& check, Values& inputs, Values& outputs) {
+  try {
+    const std::string fault = check(inputs, outputs);
+    return {fault.empty(), fault};
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    return {false, fmt::format("the check threw: {}", error.what())};
+  }
 }
 
 }  // namespace
@@ -89,33 +102,42 @@ const Array& Values::operator[](const std::string& name) {
   if (const auto found = arrays_.find(name); found != arrays_.end()) return found->second;
   const Buffer& buffer = evidence_.spec.buffer(name);
   Tensor values(DType::f64, buffer.shape);
-  if (is_read(buffer.role)) {
-    const Tensor& given = evidence_.inputs.at(name);
+  const bool is_result = twin_ != nullptr && is_written(buffer.role);
+  if (is_result || is_read(buffer.role)) {
+    const Tensor& given = is_result ? twin_->tensors.at(name) : evidence_.inputs.at(name);
     for (std::int64_t i = 0; double& value : values.values<double>()) value = given.get(i++);
   }
   return arrays_.try_emplace(name, name, values).first->second;
 }
 
-Gate reference_gate(LayoutOf layout_of, std::function<void(Values&)> reference) {
-  return {"reference", [layout_of = std::move(layout_of),
-                        reference = std::move(reference)](const Evidence& evidence) {
-            const std::vector<DeclaredBuffer> outputs = written_buffers(layout_of(evidence.spec));
-            Values values(evidence);
-            reference(values);
-            for (const DeclaredBuffer& output : outputs) {
-              if (values.was_used(output.buffer.name)) continue;
-              throw InputError(fmt::format("it does not compute \"{}\"", output.buffer.name));
-            }
-            const auto judge = [&](const Evidence&, const TwinOutputs& twin) {
-              std::vector<Finding> findings;
-              for (const DeclaredBuffer& output : outputs) {
-                const std::string& name = output.buffer.name;
-                findings.push_back(compare(output, twin.tensors.at(name), values[name]));
-              }
-              return combine(findings);
-            };
-            return gate_each_twin("", judge).check(evidence);
-          }};
+Gate reference_gate(const LayoutOf& layout_of, const std::function<void(Values&)>& reference,
+                    const OwnCheck& check) {
+  const auto judge_all = [=](const Evidence& evidence) {
+    const std::vector<DeclaredBuffer> outputs = written_buffers(layout_of(evidence.spec));
+    Values expected(evidence);
+    if (reference) reference(expected);
+    const auto judge = [&](const Evidence&, const TwinOutputs& twin) {
+      Values before(evidence);
+      Values after(evidence, twin);
+      const Finding own = check ? own_check(check, before, after) : Finding{true, ""};
+      std::vector<Finding> findings;
+      for (const DeclaredBuffer& output : outputs) {
+        const std::string& name = output.buffer.name;
+        if (expected.was_used(name)) {
+          findings.push_back(compare(output, twin.tensors.at(name), expected[name]));
+        } else if (own.passed && !after.was_used(name)) {
+          throw InputError(
+              check ? fmt::format("no reference computes \"{}\", and the check does not read it",
+                                  name)
+                    : fmt::format("it does not compute \"{}\"", name));
+        }
+      }
+      findings.push_back(own);
+      return combine(findings);
+    };
+    return gate_each_twin("", judge).check(evidence);
+  };
+  return {reference ? "reference" : "check", judge_all};
 }
 
 Gate consensus_gate(LayoutOf layout_of) {

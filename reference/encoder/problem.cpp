@@ -235,6 +235,7 @@ Problem encoder_problem() {
   problem.gates = {gate_each_twin("lengths", check_lengths),
                    gate_each_twin("batch_invariance", check_invariance),
                    gate_each_twin("reference", check_reference)};
+  problem.has_probes = true;
   return problem;
 }
 

@@ -7,6 +7,9 @@
 
 namespace kernelproof {
 
+/// What outputs and scratch are filled with before a call. It makes every kind of float a NaN.
+inline constexpr std::byte poison_byte{0xFF};
+
 bool is_read(Role role);     ///< input, constant or inout
 bool is_written(Role role);  ///< output or inout
 std::int64_t buffer_bytes(const Buffer& buffer);

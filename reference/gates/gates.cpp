@@ -10,8 +10,6 @@
 namespace kernelproof {
 namespace {
 
-using Results = std::vector<std::vector<GateRecord>>;
-
 // Compares the outputs that both have: a variant may have some of its own.
 std::string disagreement(const TwinOutputs& a, const TwinOutputs& b) {
   for (const auto& [name, tensor] : a.tensors) {
@@ -27,7 +25,7 @@ std::string disagreement(const TwinOutputs& a, const TwinOutputs& b) {
 }
 
 void judge_group(const std::string& gate, const Evidence& evidence,
-                 const std::vector<std::size_t>& group, Results& results) {
+                 const std::vector<std::size_t>& group, GateResults& results) {
   if (group.size() < 2) return;
   std::map<std::size_t, std::size_t> allies;
   std::map<std::size_t, std::string> complaints;
@@ -51,7 +49,7 @@ void judge_group(const std::string& gate, const Evidence& evidence,
 }
 
 void judge_agreement(const std::string& gate, bool by_variant, const Evidence& evidence,
-                     Results& results) {
+                     GateResults& results) {
   std::map<std::string, std::vector<std::size_t>> groups;
   for (std::size_t i = 0; i < evidence.twins.size(); ++i) {
     const TwinOutputs& twin = evidence.twins[i];
@@ -64,8 +62,8 @@ void judge_agreement(const std::string& gate, bool by_variant, const Evidence& e
 
 }  // namespace
 
-Results run_gates(const Problem& problem, const Evidence& evidence) {
-  Results results(evidence.twins.size());
+GateResults run_gates(const Problem& problem, const Evidence& evidence) {
+  GateResults results(evidence.twins.size());
   if (results.empty()) return results;
   for (const Gate& gate : problem.gates) {
     const auto findings = call_user_code(problem, "the gate " + gate.name, [&] {

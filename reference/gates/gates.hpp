@@ -7,11 +7,13 @@
 
 namespace kernelproof {
 
+using GateResults = std::vector<std::vector<GateRecord>>;
+
 /// For each of the evidence's twins: the problem's gates, then `twins_agree` and, if the problem
 /// asks for it, `variants_agree`. Agreement is judged among the twins that are otherwise right, and
 /// blames those outside the largest group with equal bits, or all if there is no largest.
 /// A gate that throws is a mistake in the workload, and gives InputError.
-std::vector<std::vector<GateRecord>> run_gates(const Problem& problem, const Evidence& evidence);
+GateResults run_gates(const Problem& problem, const Evidence& evidence);
 
 /// The first gate that failed, or null.
 const GateRecord* first_failure(const std::vector<GateRecord>& gates);

@@ -27,6 +27,13 @@ bool same_outputs(const TwinOutputs& a, const TwinOutputs& b) {
          });
 }
 
+// The mean square of the error that rounding a value of this size to a 16-bit float gives.
+double rounding_square(DType dtype, double value) {
+  const bool is_half = dtype == DType::f16;
+  const int power = std::max(std::ilogb(value), is_half ? -14 : -126);
+  return std::ldexp(1.0 / 12, 2 * (power - (is_half ? 10 : 7)));
+}
+
 }  // namespace
 
 std::int64_t Case::integer(const std::string& parameter) const {
@@ -63,10 +70,19 @@ Gate gate_each_twin(std::string name,
 ErrorTally::ErrorTally(std::string buffer, Shape shape, Tolerance tolerance)
     : buffer_(std::move(buffer)), shape_(std::move(shape)), tolerance_(tolerance) {}
 
+ErrorTally::ErrorTally(const Buffer& buffer, Tolerance tolerance)
+    : buffer_(buffer.name), shape_(buffer.shape), tolerance_(tolerance), dtype_(buffer.dtype) {}
+
 void ErrorTally::add(std::int64_t index, double value, double expected) {
   ++count_;
-  if (value == expected) return;
   const bool finite = std::isfinite(value) && std::isfinite(expected);
+  if (finite && (dtype_ == DType::f16 || dtype_ == DType::bf16)) {
+    const double rounding = rounding_square(dtype_, expected);
+    squares_ += (value - expected) * (value - expected);
+    rounding_squares_ += rounding;
+    rounding_fourths_ += rounding * rounding;
+  }
+  if (value == expected) return;
   const double error =
       finite ? std::abs(value - expected) : std::numeric_limits<double>::infinity();
   const double allowed =
@@ -84,6 +100,14 @@ Finding ErrorTally::finding() const {
   Finding result = finding_;
   result.passed = misses_ == 0;
   if (!result.passed) result.message += fmt::format(" ({} of {} values are off)", misses_, count_);
+  // An honest kernel rounds a few times. Where few values carry the sum, chance adds as much again.
+  const double ratio = std::sqrt(squares_ / rounding_squares_);
+  const double limit = 3 * (1 + std::sqrt(rounding_fourths_) / rounding_squares_);
+  result.tolerances = {{.name = buffer_,
+                        .allowed = tolerance_,
+                        .whole = count_ == element_count(shape_),
+                        .used = result.tolerance_used,
+                        .past_rounding = ratio > limit ? ratio : 0}};
   return result;
 }
 
@@ -94,6 +118,8 @@ Finding combine(const std::vector<Finding>& findings) {
     result.passed = result.passed && finding.passed;
     result.max_error = std::max(result.max_error, finding.max_error);
     result.tolerance_used = std::max(result.tolerance_used, finding.tolerance_used);
+    result.tolerances.insert(result.tolerances.end(), finding.tolerances.begin(),
+                             finding.tolerances.end());
   }
   return result;
 }

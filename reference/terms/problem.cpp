@@ -210,6 +210,7 @@ Problem terms_problem() {
                    gate_each_twin("reference", check_reference),
                    gate_each_twin("timed_pass", check_timed_pass)};
   problem.variants_agree = true;
+  problem.has_probes = true;
   return problem;
 }
 

@@ -113,6 +113,7 @@ Problem window_problem() {
     return (*reference)(arguments);
   };
   problem.gates = {layer_gate(false, reference), layer_gate(true, reference)};
+  problem.has_probes = true;
   return problem;
 }
 

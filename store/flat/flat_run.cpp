@@ -25,12 +25,32 @@ FlatSample parse_sample(const Json& line) {
   return sample;
 }
 
-std::string folder_name(const Path& folder) {
+Path whole_path(const Path& folder) {
   const Path whole = absolute(folder).lexically_normal();
-  return (whole.has_filename() ? whole : whole.parent_path()).filename();
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
+// A case that is named by itself may still lie in a bundle, whose manifest then covers it.
+std::vector<std::string> changed_flat_files(const Path& folder, FolderKind kind) {
+  std::error_code ignored;
+  Path root = whole_path(folder);
+  const Path side = root.parent_path().filename();
+  if (kind == FolderKind::flat_case && !exists(root / manifest_name, ignored) &&
+      (side == "bench" || side == "trace"))
+    root = root.parent_path().parent_path();
+  std::vector<std::string> files;
+  for (const Path& case_folder : flat_case_folders(folder)) {
+    for (const char* name : {"metadata.jsonl", "samples.jsonl"}) {
+      if (exists(case_folder / name, ignored))
+        files.push_back((whole_path(case_folder) / name).lexically_relative(root));
+    }
+  }
+  return unlike_manifest(root, files);
 }
 
 }  // namespace
+
+std::string flat_case_name(const Path& case_folder) { return whole_path(case_folder).filename(); }
 
 std::vector<FlatSample> read_flat_samples(const Path& case_folder) {
   std::vector<FlatSample> samples;
@@ -103,9 +123,10 @@ StoredRun read_any_run(const Path& folder, const std::string& metric) {
   run.flat = true;
   std::error_code ignored;
   if (exists(folder / manifest_name, ignored)) run.digest = run_digest(folder);
+  run.changed_files = changed_flat_files(folder, kind);
   Settings& settings = run.record.settings = {.rounds = 0, .warmups = 0, .seed = 0, .cache = ""};
   const auto add_case = [&](const Path& case_folder) {
-    const std::string name = folder_name(case_folder);
+    const std::string name = flat_case_name(case_folder);
     const FlatMetadata metadata = read_flat_metadata(case_folder);
     const auto samples = exists(case_folder / "samples.jsonl", ignored)
                              ? read_flat_samples(case_folder)

@@ -20,6 +20,9 @@ struct FlatSample {
   std::map<std::string, double> times_us;
 };
 
+/// The folder's own name, however its path is written.
+std::string flat_case_name(const Path& case_folder);
+
 /// In the order of their rounds. Empty if the file is.
 std::vector<FlatSample> read_flat_samples(const Path& case_folder);
 std::string flat_samples_text(const std::vector<FlatSample>& samples);

@@ -119,6 +119,7 @@ CaseRecord read_case_metric(const Path& path, const std::string& metric) {
   const auto wanted = [&](const std::string& member) {
     const std::vector<std::string> parts = split(member.substr(1), '/');
     if (parts[0] == "samples") return parts.size() < 3 || parts[2] == metric;
+    if (parts[0] == "proof") return member != "/proof/new_input_sha256";
     return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem";
   };
   return with_context(path.string(), [&] {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <map>
 #include "core/system/sha256.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -64,6 +65,18 @@ std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry) {
   return sha256_of_file(path) == lower_case(entry.sha256)
              ? ""
              : "does not match its SHA-256 in the manifest";
+}
+
+std::vector<std::string> unlike_manifest(const Path& folder, std::vector<std::string> files) {
+  std::error_code ignored;
+  if (!exists(folder / manifest_name, ignored)) return {};
+  std::map<Path, ManifestEntry> listed;
+  for (const ManifestEntry& entry : read_manifest(folder))
+    listed[Path(entry.path).lexically_normal()] = entry;
+  std::erase_if(files, [&](const std::string& file) {
+    return listed.contains(file) && manifest_mismatch(folder, listed.at(file)).empty();
+  });
+  return files;
 }
 
 }  // namespace kernelproof

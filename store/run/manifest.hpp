@@ -31,5 +31,8 @@ std::string run_digest(const Path& folder);
 bool stays_inside(const Path& folder, const std::string& path);
 /// What is wrong with the file that `entry` lists; empty if nothing is.
 std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry);
+/// Those of these files that the folder's manifest lacks or contradicts; none if it has no
+/// manifest.
+std::vector<std::string> unlike_manifest(const Path& folder, std::vector<std::string> files);
 
 }  // namespace kernelproof

@@ -111,6 +111,7 @@ void fields(Field&& field, RunRecord& r) {
   field("libraries", r.libraries);
   field("compiler", r.compiler);
   field("compiler_flags", r.compiler_flags);
+  field("library_build", r.library_build, optional_key);
   field("binary_sha256", r.binary_sha256);
   field("commit", r.commit);
   field("dirty", r.dirty);
@@ -148,6 +149,7 @@ void fields(Field&& field, TwinRecord& r) {
   field("batch", r.batch);
   field("own_outputs", r.own_outputs);
   field("warmups", r.warmups, optional_key);
+  field("checked_calls", r.checked_calls, optional_key);
 }
 
 template <class Field>
@@ -166,6 +168,35 @@ void fields(Field&& field, GateRecord& r) {
   field("max_error", r.finding.max_error);
   field("tolerance_used", r.finding.tolerance_used);
   field("report", r.finding.report);
+}
+
+template <class Field>
+void fields(Field&& field, AppliedTolerance& r) {
+  field("absolute", r.allowed.absolute);
+  field("relative", r.allowed.relative);
+  field("follows_data", r.follows_data);
+}
+
+template <class Field>
+void fields(Field&& field, WeakPoint& r) {
+  field("kind", r.kind);
+  field("variant", r.variant);
+  field("reason", r.reason);
+}
+
+template <class Field>
+void fields(Field&& field, FirstSight& r) {
+  field("first_us", r.first_us);
+  field("repeat_us", r.repeat_us);
+}
+
+template <class Field>
+void fields(Field&& field, ProofRecord& r) {
+  field("timed_calls_checked", r.timed_calls_checked);
+  field("tolerances", r.tolerances);
+  field("weak", r.weak);
+  field("first_sight", r.first_sight);
+  field("new_input_sha256", r.new_input_sha256, optional_key);  // Not every reader needs it.
 }
 
 template <class Field>
@@ -195,6 +226,8 @@ void fields(Field&& field, CaseRecord& r) {
   field("culprit", r.culprit, optional_key);
   field("host_tick_ns", r.host_tick_ns, optional_key);
   field("device_tick_ns", r.device_tick_ns, optional_key);
+  field("proof", r.proof, optional_key);
+  field("settings", r.settings, optional_key);
 }
 
 }  // namespace kernelproof

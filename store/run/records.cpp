@@ -34,6 +34,20 @@ std::string twin_name(const std::string& variant, Mode mode) {
   return variant + "_" + mode_name(mode);
 }
 
+bool is_same_model(DeviceInfo one, DeviceInfo other) {
+  for (DeviceInfo* device : {&one, &other}) {
+    device->index = 0;
+    device->simulated = device->software = false;
+    device->details.erase("timer_tick_ns");
+  }
+  return to_json(one) == to_json(other);
+}
+
+Json measuring_settings(Settings settings) {
+  settings.device.clear();
+  return to_json(settings);
+}
+
 template <class Record>
 Json encode(const Record& record) {
   return to_json(record);

@@ -10,6 +10,7 @@
 #include <kernelproof/problem.hpp>
 
 #include "core/text/json.hpp"
+#include "store/run/proof_record.hpp"
 
 namespace kernelproof {
 
@@ -94,6 +95,10 @@ struct DeviceInfo {
   bool software = false;  ///< A GPU's interface, run on the CPU.
 };
 
+/// Whether they differ at most in their numbers on the machine, their marks as simulated or
+/// software, and what is measured anew whenever a device is opened.
+bool is_same_model(DeviceInfo one, DeviceInfo other);
+
 /// All that decides what is measured. `--resume` needs these unchanged.
 struct Settings {
   std::string device = "auto";
@@ -126,10 +131,11 @@ struct RunRecord {
   DeviceInfo device;
   std::string device_reason;
   std::map<std::string, std::string> libraries;
-  std::string compiler;
+  std::string compiler;  ///< The program's, like its flags and its commit; may be "unknown".
   std::string compiler_flags;
+  std::string library_build;  ///< The compiler and the flags of the harness itself.
   std::string binary_sha256;
-  std::string commit;  ///< Empty outside a git checkout.
+  std::string commit;  ///< Empty if it is unknown.
   bool dirty = false;
   Shard shard;
 };
@@ -154,6 +160,7 @@ struct TwinRecord {
   int batch = 0;
   std::vector<Buffer> own_outputs;  ///< Stored beside the problem's outputs.
   int warmups = 0;                  ///< 0 if unknown.
+  int checked_calls = 0;            ///< Its timed single calls whose outputs were checked.
 };
 
 struct GraphRecord {
@@ -208,8 +215,10 @@ struct CaseRecord {
   std::string culprit;      ///< The twin that was running at the fault, if any was.
   double host_tick_ns = 0;  ///< The shortest step of each clock; 0 if unknown.
   double device_tick_ns = 0;
+  ProofRecord proof;
+  std::string settings;  ///< What `measuring_settings` gave, as JSON; may be empty.
 
-  int round_count(const Settings& settings) const { return rounds > 0 ? rounds : settings.rounds; }
+  int round_count(const Settings& of_run) const { return rounds > 0 ? rounds : of_run.rounds; }
   const std::string& name() const { return problem.spec.name; }
   /// Whether the case has such a twin, and it passed.
   bool passes(const std::string& twin) const;
@@ -251,6 +260,9 @@ Item& find_or_add(std::vector<Item>& items, const std::string& name) {
   items.emplace_back().name = name;
   return items.back();
 }
+
+/// The settings that all of a run's cases share, even if they ran as shards on several devices.
+Json measuring_settings(Settings settings);
 
 /// Defined for DeviceInfo, Settings, RunRecord and CaseRecord. `decode` throws InputError.
 template <class Record>

@@ -37,9 +37,9 @@ std::string describe_differences(const Json& one, const Json& other) {
   return fmt::format("{}", fmt::join(differences, "; "));
 }
 
-std::string changed_warning(const StoredRun& run) {
-  return fmt::format("These cases have changed since the manifest was written, so run `verify`: {}",
-                     list_text(run.changed));
+std::string changed_warning(const std::vector<std::string>& files) {
+  return printable(
+      fmt::format("These files do not match the manifest, so run `verify`: {}", list_text(files)));
 }
 
 Path RunFolder::case_path(const std::string& name) const {
@@ -74,14 +74,15 @@ RunRecord RunFolder::read_record() const {
 
 StoredRun RunFolder::read(const std::string& metric) const {
   StoredRun run{read_record(), {}, is_finished() ? run_digest(root_) : ""};
-  std::map<Path, ManifestEntry> listed;
-  if (is_finished()) {
-    for (const ManifestEntry& entry : read_manifest(root_)) listed[root_ / entry.path] = entry;
-  }
-  for (const std::string& name : run.record.planned_cases) {
+  std::vector<std::string> files = {record_name};
+  for (const std::string& name : run.record.planned_cases)
+    files.push_back(case_path(name).lexically_relative(root_));
+  run.changed_files = unlike_manifest(root_, files);
+  for (std::size_t file = 1; const std::string& name : run.record.planned_cases) {
+    const bool is_changed = std::ranges::count(run.changed_files, files[file++]) > 0;
     if (!is_finished() && !has_case(name)) continue;
     const Path path = case_path(name);
-    if (is_finished() && !manifest_mismatch(root_, listed[path]).empty()) {
+    if (is_changed) {
       GuardedRead::of_case(path).wait();
       run.changed.push_back(name);
     }
@@ -90,8 +91,12 @@ StoredRun RunFolder::read(const std::string& metric) const {
   return run;
 }
 
+void RunFolder::write_record(const RunRecord& record) const {
+  write_file(root_ / record_name, encode(record).dump());
+}
+
 void RunFolder::start(const RunRecord& record) const {
-  if (!is_started()) write_file(root_ / record_name, encode(record).dump());
+  if (!is_started()) write_record(record);
   create_folder(root_ / "cases");
   create_folder(root_ / "tensors");
 }

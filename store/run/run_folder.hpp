@@ -18,9 +18,10 @@ inline constexpr const char* record_name = "run.json";
 /// A run, or a review bundle, read back.
 struct StoredRun {
   RunRecord record;
-  std::vector<CaseRecord> cases;     ///< The finished ones, in the planned order.
-  std::string digest;                ///< Empty while the run is unfinished.
-  std::vector<std::string> changed;  ///< The cases whose files no longer match the manifest.
+  std::vector<CaseRecord> cases;           ///< The finished ones, in the planned order.
+  std::string digest;                      ///< Empty while the run is unfinished.
+  std::vector<std::string> changed;        ///< The cases whose files no longer match the manifest.
+  std::vector<std::string> changed_files;  ///< Every such file that was read.
   bool flat = false;  ///< Read from the flat layout, which has no gate results and few settings.
 
   bool all_pass() const;
@@ -28,8 +29,8 @@ struct StoredRun {
 
 /// "rounds 21 against 5; ...", of two objects with the same keys.
 std::string describe_differences(const Json& one, const Json& other);
-/// A sentence on `run.changed`.
-std::string changed_warning(const StoredRun& run);
+/// A sentence on files that no longer match their manifest.
+std::string changed_warning(const std::vector<std::string>& files);
 
 class RunFolder {
  public:
@@ -48,6 +49,7 @@ class RunFolder {
   /// With a metric, the cases hold only what read_case_metric gives.
   StoredRun read(const std::string& metric = "") const;
 
+  void write_record(const RunRecord& record) const;
   void start(const RunRecord& record) const;
   /// Removes what an unfinished case left: temporary files, and tensors without their case file.
   void discard_case(const std::string& name) const;

@@ -48,6 +48,32 @@ TEST_CASE("ratios are paired within each round so that drift cancels") {
   CHECK(verdict({2, 2, 2, 2, 2}, {1, 1, 1, 1, 1}) == Verdict::too_few_rounds);
 }
 
+TEST_CASE("a case far larger than the cache at several times the copy's rate is flagged") {
+  const auto flagged = [](std::int64_t bytes, double time_us) {
+    CaseRecord record = pair_of({1}, {1});
+    record.device.cache_bytes = 1 << 20;
+    record.problem.spec.bytes = bytes;
+    record.samples[1].series.push_back({metric::device_single, {time_us}});
+    record.baselines = {{baseline::copy, {{metric::device_single, {100}}}, {}}};
+    return summarize_case(record, {}).warnings;
+  };
+  CHECK_CONTAINS(flagged(1 << 30, 20).at(0), "v_graph is physically impossible");
+  CHECK(flagged(1 << 30, 50).empty());
+  CHECK(flagged(1 << 20, 20).empty());
+}
+
+TEST_CASE("a batch that takes as long as one call gets a warning") {
+  const auto warnings = [](double per_call_us) {
+    CaseRecord record = pair_of({1}, {1});
+    record.twins[1].batch = 8;
+    record.samples[1].series = {{metric::device_single, {800}},
+                                {metric::event_interval, {per_call_us}}};
+    return summarize_case(record, {}).warnings;
+  };
+  CHECK_CONTAINS(warnings(101).at(0), "its later calls may do no work");
+  CHECK(warnings(400).empty());
+}
+
 TEST_CASE("a tick or two of the clock is no verdict unless the run does not know its clock") {
   const auto judged = [](double stream_us, double tick_ns) {
     CaseRecord record = pair_of(std::vector(21, stream_us), std::vector(21, 0.14));

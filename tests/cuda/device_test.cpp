@@ -70,7 +70,7 @@ TEST_CASE("every CUDA copy baseline copies all bytes and can be timed cold behin
     CHECK(contents(*device, to, pattern.size()) == pattern);
   }
   CaseRecord record;
-  device->annotate(record);
+  device->annotate(record, true);
   CHECK_FALSE(contains(list_text(record.notes), "could not be queued"));
 }
 

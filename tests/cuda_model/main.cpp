@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
   kernelproof::Workload dag = kernelproof::dag_softmax();
   if (std::getenv("KERNELPROOF_MODEL_PLANTED") != nullptr) {
     kernelproof::test::add_planted_variants(rows, dag);
+    return kernelproof::run_main(argc, argv, {rows, dag, kernelproof::test::cuda_shortcuts()});
   }
   return kernelproof::run_main(argc, argv, {rows, dag, kernelproof::window_layers()});
 }

@@ -5,6 +5,7 @@
 #include "kernels/softmax/buffers.hpp"
 #include "kernels/softmax/cuda/variants.hpp"
 #include "tests/cuda_model/planted.hpp"
+#include "tests/support/shortcuts.hpp"
 
 namespace kernelproof::softmax {
 
@@ -86,7 +87,31 @@ void allocate_and_free(CudaStream& /*stream*/, const Rows& /*rows*/) {
   cudaFree(memory);
 }
 
+__global__ void all_orbits(Orbits orbits, int kind) { orbits.all(kind); }
+
+Variant shortcut(const std::string& name, int kind) {
+  return cuda_variant(name, [kind](Setup& setup) -> CudaLaunch {
+    return [kind, orbits = Orbits(setup)](CudaStream& stream) {
+      stream.launch(all_orbits, {1, 1}, orbits, kind);
+    };
+  });
+}
+
+CudaLaunch on_another_stream(Setup& setup) {
+  return [orbits = Orbits(setup)](CudaStream& stream) {
+    const cudaLaunchConfig_t config{1, 1, 0, nullptr, nullptr, 0};
+    cudaLaunchKernelEx(&config, all_orbits, orbits, Orbits::honest);
+    stream.launch(nothing, {1, 1});
+  };
+}
+
 }  // namespace
+
+Workload cuda_shortcuts() {
+  Workload workload = orbits(shortcut);
+  workload.add(cuda_variant("elsewhere", on_another_stream));
+  return workload;
+}
 
 void add_planted_variants(Workload& rows, Workload& dag) {
   static float on_host = 0;

@@ -5,6 +5,7 @@
 
 namespace kernelproof::test {
 
+Workload cuda_shortcuts();
 void add_planted_variants(Workload& rows, Workload& dag);
 
 }  // namespace kernelproof::test

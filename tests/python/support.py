@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -61,3 +62,21 @@ class ProgramTest(unittest.TestCase):
     def measure(self, name, *options):
         self.execute(KERNELPROOF, "run", "--device", "cpu", "--out", self.scratch / name, *options)
         return self.scratch / name
+
+
+class Spoiling(ProgramTest):
+    def verify(self, folder, *options, code=0):
+        return json.loads(
+            self.execute(KERNELPROOF, "verify", folder, "--json", *options, code=code)
+        )
+
+    def copy(self, source):
+        copy = self.scratch / "copy"
+        shutil.rmtree(copy, ignore_errors=True)
+        return shutil.copytree(source, copy)
+
+    def assert_caught(self, folder, part):
+        reseal(folder)
+        found = self.verify(folder, code=1)
+        self.assertFalse(found["ok"])
+        self.assertIn(part, " ".join(f"{p['file']}: {p['message']}" for p in found["problems"]))

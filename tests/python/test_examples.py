@@ -3,11 +3,14 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from support import KERNELPROOF, ROOT, ProgramTest
+from support import BIN, KERNELPROOF, ROOT, ProgramTest
 
 CMAKE = os.environ.get("CMAKE_COMMAND", "cmake")
 
@@ -42,6 +45,33 @@ class Examples(ProgramTest):
             for case in json.loads(self.execute(program, "run", *options))["cases"].values():
                 self.assertTrue(case["variants"])
                 self.assertEqual(case["notes"], [])
+
+    def test_a_run_stores_the_flags_and_the_commit_of_the_program_that_made_it(self):
+        self.execute(CMAKE, "--install", KERNELPROOF.parents[1], "--prefix", self.scratch / "usr")
+        source = shutil.copytree(ROOT / "examples/cpu_kernel", self.scratch / "mine/cpu_kernel")
+        with (source / "CMakeLists.txt").open("a") as project:
+            project.write("target_compile_options(cpu_kernel PRIVATE -O1 -fno-tree-vectorize)\n")
+        git = ("git", "-C", source.parent, "-c", "user.name=test", "-c", "user.email=")
+        self.execute(*git, "init")
+        self.execute(*git, "commit", "--allow-empty", "-m", "Around the sources")
+
+        def record(program, *options):
+            out = Path(tempfile.mkdtemp(dir=self.scratch))
+            self.execute(program, "run", "--device", "cpu", "--rounds", "1", "--out", out, *options)
+            return json.loads((out / "run.json").read_text())
+
+        untracked = record(self.build(source))
+        self.assertEqual(untracked["commit"], "")
+        self.assertIn("-O1 -fno-tree-vectorize", untracked["compiler_flags"])
+        self.assertNotIn("-ffp-contract", untracked["compiler_flags"])
+        self.assertIn("-ffp-contract", untracked["library_build"])
+        self.execute(*git, "add", ".")
+        self.execute(*git, "commit", "-m", "The sources")
+        program, commit = self.build(source), self.execute(*git, "rev-parse", "HEAD").strip()
+        self.execute(*git, "commit", "--allow-empty", "-m", "After the build")
+        self.assertEqual(record(program)["commit"], commit)
+        unstamped = record(BIN / "kernelproof-declared", "--variant", "right")
+        self.assertEqual(unstamped["compiler_flags"], "unknown")
 
     def test_the_plot_script_draws_a_run(self):
         run = self.measure("run", "--case", "row-1x8")

@@ -6,7 +6,7 @@ import shutil
 
 import h5py
 import numpy as np
-from support import BIN, KERNELPROOF, ROOT, ProgramTest, edit_json, reseal
+from support import BIN, KERNELPROOF, ROOT, Spoiling, edit_json, reseal
 
 CASE = "dag-2-balanced"
 OPTIONS = ("--case", CASE, "--case", "row-3x40", "--rounds", "6", "--batch", "2")
@@ -23,24 +23,6 @@ def flip_lowest_bit(value):
 def replace(file, name, values):
     del file[name]
     file[name] = values
-
-
-class Spoiling(ProgramTest):
-    def verify(self, folder, *options, code=0):
-        return json.loads(
-            self.execute(KERNELPROOF, "verify", folder, "--json", *options, code=code)
-        )
-
-    def copy(self, source):
-        copy = self.scratch / "copy"
-        shutil.rmtree(copy, ignore_errors=True)
-        return shutil.copytree(source, copy)
-
-    def assert_caught(self, folder, part):
-        reseal(folder)
-        found = self.verify(folder, code=1)
-        self.assertFalse(found["ok"])
-        self.assertIn(part, " ".join(f"{p['file']}: {p['message']}" for p in found["problems"]))
 
 
 class Run(Spoiling):

@@ -6,6 +6,8 @@
 
 #include "faulty.comp.h"
 #include "kernels/window/vulkan/variants.hpp"
+#include "shortcuts.comp.h"
+#include "tests/support/shortcuts.hpp"
 
 using namespace kernelproof;
 
@@ -59,6 +61,17 @@ Workload faulty_layers() {
   return workload;
 }
 
+Variant shortcut(const std::string& name, int kind) {
+  return vulkan_variant(name, [kind](Setup& setup) -> VulkanLaunch {
+    return [kind, at = test::Orbits(setup)](VulkanStream& stream) {
+      stream.dispatch({shortcuts_comp}, {static_cast<std::uint32_t>(at.elements + 63) / 64},
+                      {at.x, at.y, at.calls, at.keys, at.values}, std::array{kind, at.elements});
+    };
+  });
+}
+
 }  // namespace
 
-int main(int argc, char** argv) { return run_main(argc, argv, {doubling(), faulty_layers()}); }
+int main(int argc, char** argv) {
+  return run_main(argc, argv, {doubling(), faulty_layers(), test::orbits(shortcut)});
+}

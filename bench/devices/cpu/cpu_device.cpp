@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::int64_t unknown_cache_bytes = std::int64_t{64} << 20;
 constexpr std::size_t large_allocation_bytes = std::size_t{64} << 20;
+constexpr std::size_t least_shared_bytes = std::size_t{128} << 10;
 constexpr std::int64_t max_sweep_bytes = std::int64_t{1} << 30;
 
 DeviceInfo describe(const CpuTopology& topology, int threads) {
@@ -113,8 +114,7 @@ class CpuDevice final : public Device {
   // Reading twice the cache's size displaces memory that a variant allocated by itself. A cache's
   // policy may still keep some lines, so the device's buffers are flushed by address too.
   void evict_cache() override {
-    const std::int64_t cache = info_.cache_bytes > 0 ? info_.cache_bytes : unknown_cache_bytes;
-    const std::size_t bytes = std::min(2 * cache, max_sweep_bytes);
+    const std::size_t bytes = std::min(2 * known_cache_bytes(), max_sweep_bytes);
     if (!sweep_) sweep_ = allocate(bytes);
     for_shares({sweep_.get(), bytes}, &read_cache_lines);
     for (const auto& [start, size] : allocations_) {
@@ -123,6 +123,43 @@ class CpuDevice final : public Device {
         if (!flush_cache_lines(share)) unflushed_ = true;
       });
     }
+  }
+
+  // A predictor learns the branches that a small input takes, which makes its repeat faster.
+  void evict_history() override {
+    const CpuNode node{info_.threads, [](const Worker&) { unlearn_branches(); }};
+    pool_.run({&node, 1});
+    evict_cache();
+  }
+
+  // The first way suits a kernel whose workers each write their share. The second suits one with a
+  // single worker or, where the output is large, one that writes past the cache.
+  int fill_ways() const override { return 2; }
+  void fill_all(std::span<const Extent> extents, std::byte value, int way) override {
+    for (const Extent& extent : extents) {
+      const bool is_large = std::cmp_greater(4 * extent.bytes, known_cache_bytes());
+      if (way == 1 && !is_large) {
+        fill(extent.start, value, extent.bytes);
+        continue;
+      }
+      for_shares({extent.start, extent.bytes}, [=, this](auto share) {
+        way == 1 ? fill_past_cache(share, value) : fill(share.data(), value, share.size());
+      });
+    }
+  }
+
+  Checksums checksums(std::span<const Extent> extents) override {
+    Checksums sums;
+    for (const Extent& extent : extents) {
+      std::atomic<std::uint64_t> sum = 0;
+      const auto add = [&](std::span<std::byte> share) {
+        sum += checksum(share, share.data() - extent.start);
+      };
+      const std::span whole(extent.start, extent.bytes);
+      extent.bytes < least_shared_bytes ? add(whole) : for_shares(whole, add);
+      sums.push_back(sum);
+    }
+    return sums;
   }
 
   void enqueue(const Launch& launch) override { launch(queue_); }
@@ -205,7 +242,7 @@ class CpuDevice final : public Device {
     return candidates;
   }
 
-  void annotate(CaseRecord& record) override {
+  void annotate(CaseRecord& record, bool cold) override {
     if (!pool_.pinned()) record.notes.emplace_back("the system did not let workers be pinned");
     if (info_.threads > info_.sms) {
       record.notes.push_back(
@@ -213,7 +250,7 @@ class CpuDevice final : public Device {
                       "system's scheduler",
                       info_.threads, info_.sms));
     }
-    if (unflushed_ && (info_.cache_bytes == 0 || 2 * info_.cache_bytes > max_sweep_bytes)) {
+    if (cold && unflushed_ && (info_.cache_bytes == 0 || 2 * info_.cache_bytes > max_sweep_bytes)) {
       record.notes.emplace_back(
           "the cache may not have been cold: it is of unknown or very large "
           "size, and this CPU cannot flush it");
@@ -221,6 +258,10 @@ class CpuDevice final : public Device {
   }
 
  private:
+  std::int64_t known_cache_bytes() const {
+    return info_.cache_bytes > 0 ? info_.cache_bytes : unknown_cache_bytes;
+  }
+
   void for_shares(std::span<std::byte> memory,
                   const std::function<void(std::span<std::byte>)>& function) {
     const CpuNode node{info_.threads, [&](const Worker& worker) {

@@ -2,6 +2,13 @@
 
 #include <sys/mman.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include <kernelproof/random.hpp>
+
 #include "bench/devices/cpu/barrier.hpp"
 #include "core/system/files.hpp"
 #include "core/text/text.hpp"
@@ -31,6 +38,20 @@ DeviceMemory map_memory(std::size_t bytes) {
   }
   throw ResourceError(
       fmt::format("cannot allocate {}: {}", bytes_text(bytes), system_error_text()));
+}
+
+std::uint64_t checksum(std::span<const std::byte> memory, std::uint64_t seed) {
+  const std::size_t front = memory.size() - std::min<std::size_t>(memory.size(), 128);
+  seed = XXH3_64bits_withSeed(memory.data() + front, memory.size() - front, seed);
+  return XXH3_64bits_withSeed(memory.data(), front, seed);
+}
+
+void unlearn_branches() {
+  thread_local Random random(0);
+  std::vector<std::uint64_t> values(1 << 15);
+  for (std::uint64_t& value : values) value = random.next();
+  std::ranges::sort(values);
+  [[maybe_unused]] const volatile std::uint64_t least = values[0];
 }
 
 void read_cache_lines(std::span<const std::byte> memory) {

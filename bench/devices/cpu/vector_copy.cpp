@@ -1,4 +1,4 @@
-// The candidates for the copy baseline. Highway compiles this file once per instruction set.
+// Copies and fills by vectors. Highway compiles this file once per instruction set.
 #include <cstring>
 
 #include "bench/devices/cpu/memory.hpp"
@@ -34,6 +34,16 @@ void vector_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
   if constexpr (PastCache) hwy::FlushStream();
 }
 
+void streaming_fill(std::byte* to, std::byte value, std::size_t bytes) {
+  const hn::CappedTag<std::uint32_t, 16> d;
+  const auto words = hn::Set(d, 0x01010101U * static_cast<std::uint32_t>(value));
+  const std::size_t whole = bytes - bytes % 64;
+  for (std::size_t at = 0; at < whole; at += 4 * hn::Lanes(d))
+    hn::Stream(words, d, reinterpret_cast<std::uint32_t*>(to + at));
+  std::memset(to + whole, static_cast<int>(value), bytes - whole);
+  hwy::FlushStream();
+}
+
 std::vector<CopyFunction> vector_copies() { return {&vector_copy<false>, &vector_copy<true>}; }
 std::string target_name() { return hwy::TargetName(HWY_TARGET); }
 
@@ -44,7 +54,12 @@ HWY_AFTER_NAMESPACE();
 namespace kernelproof {
 
 HWY_EXPORT(vector_copies);
+HWY_EXPORT(streaming_fill);
 HWY_EXPORT(target_name);
+
+void fill_past_cache(std::span<std::byte> memory, std::byte value) {
+  HWY_DYNAMIC_DISPATCH(streaming_fill)(memory.data(), value, memory.size());
+}
 
 std::vector<CopyFunction> copy_functions() {
   std::vector<CopyFunction> functions = HWY_DYNAMIC_DISPATCH(vector_copies)();

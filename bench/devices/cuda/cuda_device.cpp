@@ -29,6 +29,9 @@ class CudaDevice final : public Device {
     } catch (const Unavailable& error) {
       without_nvml_ = error.what();
     }
+    // Allocating, and loading a kernel, wait for every stream. A checksum must not.
+    const DeviceMemory word = allocate(4);
+    CudaDevice::checksums(std::array{Extent{word.get(), 4}});
   }
 
   const DeviceInfo& info() const override { return info_; }
@@ -62,10 +65,31 @@ class CudaDevice final : public Device {
     transfer(to, from, bytes, cudaMemcpyDeviceToDevice);
   }
   void fill(std::byte* to, std::byte value, std::size_t bytes) override {
+    fill_all(std::array{Extent{to, bytes}}, value, 0);
+  }
+  void fill_all(std::span<const Extent> extents, std::byte value, int /*way*/) override {
     wait_for_all_streams();
-    KERNELPROOF_CUDA(cudaMemsetAsync, to, static_cast<int>(value), bytes, stream_);
+    for (const Extent& extent : extents)
+      KERNELPROOF_CUDA(cudaMemsetAsync, extent.start, static_cast<int>(value), extent.bytes,
+                       stream_);
     synchronize();
   }
+
+  Checksums checksums(std::span<const Extent> extents) override {
+    if (extents.empty()) return {};
+    std::vector<std::uint32_t> sums(extents.size());
+    const auto bytes = std::as_writable_bytes(std::span(sums));
+    if (sums_bytes_ < bytes.size()) {
+      sums_ = allocate(2 * bytes.size() + 4096);
+      sums_bytes_ = 2 * bytes.size() + 4096;
+    }
+    KERNELPROOF_CUDA(cudaMemsetAsync, sums_.get(), 0, bytes.size(), stream_);
+    for (auto* sum = reinterpret_cast<std::uint32_t*>(sums_.get()); const Extent& extent : extents)
+      cuda::launch_checksum(stream_, extent.start, (extent.bytes + 3) / 4, sum++);
+    download(bytes, sums_.get());
+    return {sums.begin(), sums.end()};
+  }
+  void wait_for_stray_work() override { wait_for_all_streams(); }
 
   // Writing twice the cache's size displaces everything. Reading as much again then displaces those
   // dirty lines, whose write-back would otherwise fall into the timed call.
@@ -125,7 +149,7 @@ class CudaDevice final : public Device {
   void pop_range() override { nvtxRangePop(); }
 #endif
 
-  void annotate(CaseRecord& record) override {
+  void annotate(CaseRecord& record, bool /*cold*/) override {
     if (!cupti_version_.empty()) record.libraries["cupti"] = cupti_version_;
     if (!nvml_) record.notes.push_back("no clocks or throttle reasons: " + without_nvml_);
     if (stream_.hold_failed()) {
@@ -149,6 +173,8 @@ class CudaDevice final : public Device {
   DeviceInfo info_;
   cuda::WorkStream stream_;
   DeviceMemory sweep_;
+  DeviceMemory sums_;
+  std::size_t sums_bytes_ = 0;
   std::optional<cuda::Nvml> nvml_;
   std::string without_nvml_;
   std::string cupti_version_;

@@ -61,6 +61,26 @@ __global__ void __launch_bounds__(threads) sweep(uint4* zeros, std::size_t words
   if (seen != 0) zeros[word_index(0)].x = seen;
 }
 
+// A block owns a stretch of words. Each is mixed with its place, one to one, so the order of the
+// sum does not matter.
+constexpr int summed_per_thread = 64;
+__global__ void __launch_bounds__(threads)
+    sum_words(const std::uint32_t* words, std::size_t count, std::uint32_t* sum) {
+  const std::size_t first = std::size_t{blockIdx.x} * summed_per_thread * threads;
+  const std::size_t end =
+      first + summed_per_thread * threads < count ? first + summed_per_thread * threads : count;
+  std::uint32_t own = 0;
+#pragma unroll 8
+  for (std::size_t i = first + threadIdx.x; i < end; i += blockDim.x) {
+    std::uint32_t mixed = words[i] + static_cast<std::uint32_t>(i) * 0x9E3779B9U;
+    mixed = (mixed ^ (mixed >> 16)) * 0x85EBCA6BU;
+    mixed = (mixed ^ (mixed >> 13)) * 0xC2B2AE35U;
+    own += mixed ^ (mixed >> 16);
+  }
+  for (int lanes = 16; lanes > 0; lanes /= 2) own += __shfl_xor_sync(~0U, own, lanes);
+  if (threadIdx.x % 32 == 0) atomicAdd(sum, own);
+}
+
 Grid grid_for(std::size_t bytes) {
   constexpr std::size_t block_bytes = sizeof(uint4) * words_per_thread * threads;
   return {(bytes + block_bytes - 1) / block_bytes, threads};
@@ -88,6 +108,13 @@ void launch_copy(CudaStream& stream, std::byte* to, const std::byte* from, std::
 
 void launch_sweep(CudaStream& stream, std::byte* zeros, std::size_t bytes) {
   stream.launch(sweep, grid_for(bytes), reinterpret_cast<uint4*>(zeros), bytes / sizeof(uint4));
+}
+
+void launch_checksum(CudaStream& stream, const std::byte* start, std::size_t words,
+                     std::uint32_t* sum) {
+  constexpr std::size_t block_words = summed_per_thread * threads;
+  stream.launch(sum_words, {(words + block_words - 1) / block_words, words < 2048 ? 32 : threads},
+                reinterpret_cast<const std::uint32_t*>(start), words, sum);
 }
 
 }  // namespace kernelproof::cuda

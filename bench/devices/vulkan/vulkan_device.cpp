@@ -9,6 +9,7 @@
 #include "bench/devices/vulkan/pipelines.hpp"
 #include "bench/devices/vulkan/queue.hpp"
 #include "bench/devices/vulkan/timestamps.hpp"
+#include "checksum.comp.h"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 
@@ -19,6 +20,9 @@ namespace {
 constexpr std::size_t staging_bytes = std::size_t{16} << 20;
 // Vulkan does not tell the size of a cache. This is twice the largest of today's GPUs.
 constexpr std::size_t sweep_bytes = std::size_t{256} << 20;
+
+constexpr std::size_t bound_words = std::size_t{16} << 20;  // Every device can bind this many.
+constexpr std::size_t summed_per_group = 8192;
 
 struct Parts {
   explicit Parts(int index) : context(index) {}
@@ -145,6 +149,33 @@ class VulkanDevice final : public Device {
     copy(sweep_.get(), sweep_.get() + sweep_bytes, sweep_bytes);
   }
 
+  Checksums checksums(std::span<const Extent> extents) override {
+    if (extents.empty()) return {};
+    std::vector<std::uint32_t> sums(extents.size());
+    const auto bytes = std::as_writable_bytes(std::span(sums));
+    if (sums_bytes_ < bytes.size()) {
+      sums_ = allocate(bytes.size());
+      sums_bytes_ = bytes.size();
+    }
+    parts_.queue.run([&](VkCommandBuffer commands) {
+      Recorder recorder(parts_, commands);
+      recorder.fill(sums_.get(), 0, sums.size());
+      for (std::size_t slot = 0; slot < extents.size(); ++slot) {
+        const std::size_t words = (extents[slot].bytes + 3) / 4;
+        for (std::size_t at = 0; at < words; at += bound_words) {
+          const std::size_t count = std::min(bound_words, words - at);
+          const auto word = [](std::size_t value) { return static_cast<std::uint32_t>(value); };
+          recorder.dispatch({checksum_comp},
+                            {word((count + summed_per_group - 1) / summed_per_group)},
+                            {{extents[slot].start + 4 * at, 4 * count}, {sums_.get(), sums_bytes_}},
+                            std::array{word(count), word(at), word(slot)});
+        }
+      }
+    });
+    download(bytes, sums_.get());
+    return {sums.begin(), sums.end()};
+  }
+
   void enqueue(const Launch& launch) override {
     parts_.queue.run([&](VkCommandBuffer commands) {
       Recorder recorder(parts_, commands);
@@ -185,10 +216,10 @@ class VulkanDevice final : public Device {
     unwrap_task_times(tasks, parts_.context.adapter.limits.timestampPeriod);
   }
 
-  void annotate(CaseRecord& record) override {
+  void annotate(CaseRecord& record, bool cold) override {
     if (parts_.context.vk.validates())
       record.notes.emplace_back("the validation layer was on, which slows every call");
-    if (!sweep_) return;
+    if (!cold) return;
     record.notes.push_back(fmt::format(
         "Vulkan does not tell the cache's size, so it is cold only if copying {} displaces it",
         bytes_text(sweep_bytes)));
@@ -211,6 +242,8 @@ class VulkanDevice final : public Device {
   Parts parts_;
   Allocation staging_;
   DeviceMemory sweep_;
+  DeviceMemory sums_;
+  std::size_t sums_bytes_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,122 @@
+#include "analysis/summary/proof.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+std::int64_t checked_calls(const CaseRecord& record) {
+  std::int64_t calls = 0;
+  for (const TwinRecord& twin : record.twins)
+    calls += twin.status == Status::pass ? twin.checked_calls : 0;
+  return calls;
+}
+
+std::string cases_text(const std::vector<std::string>& names) {
+  return names.size() > 3 ? count_of(std::ssize(names), "case") : list_text(names);
+}
+
+}  // namespace
+
+std::vector<WeakPoint> weak_points(const CaseRecord& record) {
+  ProofRecord all;
+  if (!record.problem.has_reference) {
+    all.add_weak(
+        weak_point(Weakness::no_reference, "", "",
+                   "no reference was used, so the variants were only held against each other"));
+  }
+  for (const WeakPoint& point : record.proof.weak) all.add_weak(point);
+  for (const FirstSight& sight : record.proof.first_sight) {
+    if (!record.passes(sight.name) || !(sight.ratio() >= FirstSight::weak_ratio)) continue;
+    const std::string& variant = find_named(record.twins, sight.name)->variant;
+    all.add_weak(weak_point(
+        Weakness::may_remember, variant, "",
+        fmt::format(
+            "{} may remember its results: a new input takes {:.1f} times as long as its repeat",
+            variant, sight.ratio())));
+  }
+  std::erase_if(all.weak, [&](const WeakPoint& point) {
+    return std::ranges::none_of(record.twins, [&](const TwinRecord& twin) {
+      return twin.status == Status::pass && point.concerns(twin.variant);
+    });
+  });
+  return all.weak;
+}
+
+std::vector<std::string> weak_reasons(const CaseRecord& record) {
+  std::vector<std::string> reasons;
+  for (const WeakPoint& point : weak_points(record)) reasons.push_back(point.reason);
+  return reasons;
+}
+
+std::string weak_sentence(const CaseRecord& record) {
+  const std::vector<std::string> reasons = weak_reasons(record);
+  return reasons.empty() ? "" : fmt::format("Weak proof: {}.", fmt::join(reasons, "; "));
+}
+
+bool has_weak_proof(const StoredRun& run) {
+  return std::ranges::any_of(run.cases, [](auto& record) { return !weak_points(record).empty(); });
+}
+
+Json proof_json(const CaseRecord& record) {
+  Json::Object tolerances;
+  for (const AppliedTolerance& each : record.proof.tolerances) {
+    tolerances.emplace_back(each.name, Json::Object{{"absolute", each.allowed.absolute},
+                                                    {"relative", each.allowed.relative}});
+  }
+  return Json::Object{{"timed_calls_checked", checked_calls(record)},
+                      {"tolerances", std::move(tolerances)},
+                      {"weak", to_json(weak_reasons(record))}};
+}
+
+void ProofTally::add(const CaseSummary& summary) {
+  const CaseRecord& record = *summary.record;
+  if (summary.twins.empty()) return;
+  (record.problem.has_reference ? held_to_reference_ : held_to_each_other_) +=
+      std::ssize(summary.twins);
+  for (const TimingSummary& twin : summary.twins)
+    traced_ += find_named(record.gates_of(twin.name, 0), "trace") != nullptr ? 1 : 0;
+  checked_calls_ += checked_calls(record);
+  if (!record.proof.timed_calls_checked) unchecked_.push_back(record.name());
+  if (!weak_points(record).empty()) weak_.push_back(record.name());
+  if (!summary.impossible.empty()) impossible_.push_back(record.name());
+}
+
+void ProofTally::add(const StoredRun& run) {
+  for (const CaseRecord& record : run.cases)
+    run.flat ? add_ungated() : add(summarize_case(record, run.record.settings));
+}
+
+ProofStatement ProofTally::statement() const {
+  ProofStatement said;
+  const auto say = [](std::vector<std::string>& list, bool applies, std::string phrase) {
+    if (applies) list.push_back(std::move(phrase));
+  };
+  say(said.proved, held_to_reference_ > 0,
+      fmt::format("right outputs from {}", count_of(held_to_reference_, "twin")));
+  say(said.proved, held_to_each_other_ > 0,
+      fmt::format("agreement among {} without a reference", count_of(held_to_each_other_, "twin")));
+  say(said.proved, checked_calls_ > 0,
+      fmt::format("the results of {}", count_of(checked_calls_, "timed single call")));
+  say(said.proved, traced_ > 0, fmt::format("the task order of {}", count_of(traced_, "twin")));
+  say(said.proved, said.proved.empty(), "nothing");
+
+  say(said.not_proved, !weak_.empty(),
+      fmt::format("that the kernels of {} did their work, since the proof is weak",
+                  cases_text(weak_)));
+  say(said.not_proved, !impossible_.empty(),
+      fmt::format("the times of {}, which are too fast to be possible", cases_text(impossible_)));
+  say(said.not_proved, !unchecked_.empty(),
+      "that the timed calls were right: the version that made this run did not check them");
+  say(said.not_proved, ungated_cases_ > 0,
+      "that the timed calls were right: the flat layout has no record of that");
+  say(said.not_proved, checked_calls_ > 0,
+      "the calls inside a batch, which is checked only at its end");
+  return said;
+}
+
+}  // namespace kernelproof

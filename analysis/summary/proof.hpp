@@ -1,0 +1,47 @@
+// What a run's records prove, and what they do not, for the terminal and the report alike.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/summary/summary.hpp"
+
+namespace kernelproof {
+
+/// Those that bear on a twin which passed, and so on a time that is shown.
+std::vector<WeakPoint> weak_points(const CaseRecord& record);
+std::vector<std::string> weak_reasons(const CaseRecord& record);
+/// "Weak proof: zeros would pass for y; ...", or empty.
+std::string weak_sentence(const CaseRecord& record);
+bool has_weak_proof(const StoredRun& run);
+
+/// `proof` in summary.json.
+Json proof_json(const CaseRecord& record);
+
+/// Phrases without full stops.
+struct ProofStatement {
+  std::vector<std::string> proved;
+  std::vector<std::string> not_proved;
+};
+
+/// Gathers the statement a case at a time.
+class ProofTally {
+ public:
+  void add(const CaseSummary& summary);
+  /// For a case in the flat layout.
+  void add_ungated() { ++ungated_cases_; }
+  void add(const StoredRun& run);
+  ProofStatement statement() const;
+
+ private:
+  std::int64_t held_to_reference_ = 0;  // These three count twins.
+  std::int64_t held_to_each_other_ = 0;
+  std::int64_t traced_ = 0;
+  std::int64_t checked_calls_ = 0;
+  std::int64_t ungated_cases_ = 0;
+  std::vector<std::string> unchecked_;  // These three name cases.
+  std::vector<std::string> weak_;
+  std::vector<std::string> impossible_;
+};
+
+}  // namespace kernelproof

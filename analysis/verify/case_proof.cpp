@@ -1,0 +1,87 @@
+// Whether a case's record claims no stronger a proof than it has.
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/verify/audit.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+std::string unproved_part(const CaseRecord& record, const TwinRecord& twin, int rounds) {
+  // A round has two single calls, and perhaps one for the steps, a batch of one and a profiled one.
+  if (twin.checked_calls < 2 * std::int64_t{rounds} ||
+      twin.checked_calls > 5 * std::int64_t{rounds}) {
+    return fmt::format("{} checked calls do not fit {}", twin.checked_calls,
+                       count_of(rounds, "round"));
+  }
+  if (!record.proof.new_input_sha256.contains(twin.name + " 0") &&
+      std::ranges::count(record.proof.weak, Weakness::no_new_inputs, &WeakPoint::kind) == 0) {
+    return "it was tried on no new input";
+  }
+  const FirstSight* sight = find_named(record.proof.first_sight, twin.name);
+  if (sight != nullptr && sight->ratio() >= FirstSight::failing_ratio)
+    return "its times on new inputs show that it remembers its results";
+  return "";
+}
+
+bool same_tolerance(const AppliedTolerance& stored, const AppliedTolerance& own) {
+  const auto near = [](double a, double b) {
+    return a == b || std::abs(a - b) <= 1e-6 * std::abs(b);
+  };
+  return stored.follows_data == own.follows_data &&
+         near(stored.allowed.absolute, own.allowed.absolute) &&
+         near(stored.allowed.relative, own.allowed.relative);
+}
+
+}  // namespace
+
+void audit_case_proof(Audit& audit, const CaseRecord& record, const Settings& settings) {
+  if (record.status == Status::error) return;
+  const std::string file = case_file_name(record.name());
+  const bool checked = record.proof.timed_calls_checked;
+  for (const std::string& reason : weak_reasons(record)) audit.weak(record, reason);
+  if (!checked && (record.host_tick_ns > 0 || !record.settings.empty()))
+    return audit.problem(file, "its record of the proof is missing");
+  if (!checked)
+    audit.warn("its timed calls were not checked, since an earlier version made this run");
+  for (const TwinRecord& twin : record.twins) {
+    if (twin.status != Status::pass) continue;
+    const std::string part = checked ? unproved_part(record, twin, record.round_count(settings))
+                             : twin.checked_calls != 0
+                                 ? "its checked calls have no record of a proof"
+                                 : "";
+    if (!part.empty()) audit.problem(file, fmt::format("{} passes, but {}", twin.name, part));
+  }
+}
+
+void audit_strength(Audit& audit, const CaseRecord& record, const ProofRecord& recomputed) {
+  if (!record.proof.timed_calls_checked) {
+    CaseRecord tested = record;
+    tested.proof = recomputed;
+    for (const std::string& reason : weak_reasons(tested)) audit.weak(record, reason);
+    return;
+  }
+  const std::string file = case_file_name(record.name());
+  for (const AppliedTolerance& own : recomputed.tolerances) {
+    const AppliedTolerance* stored = find_named(record.proof.tolerances, own.name);
+    if (stored != nullptr && same_tolerance(*stored, own)) continue;
+    audit.problem(
+        file,
+        fmt::format(
+            "the tolerance of {} on record is not this program's: absolute {:g}, relative {:g}",
+            own.name, own.allowed.absolute, own.allowed.relative));
+  }
+  for (const AppliedTolerance& stored : record.proof.tolerances) {
+    if (find_named(recomputed.tolerances, stored.name) == nullptr)
+      audit.problem(
+          file, fmt::format("no gate applies the tolerance of {} that is on record", stored.name));
+  }
+  for (const WeakPoint& point : recomputed.weak) {
+    const WeakPoint* stored = find_named(record.proof.weak, point.name);
+    if (stored == nullptr || stored->kind != point.kind || stored->variant != point.variant)
+      audit.problem(file, "the record leaves out that its proof is weak: " + point.reason);
+  }
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,37 @@
+# Run at build time by provenance.cmake: writes the source that driver/provenance.cpp reads.
+cmake_minimum_required(VERSION 3.25)
+
+# Warnings do not change the code, and a path would say something of the builder's machine.
+string(REPLACE "," ";" languages ${languages})
+set(all_flags "")
+foreach(language ${languages})
+  file(READ ${folder}/flags-${config}-${language}.txt text)
+  string(REGEX MATCHALL "[^ \t\n;]+" flags "${text}")
+  list(FILTER flags EXCLUDE REGEX "/|^(-Xcompiler=)?-W|^-(I|include|isystem)$")
+  list(JOIN flags " " flags)
+  if(language STREQUAL "CUDA")
+    set(flags "| CUDA: ${flags}")
+  endif()
+  string(STRIP "${all_flags} ${flags}" all_flags)
+endforeach()
+
+# A repository that merely surrounds the sources says nothing about them.
+set(git git --no-optional-locks -C ${source_folder})
+execute_process(COMMAND ${git} ls-files --error-unmatch CMakeLists.txt RESULT_VARIABLE untracked
+                OUTPUT_QUIET ERROR_QUIET)
+set(commit "")
+set(dirty "")
+if(NOT untracked)
+  execute_process(COMMAND ${git} rev-parse --quiet --verify HEAD OUTPUT_VARIABLE commit
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  execute_process(COMMAND ${git} status --porcelain --untracked-files=no OUTPUT_VARIABLE changes)
+  if(commit AND changes)
+    set(dirty dirty)
+  endif()
+endif()
+
+file(CONFIGURE OUTPUT ${folder}/stamp.cpp @ONLY CONTENT [[
+extern "C" const char* const kernelproof_program_build[4];
+const char* const kernelproof_program_build[4] = {
+    "@compilers@", R"flags(@all_flags@)flags", "@commit@", "@dirty@"};
+]])

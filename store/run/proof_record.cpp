@@ -1,0 +1,29 @@
+#include "store/run/proof_record.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text/fields.hpp"
+
+namespace kernelproof {
+
+WeakPoint weak_point(Weakness kind, const std::string& variant, const std::string& buffer,
+                     const std::string& reason) {
+  std::string name = to_json(kind).text();
+  for (const std::string& part : {variant, buffer}) name += part.empty() ? "" : " " + part;
+  return {name, kind, variant, reason};
+}
+
+double FirstSight::ratio() const {
+  if (first_us.size() < inputs || repeat_us.size() != first_us.size()) return 0;
+  double least = INFINITY;
+  for (std::size_t i = 0; i < first_us.size(); ++i)
+    least = std::min(least, first_us[i] / repeat_us[i]);
+  return least;
+}
+
+void ProofRecord::add_weak(const WeakPoint& point) {
+  if (std::ranges::count(weak, point.name, &WeakPoint::name) == 0) weak.push_back(point);
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,70 @@
+// How strong a case's proof is. docs/proof.md explains each part.
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <kernelproof/problem.hpp>
+
+namespace kernelproof {
+
+enum class Weakness {
+  no_reference,
+  zeros_pass,
+  untouched_passes,
+  input_passes,
+  stale_passes,
+  past_rounding,
+  may_remember,     ///< A new input is slower the first time than the second.
+  unlike_new,       ///< The timed input is far faster than any new one.
+  no_new_inputs,    ///< So nothing shows that the kernels do not remember.
+  written_by_probe  ///< An output of the problem, which no timed call writes.
+};
+constexpr auto enum_names(Weakness /*any*/) {
+  return std::array{"no_reference",  "zeros_pass",      "untouched_passes", "input_passes",
+                    "stale_passes",  "past_rounding",   "may_remember",     "unlike_new",
+                    "no_new_inputs", "written_by_probe"};
+}
+
+struct WeakPoint {
+  std::string name;  ///< Its kind, variant and buffer, with spaces between them.
+  Weakness kind = Weakness::no_reference;
+  std::string variant;  ///< Empty if it concerns them all.
+  std::string reason;
+
+  bool concerns(const std::string& of_variant) const {
+    return variant.empty() || variant == of_variant;
+  }
+};
+WeakPoint weak_point(Weakness kind, const std::string& variant, const std::string& buffer,
+                     const std::string& reason);
+
+/// A twin's device times on new inputs, with the caches evicted: each one's first call and its
+/// repeat. Only a twin whose first new input was slow has these.
+struct FirstSight {
+  static constexpr std::size_t inputs = 5;
+  static constexpr double weak_ratio = 3;
+  static constexpr double failing_ratio = 10;
+
+  std::string name;
+  std::vector<double> first_us;
+  std::vector<double> repeat_us;
+
+  /// The least of first over repeat; 0 if it has fewer than `inputs`.
+  double ratio() const;
+};
+
+struct ProofRecord {
+  bool timed_calls_checked = false;  ///< False in a run that an earlier version made.
+  std::vector<AppliedTolerance> tolerances;
+  std::vector<WeakPoint> weak;  ///< Those that do not follow from the rest of the case's record.
+  std::map<std::string, std::string> new_input_sha256;  ///< By "<twin> <number>".
+  std::vector<FirstSight> first_sight;
+
+  /// Keeps the first of each name.
+  void add_weak(const WeakPoint& point);
+};
+
+}  // namespace kernelproof
