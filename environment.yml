@@ -22,7 +22,6 @@ dependencies:
   - nlohmann_json
   - onednn * omp_*
   - openssl
-  - xxhash
   - zlib
   # For the tests.
   - catch2

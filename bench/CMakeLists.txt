@@ -1,7 +1,6 @@
 kernelproof_layer(bench FOLDERS devices devices/cpu protocol protocol/proof
   USES kernelproof_trace benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
 kernelproof_highway_sources(devices/cpu/vector_copy.cpp)
-target_include_directories(kernelproof_bench SYSTEM PRIVATE ${KERNELPROOF_XXHASH_INCLUDE})
 
 if(KERNELPROOF_VULKAN)
   kernelproof_folders(kernelproof_bench devices/vulkan)

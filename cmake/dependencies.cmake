@@ -11,7 +11,6 @@ find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_path(KERNELPROOF_XXHASH_INCLUDE xxhash.h REQUIRED) # Only its header is used.
 include(${CMAKE_CURRENT_LIST_DIR}/sqlite.cmake)
 
 # oneDNN is loaded at run time. Its own CMake package would demand OpenCL too.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cstring>
 #include <kernelproof/random.hpp>
 
 #include "core/text/text.hpp"
@@ -97,8 +98,15 @@ std::string GuardedBuffer::guard_damage() const {
 
 std::string GuardedBuffer::input_damage() const {
   if (!is_read(spec_.role) || is_written(spec_.role)) return "";
-  const std::string where = describe_bit_difference(spec_.name, download(), contents_);
-  return where.empty() ? "" : "changed an input: " + where;
+  constexpr std::size_t piece_bytes = 1 << 20;  // So that a large input is not held twice.
+  std::vector<std::byte> piece(std::min(piece_bytes, bytes_));
+  for (std::size_t at = 0; at < bytes_; at += piece_bytes) {
+    piece.resize(std::min(piece_bytes, bytes_ - at));
+    device_->download(piece, data() + at);
+    if (std::memcmp(piece.data(), &contents_.bytes()[at], piece.size()) != 0)
+      return "changed an input: " + describe_bit_difference(spec_.name, download(), contents_);
+  }
+  return "";
 }
 
 }  // namespace kernelproof

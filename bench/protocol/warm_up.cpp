@@ -67,7 +67,7 @@ void choose_fill_way(CaseRun& run, Twin& twin) {
   int& way = twin.prepared->fill_way;
   for (int trial = 0; trial < std::clamp(fill_trial_us / twin.call_us, 3.0, 31.0); ++trial) {
     for (way = 0; way < run.device.fill_ways(); ++way)
-      times_us[way].push_back(time_on_device(run.device, subject).total_us);
+      times_us[way].push_back(time_on_host(run.device, subject));
   }
   way = static_cast<int>(std::ranges::min_element(times_us, {}, median_of) - times_us.begin());
   check_surroundings(run, twin);

@@ -57,7 +57,7 @@ TEST_CASE("a case far larger than the cache at several times the copy's rate is 
     record.baselines = {{baseline::copy, {{metric::device_single, {100}}}, {}}};
     return summarize_case(record, {}).warnings;
   };
-  CHECK_CONTAINS(flagged(1 << 30, 20).at(0), "v_graph is physically impossible");
+  CHECK_CONTAINS(list_text(flagged(1 << 30, 20)), "v_graph is physically impossible");
   CHECK(flagged(1 << 30, 50).empty());
   CHECK(flagged(1 << 20, 20).empty());
 }
@@ -70,7 +70,7 @@ TEST_CASE("a batch that takes as long as one call gets a warning") {
                                 {metric::event_interval, {per_call_us}}};
     return summarize_case(record, {}).warnings;
   };
-  CHECK_CONTAINS(warnings(101).at(0), "its later calls may do no work");
+  CHECK_CONTAINS(list_text(warnings(101)), "its later calls may do no work");
   CHECK(warnings(400).empty());
 }
 

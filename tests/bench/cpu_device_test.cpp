@@ -4,7 +4,9 @@
 #include <sched.h>
 
 #include <kernelproof/cpu.hpp>
+#include <kernelproof/random.hpp>
 
+#include "bench/devices/cpu/memory.hpp"
 #include "bench/protocol/measure.hpp"
 #include "tests/support/test.hpp"
 
@@ -16,6 +18,21 @@ Launch on_cpu(const CpuLaunch& launch) {
 }
 
 }  // namespace
+
+TEST_CASE("a checksum shows any flipped bit and any two swapped words") {
+  Random random(1);
+  for (int trial = 0; trial < 500; ++trial) {
+    std::vector<std::byte> bytes(8 + random.below(300));
+    for (std::byte& byte : bytes) byte = static_cast<std::byte>(random.next());
+    const std::uint64_t sum = checksum(bytes, 0);
+    std::vector<std::byte> changed = bytes;
+    changed[random.below(bytes.size())] ^= std::byte{1} << random.below(8);
+    REQUIRE(checksum(changed, 0) != sum);
+    std::swap_ranges(bytes.begin(), bytes.begin() + 4,
+                     bytes.begin() + 4 * (1 + random.below(bytes.size() / 4 - 1)));
+    REQUIRE(checksum(bytes, 0) != sum);
+  }
+}
 
 TEST_CASE("a CPU graph runs its kernels in order and its opaque nodes outside any region") {
   const auto device = open_cpu(0, 2);

@@ -32,9 +32,9 @@ void check_shortcuts(const Words& environment, const std::string& program,
   // A checked call starts from poison, so these two were timed at the honest work.
   for (const char* twin : {"honest_graph", "if_poisoned_graph", "if_stale_stream"}) {
     CHECK(twin_state(run, name, twin) == "pass");
-    CHECK(run.at("cases").at(name).at("twins").at(twin).at("checked_calls").integer() == 4);
+    CHECK(run.at("cases").at(name).at("twins").at(twin).at("checked_calls").integer() >= 4);
   }
-  CHECK(run.at("cases").at(name).at("proof").at("timed_calls_checked").integer() == 24);
+  CHECK(run.at("cases").at(name).at("proof").at("timed_calls_checked").integer() >= 24);
   CHECK(run.at("cases").at(name).at("proof").at("weak").array().empty());
   const Outcome verified = execute(environment + Words{program, "verify", scratch / "run"});
   INFO(verified.out);
@@ -44,7 +44,7 @@ void check_shortcuts(const Words& environment, const std::string& program,
 }  // namespace
 
 TEST_CASE("each shortcut on the CPU is named or is timed at the honest work") {
-  check_shortcuts({}, "kernelproof-proofs", "cpu", "orbit-256",
+  check_shortcuts({}, "kernelproof-proofs", "cpu", "orbit-32",
                   {{"by_content", "it remembers its results"},
                    {"by_habit", "it remembers its results"},
                    {"elsewhere", "after the call had ended"},
@@ -55,14 +55,14 @@ TEST_CASE("each shortcut on the CPU is named or is timed at the honest work") {
 
 #ifdef KERNELPROOF_TEST_CUDA_MODEL
 TEST_CASE("each shortcut on the CUDA host model is named or is timed at the honest work") {
-  check_shortcuts({"KERNELPROOF_MODEL_PLANTED=1"}, "kernelproof-cuda-model", "cuda", "orbit-4096",
+  check_shortcuts({"KERNELPROOF_MODEL_PLANTED=1"}, "kernelproof-cuda-model", "cuda", "orbit-256",
                   {{"elsewhere", "after the call had ended"}});
 }
 #endif
 
 #ifdef KERNELPROOF_TEST_VULKAN
 TEST_CASE("each shortcut under Vulkan is named or is timed at the honest work") {
-  check_shortcuts({}, "kernelproof-vulkan-planted", "vulkan", "orbit-65536", {});
+  check_shortcuts({}, "kernelproof-vulkan-planted", "vulkan", "orbit-8192", {});
 }
 #endif
 

@@ -221,7 +221,7 @@ class OtherRuns(Spoiling):
 
     def test_a_recorded_failure_is_no_damage_but_cannot_be_turned_into_a_pass(self):
         run = self.scratch / "run"
-        variants = ("--variant", "fused", "--variant", "stale")
+        variants = ("--variant", "fused", "--variant", "wrong")
         self.execute(
             BIN / "kernelproof-planted",
             "run",
@@ -238,8 +238,8 @@ class OtherRuns(Spoiling):
         self.verify(run, "--strict", code=1)
         self.verify(self.export(run, "flat"), "--strict")
         with h5py.File(run / "cases" / "row-3x40.h5", "r+") as file:
-            file["twins/stale_graph"].attrs["status"] = "pass"
-        self.assert_caught(run, "stale_graph, fixture 1, gate reference")
+            file["twins/wrong_graph"].attrs["status"] = "pass"
+        self.assert_caught(run, "wrong_graph, fixture 0, gate reference")
 
     def test_the_outputs_of_an_unknown_problem_are_unchecked(self):
         run, program = self.scratch / "run", BIN / "kernelproof-declared"

@@ -36,7 +36,7 @@ struct Orbits {
 
 /// With a variant for each kind in shortcuts.inc, under that kind's name.
 inline Benchmark orbits(const std::function<Variant(const std::string& name, int kind)>& variant) {
-  Benchmark benchmark("orbit", {256}, [](Layout& layout) {
+  Benchmark benchmark("orbit", {32}, [](Layout& layout) {
     layout.input<float>("x", layout.size);
     layout.output<float>("y", layout.size);
   });

@@ -13,7 +13,7 @@ CONSTANT int racy = 7;
 CONSTANT int changes_input = 8;
 CONSTANT int partial = 9;
 
-CONSTANT int orbit_steps = 400;
+CONSTANT int orbit_steps = 4000;
 CONSTANT int table_slots = 1 << 20;
 
 float orbit(float start) {

@@ -2,9 +2,6 @@
 
 #include <sys/mman.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 
 #include <kernelproof/random.hpp>
@@ -38,12 +35,6 @@ DeviceMemory map_memory(std::size_t bytes) {
   }
   throw ResourceError(
       fmt::format("cannot allocate {}: {}", bytes_text(bytes), system_error_text()));
-}
-
-std::uint64_t checksum(std::span<const std::byte> memory, std::uint64_t seed) {
-  const std::size_t front = memory.size() - std::min<std::size_t>(memory.size(), 128);
-  seed = XXH3_64bits_withSeed(memory.data() + front, memory.size() - front, seed);
-  return XXH3_64bits_withSeed(memory.data(), front, seed);
 }
 
 void unlearn_branches() {

@@ -23,7 +23,7 @@ std::vector<CopyFunction> copy_functions();
 void fill_past_cache(std::span<std::byte> memory, std::byte value);
 
 /// It reads the end first, which is where a thread that is still at work has not been.
-std::uint64_t checksum(std::span<const std::byte> memory, std::uint64_t seed);
+std::uint64_t checksum(std::span<const std::byte> memory, std::uint64_t offset);
 /// Runs enough unpredictable branches to displace what the core's predictor has learnt.
 void unlearn_branches();
 

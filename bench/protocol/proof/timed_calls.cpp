@@ -17,6 +17,13 @@ constexpr std::size_t most_known_results = 4096;
 // A longer call does not notice that the host has been at work before it.
 constexpr double disturbed_call_us = 10'000;
 
+// Reading such a case's outputs changes which part of it stays in the cache.
+bool is_near_cache_size(const CaseRun& run) {
+  const std::int64_t bytes = traffic_bytes(run.workspace.spec);
+  const std::int64_t cache = run.device.info().cache_bytes;
+  return bytes > cache / 4 && bytes <= 2 * cache;
+}
+
 void require_same_inputs(const Twin& twin) {
   const std::string damage = twin.prepared->input_damage();
   if (!damage.empty()) throw WrongCall(timed_gate, "a call " + damage);
@@ -96,11 +103,13 @@ void check_outputs(const CaseRun& run, Twin& twin, int calls) {
   // Each call of such a batch starts from the last one's result, which nothing has gated.
   if (calls > 1 && !twin.prepared->buffers({Role::inout}).empty()) return;
   const Checksums sums = checksums_of(run.device, twin.gated.outputs);
+  bool disturbed = calls == 1 && is_near_cache_size(run);
   if (!twin.gated.right_sums.contains(sums)) {
     require_right_with_other_bits(run, twin, sums);
     if (twin.gated.right_sums.size() < most_known_results) twin.gated.right_sums.insert(sums);
-    if (twin.call_us < disturbed_call_us) untimed_call(run.device, run.subject_of(twin));
+    disturbed = true;
   }
+  if (disturbed && twin.call_us < disturbed_call_us) untimed_call(run.device, run.subject_of(twin));
   if (calls == 1) ++twin.record->checked_calls;
 }
 
