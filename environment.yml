@@ -22,6 +22,7 @@ dependencies:
   - nlohmann_json
   - onednn * omp_*
   - openssl
+  - libzip
   - zlib
   # For the tests.
   - catch2

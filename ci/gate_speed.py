@@ -22,7 +22,7 @@ def numpy_figures(reference: Any, actual: Any) -> dict[str, float]:
     sums, tops = np.zeros(7), np.zeros(3)
     for at in range(0, reference.size, PIECE):
         expected, found = reference[at : at + PIECE], actual[at : at + PIECE]
-        measured = expected > -65504
+        measured = (expected != -65504) & (expected > -9.9e8)
         size = np.abs(np.where(measured, expected, 0).astype(float))
         error = np.where(measured, np.abs(expected.astype(float) - found), 0)
         ulps = np.ldexp(error, 24 - np.frexp(np.maximum(size, 2.0**-126))[1])

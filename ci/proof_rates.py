@@ -50,7 +50,7 @@ def main(count: int) -> None:
     print(f"honest kernels: accused in {accused} of {count} runs")
     failures: Counter[str] = Counter()
     for run in runs(count // 10, ["orbit-32"]):
-        for twin in run["orbit-256"]["twins"].values():
+        for twin in run["orbit-32"]["twins"].values():
             failures[twin["variant"]] += twin["mode"] == "stream" and twin["status"] == "fail"
     for variant, failed in failures.items():
         print(f"{variant:16} failed in {failed} of {count // 10} runs")

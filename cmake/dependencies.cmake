@@ -11,6 +11,7 @@ find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/libzip.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/sqlite.cmake)
 
 # oneDNN is loaded at run time. Its own CMake package would demand OpenCL too.

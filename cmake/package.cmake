@@ -25,7 +25,8 @@ configure_package_config_file(cmake/kernelproof-config.cmake.in kernelproof-conf
 write_basic_package_version_file(kernelproof-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kernelproof-config.cmake
         ${PROJECT_BINARY_DIR}/kernelproof-config-version.cmake cmake/cuda_dialect.cmake
-        cmake/provenance.cmake cmake/provenance_stamp.cmake cmake/shaders.cmake cmake/sqlite.cmake
+        cmake/libzip.cmake cmake/provenance.cmake cmake/provenance_stamp.cmake
+        cmake/shaders.cmake cmake/sqlite.cmake
         DESTINATION ${package_folder})
 
 set(CPACK_GENERATOR TGZ DEB)
@@ -37,6 +38,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The command needs the shared libraries, which are found above, and the CMake package these.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libbenchmark-dev, libfmt-dev, libhdf5-dev, libhwy-dev, libsqlite3-dev, libssl-dev, zlib1g-dev")
+    "libbenchmark-dev, libfmt-dev, libhdf5-dev, libhwy-dev, libsqlite3-dev, libssl-dev, libzip-dev, \
+zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdnnl2, libvulkan1, glslang-tools, cmake, g++")
 include(CPack)

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "core/text/text.hpp"
 
@@ -30,24 +31,41 @@ constexpr std::array<Names, all_dtypes.size()> names = {{
     {"u32", "uint32", "u32"},
     {"i64", "int64", "i64"},
     {"u64", "uint64", "u64"},
+    {"f8e4m3", "float8_e4m3fn", "f8_e4m3"},
+    {"f8e5m2", "float8_e5m2", "f8_e5m2"},
+    {"bool", "bool_", "boolean"},
 }};
 
-// Rounds once, straight from double, to a 16-bit float with that many fraction bits.
-std::uint16_t round_to_16_bits(double value, int fraction_bits) {
-  const int bias = (1 << (14 - fraction_bits)) - 1;
-  const int infinity = (2 * bias + 1) << fraction_bits;
-  const int sign = std::signbit(value) ? 0x8000 : 0;
-  const double magnitude = std::abs(value);
-  int bits = infinity;
-  if (std::isnan(value)) {
-    bits |= 1 << (fraction_bits - 1);
-  } else if (magnitude < std::ldexp(1.0, bias + 1)) {
-    const int exponent = std::max(std::ilogb(magnitude), 1 - bias);
-    // The leading 1, and any carry out of the fraction, add to the exponent field.
-    const double significand = std::nearbyint(std::ldexp(magnitude, fraction_bits - exponent));
-    bits = ((exponent + bias - 1) << fraction_bits) + static_cast<int>(significand);
-  }
-  return static_cast<std::uint16_t>(sign | bits);
+// Rounds once, straight from double. Gives the bits below the sign, which may pass the largest
+// value's.
+int round_magnitude(double magnitude, DType dtype) {
+  const auto [fraction_bits, least_exponent] = float_format(dtype);
+  if (magnitude > 0x1p130) return INT32_MAX;
+  const int exponent = std::max(std::ilogb(magnitude), least_exponent);
+  // The leading 1, and any carry out of the fraction, add to the exponent field.
+  const double significand = std::nearbyint(std::ldexp(magnitude, fraction_bits - exponent));
+  return ((exponent - least_exponent) << fraction_bits) + static_cast<int>(significand);
+}
+
+// `overflow` and `nan` are bit patterns without a sign.
+int round_to(DType dtype, double value, int overflow, int nan) {
+  const int sign = std::signbit(value) ? 1 << (8 * dtype_bytes(dtype) - 1) : 0;
+  return sign |
+         (std::isnan(value) ? nan : std::min(round_magnitude(std::abs(value), dtype), overflow));
+}
+
+template <class T>
+const float* table_of() {
+  static const std::vector<float> values = [] {
+    std::vector<float> all(1 << 8 * sizeof(T));
+    for (std::size_t bits = 0; bits < all.size(); ++bits) {
+      T value;
+      value.bits = static_cast<decltype(value.bits)>(bits);
+      all[bits] = static_cast<float>(value);
+    }
+    return all;
+  }();
+  return values.data();
 }
 
 }  // namespace
@@ -59,7 +77,38 @@ std::size_t dtype_bytes(DType dtype) {
 }
 
 bool is_float(DType dtype) {
-  return with_type(dtype, [](auto zero) { return !std::is_integral_v<decltype(zero)>; });
+  return dtype != DType::boolean &&
+         with_type(dtype, [](auto zero) { return !std::is_integral_v<decltype(zero)>; });
+}
+
+FloatFormat float_format(DType dtype) {
+  switch (dtype) {
+    case DType::f8e4m3: return {3, -6};
+    case DType::f8e5m2: return {2, -14};
+    case DType::f16: return {10, -14};
+    case DType::bf16: return {7, -126};
+    case DType::f32: return {23, -126};
+    default: return {52, -1022};
+  }
+}
+
+void widen_all(DType dtype, const std::byte* from, std::size_t count, double* into) {
+  with_type(dtype, [&]<class T>(T /*zero*/) {
+    const auto* values = reinterpret_cast<const T*>(from);
+    if constexpr (std::is_class_v<T> && !std::is_same_v<T, BFloat16>) {
+      const float* table = table_of<T>();
+      for (std::size_t i = 0; i < count; ++i) into[i] = table[values[i].bits];
+    } else {
+#pragma omp simd
+      for (std::size_t i = 0; i < count; ++i) {
+        if constexpr (std::is_class_v<T>) {
+          into[i] = __builtin_bit_cast(float, std::uint32_t{values[i].bits} << 16);
+        } else {
+          into[i] = static_cast<double>(values[i]);
+        }
+      }
+    }
+  });
 }
 
 std::optional<DType> parse_dtype(std::string_view name) {
@@ -73,7 +122,7 @@ std::optional<DType> parse_dtype(std::string_view name) {
   return std::nullopt;
 }
 
-Float16::Float16(double value) : bits(round_to_16_bits(value, 10)) {}
+Float16::Float16(double value) : bits(round_to(DType::f16, value, 0x7C00, 0x7E00)) {}
 
 Float16::operator float() const {
   const std::uint32_t magnitude = bits & 0x7FFFU;
@@ -84,8 +133,25 @@ Float16::operator float() const {
   return (bits & 0x8000U) != 0 ? -value : value;
 }
 
-BFloat16::BFloat16(double value) : bits(round_to_16_bits(value, 7)) {}
+BFloat16::BFloat16(double value) : bits(round_to(DType::bf16, value, 0x7F80, 0x7FC0)) {}
 
 BFloat16::operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+
+Float8E4M3::Float8E4M3(double value) : bits(round_to(DType::f8e4m3, value, 0x7F, 0x7F)) {}
+
+Float8E4M3::operator float() const {
+  const std::uint32_t magnitude = bits & 0x7FU;
+  const float value = magnitude == 0x7FU ? std::numeric_limits<float>::quiet_NaN()
+                                         : std::bit_cast<float>(magnitude << 20) * 0x1p120F;
+  return (bits & 0x80U) != 0 ? -value : value;
+}
+
+Float8E5M2::Float8E5M2(double value) : bits(round_to(DType::f8e5m2, value, 0x7C, 0x7E)) {}
+
+Float8E5M2::operator float() const {
+  Float16 half;
+  half.bits = static_cast<std::uint16_t>(bits << 8);
+  return static_cast<float>(half);
+}
 
 }  // namespace kernelproof

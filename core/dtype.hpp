@@ -5,13 +5,29 @@
 #include <optional>
 #include <string_view>
 
+#include <cmath>
 #include <kernelproof/tensor.hpp>
 
 namespace kernelproof {
 
-inline constexpr std::array all_dtypes = {DType::f16, DType::bf16, DType::f32, DType::f64,
-                                          DType::i8,  DType::u8,   DType::i16, DType::u16,
-                                          DType::i32, DType::u32,  DType::i64, DType::u64};
+inline constexpr std::array all_dtypes = {DType::f16,    DType::bf16,   DType::f32,    DType::f64,
+                                          DType::i8,     DType::u8,     DType::i16,    DType::u16,
+                                          DType::i32,    DType::u32,    DType::i64,    DType::u64,
+                                          DType::f8e4m3, DType::f8e5m2, DType::boolean};
+
+struct FloatFormat {
+  int fraction_bits = 0;
+  int least_exponent = 0;  ///< Of a normal value.
+
+  /// The largest relative error of rounding a normal value.
+  double roundoff() const { return std::ldexp(1.0, -fraction_bits - 1); }
+  double least_value() const { return std::ldexp(1.0, least_exponent - fraction_bits); }
+};
+/// For a type that `is_float`.
+FloatFormat float_format(DType dtype);
+
+/// Converts `count` elements.
+void widen_all(DType dtype, const std::byte* from, std::size_t count, double* into);
 
 /// Takes our names ("f32") and NumPy's or PyTorch's ("float32", "torch.half"), in any letter case.
 std::optional<DType> parse_dtype(std::string_view name);
@@ -31,6 +47,9 @@ auto with_type(DType dtype, Function&& function) {
     case DType::i32: return function(std::int32_t{});
     case DType::u32: return function(std::uint32_t{});
     case DType::i64: return function(std::int64_t{});
+    case DType::f8e4m3: return function(Float8E4M3{});
+    case DType::f8e5m2: return function(Float8E5M2{});
+    case DType::boolean: return function(Boolean{});
     case DType::u64: break;
   }
   return function(std::uint64_t{});

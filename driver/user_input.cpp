@@ -12,7 +12,7 @@ constexpr std::size_t max_stem_bytes = 120;
 
 Tensor load_offsets(const InputOptions& options, std::int64_t values) {
   // Values and offsets may share one file.
-  const std::vector<TensorEntry> entries = list_tensors(options.offsets_file);
+  const std::vector<TensorEntry> entries = list_tensors(options.offsets_file).entries;
   const TensorEntry entry = find_tensor(options.offsets_file, entries.size() > 1 ? "offsets" : "");
   const Tensor given = read_tensor(options.offsets_file, entry);
   return with_context(options.offsets_file, [&] {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "analysis/parity/dumps.hpp"
+#include "analysis/parity/stored_tensors.hpp"
 #include "core/context.hpp"
 #include "core/system/subprocess.hpp"
 #include "core/text/text.hpp"

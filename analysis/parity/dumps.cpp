@@ -1,203 +1,277 @@
 #include "analysis/parity/dumps.hpp"
 
 #include <algorithm>
-#include <deque>
-#include <future>
-#include <map>
-#include <utility>
+#include <set>
 
+#include "analysis/parity/error_places.hpp"
+#include "analysis/parity/error_sizes.hpp"
+#include "analysis/parity/layer_order.hpp"
+#include "core/dtype.hpp"
 #include "core/text/text.hpp"
-#include "store/tensors/tensor_reader.hpp"
 
 namespace kernelproof {
 namespace {
 
-constexpr std::int64_t cached_box = 1 << 15;  // Elements; both sides' fit a core's cache.
-constexpr std::int64_t large_box = 1 << 22;
-constexpr std::size_t boxes_per_part = 128;
-constexpr std::size_t parts_in_flight = 8;
+// Leaves only what no control can excuse: unequal integers, broken masks and values that are not
+// finite.
+constexpr Criterion all_but_the_size{.tolerance = Tolerance{INFINITY, 0}};
 
-struct Named {
-  std::string name;
-  StoredTensor tensor;
+struct TensorPair {
+  std::size_t line = 0;
+  const StoredTensor* reference = nullptr;
+  const StoredTensor* actual = nullptr;
+  Criterion criterion;
+  double allowed_error = NAN;  // Scaled, if a control has judged it.
+
+  bool has_floats() const {
+    return is_float(reference->entry.dtype) && is_float(actual->entry.dtype);
+  }
 };
 
-// HDF5's groups and a folder's subfolders count as dots.
-std::string key_of(std::string name) {
-  std::ranges::replace(name, '/', '.');
-  return name;
-}
-
-std::vector<Path> tensor_files(const Path& folder) {
-  std::vector<Path> files;
-  std::error_code error;
-  for (std::filesystem::recursive_directory_iterator at(folder, error), end; !error && at != end;
-       at.increment(error)) {
-    std::error_code ignored;
-    if (at->path().filename().string().starts_with('.')) {
-      at.disable_recursion_pending();
-    } else if (is_tensor_format(at->path()) && !at->is_directory(ignored)) {
-      files.push_back(at->path());
-    }
-  }
-  if (error) throw InputError(fmt::format("{}: cannot read: {}", folder.string(), error.message()));
-  std::ranges::sort(files);
-  return files;
-}
-
-// In a folder, a name that several files use is qualified by each file's own.
-std::map<std::string, Named> list_dump(const Path& path, std::vector<std::string>& not_compared) {
-  std::error_code ignored;
-  const bool is_folder = is_directory(path, ignored);
-  std::multimap<std::string, Named> all;
-  for (const Path& file : is_folder ? tensor_files(path) : std::vector{path}) {
-    std::vector<std::string> skipped;
-    for (const TensorEntry& entry : list_tensors(file, &skipped)) {
-      const std::string folder = is_folder ? file.lexically_relative(path).parent_path() : "";
-      const std::string name = folder.empty() ? entry.name : folder + "/" + entry.name;
-      all.emplace(key_of(name), Named{name, {file, entry}});
-    }
-    for (const std::string& name : skipped)
-      not_compared.push_back(
-          fmt::format("{} in {} has a type that is not read", name, file.string()));
-  }
-  std::map<std::string, Named> named;
-  for (auto [key, each] : all) {
-    const Path& file = each.tensor.file;
-    if (all.count(key) > 1)
-      each.name = (file.lexically_relative(path).parent_path() / file.stem()).string() + "/" +
-                  each.tensor.entry.name;
-    const auto [place, is_new] = named.emplace(key_of(each.name), each);
-    if (!is_new)
-      throw InputError(fmt::format("{} and {} both hold {}", place->second.tensor.file.string(),
-                                   file.string(), each.tensor.entry.name));
-  }
-  if (named.empty())
-    throw InputError(
-        fmt::format("{}: it holds no tensor, so there is nothing to compare", path.string()));
-  return named;
-}
-
-std::string first_names(const std::map<std::string, Named>& tensors) {
+std::string first_names(const Dump& dump) {
   std::vector<std::string> names;
-  for (auto at = tensors.begin(); at != tensors.end() && names.size() < 3; ++at)
+  for (auto at = dump.tensors.begin(); at != dump.tensors.end() && names.size() < 3; ++at)
     names.push_back(printable(at->second.name));
-  return list_text(names) + (tensors.size() > names.size() ? ", ..." : "");
+  return list_text(names) + (dump.tensors.size() > names.size() ? ", ..." : "");
 }
+
+std::string excess_text(const Excess& excess, std::int64_t count) {
+  const std::string what = excess.rank == 1 ? "its largest error"
+                           : 4 * excess.rank > count
+                               ? "its median error"
+                               : fmt::format("the error of its worst {} elements", excess.rank);
+  return fmt::format("{} is {:.3g} times the control's, where a right run stays under {:.2g}", what,
+                     excess.ratio, excess.allowed_ratio);
+}
+
+// Under a criterion for the whole tensor, the elements to show are those that carry its error.
+std::string locate_errors(const TensorPair& pair, const TensorFigures& figures) {
+  const TensorEntry& reference = pair.reference->entry;
+  const bool is_exact = pair.criterion.exact || !pair.has_floats();
+  Tolerance allowed = tolerance_for(reference.dtype, pair.actual->entry.dtype, pair.criterion);
+  if (std::isfinite(figures.max_abs) &&
+      (std::isinf(allowed.absolute) || figures.tolerance_used <= 1))
+    allowed = {std::min(figures.max_abs / 4, figures.relative_l2 * figures.reference_rms), 0};
+  ErrorPlaces places(common_shape(reference, pair.actual->entry));
+  std::vector<double> errors;
+  read_values(*pair.reference, *pair.actual, [&](std::int64_t first, auto expected, auto found) {
+    scaled_errors(expected, found, errors);
+    for (std::size_t i = 0; i < errors.size(); ++i) {
+      const bool is_off =
+          is_exact ? found[i] != expected[i] || std::signbit(found[i]) != std::signbit(expected[i])
+          : pair.allowed_error > 0
+              ? errors[i] > pair.allowed_error
+              : errors[i] > 0 && !(std::abs(found[i] - expected[i]) <
+                                   allowed.absolute + allowed.relative * std::abs(expected[i]));
+      if (is_off) places.add(first + static_cast<std::int64_t>(i));
+    }
+  });
+  return places.text();
+}
+
+class DumpJudge {
+ public:
+  DumpJudge(const Path& reference, const Path& actual, const Path& control, const Rules& rules)
+      : reference_(list_dump(reference)), actual_(list_dump(actual)), rules_(rules) {
+    if (!control.empty()) control_ = list_dump(control);
+  }
+
+  DumpComparison run() && {
+    for (const std::string& name : names_in_order()) judge(*reference_.find(name));
+    const auto has_values = [&](const TensorPair& pair) {
+      return result_.lines[pair.line].elements > 0 || !result_.lines[pair.line].passed;
+    };
+    if (result_.unread.empty() && std::ranges::none_of(pairs_, has_values)) {
+      throw InputError(
+          fmt::format("there is nothing to compare: no tensor with values is in both {} ({}) and "
+                      "{} ({}); --rules can map names",
+                      reference_.path.string(), first_names(reference_), actual_.path.string(),
+                      first_names(actual_)));
+    }
+    list_the_rest();
+    blame();
+    return std::move(result_);
+  }
+
+ private:
+  std::vector<std::string> names_in_order() {
+    std::vector<std::string> names;
+    for (const auto& entry : reference_.tensors) names.push_back(entry.second.name);
+    sort_by_layer(names);
+    for (const auto* stated :
+         {&rules_.order(), &std::as_const(reference_.order), &std::as_const(actual_.order),
+          &(control_ ? std::as_const(*control_) : actual_).order}) {
+      const std::size_t placed = sort_as_stated(names, *stated);
+      if (placed == 0) continue;
+      result_.order_is_stated = true;
+      if (placed < names.size())
+        warn(fmt::format("the stated order leaves out {}, from {} on, so they come last",
+                         count_of(std::ssize(names) - static_cast<std::int64_t>(placed), "tensor"),
+                         names[placed]));
+      return names;
+    }
+    if (!rules_.order().empty()) warn("the order in the rules matches no tensor");
+    return names;
+  }
+
+  void warn(const std::string& warning) {
+    if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back(warning);
+  }
+
+  void add_unread(const std::string& name, const std::string& cause) {
+    result_.lines.push_back({.name = name, .message = cause});
+    result_.unread.push_back(name);
+  }
+
+  // Adds a line if it is not.
+  bool is_readable(const std::string& name, const StoredTensor& tensor) {
+    if (!tensor.entry.assumption.empty())
+      warn(tensor.file.string() + ": " + tensor.entry.assumption);
+    if (!tensor.entry.obstacle.empty())
+      add_unread(name, fmt::format("it cannot be read from {}: {}", tensor.file.string(),
+                                   tensor.entry.obstacle));
+    return tensor.entry.obstacle.empty();
+  }
+
+  const NamedTensor* partner_in(const Dump& dump, const std::string& name) const {
+    return reference_.is_lone() && dump.is_lone() ? &dump.tensors.begin()->second : dump.find(name);
+  }
+
+  void judge(const NamedTensor& expected) {
+    const std::string& name = expected.name;
+    const std::string wanted = rules_.actual_name(name);
+    const NamedTensor* partner = partner_in(actual_, wanted);
+    paired_.insert(partner);
+    const std::optional<Criterion> criterion = rules_.criterion(name);
+    if (!criterion) return result_.not_compared.push_back(name + " is skipped by a rule");
+    if (!is_readable(name, expected.tensor) ||
+        (partner != nullptr && !is_readable(name, partner->tensor)))
+      return;
+    if (partner == nullptr) {
+      return result_.lines.push_back(
+          {.name = name,
+           .message = fmt::format("{} is missing from {}", wanted == name ? "it" : wanted,
+                                  actual_.path.string())});
+    }
+    TensorPair pair{result_.lines.size(), &expected.tensor, &partner->tensor, *criterion};
+    if (control_ && criterion->is_default() && pair.has_floats()) {
+      const NamedTensor* known = control_->find(name);
+      return judge_by_control(name, pair, known != nullptr ? known : partner_in(*control_, wanted));
+    }
+    const TensorFigures& line =
+        result_.lines.emplace_back(compare_stored(name, *pair.reference, *pair.actual, *criterion));
+    if (line.passed && line.hopeless)
+      warn(fmt::format("{} passes, but its relative L2 error is {:.2g}, so zeros might pass too",
+                       name, line.relative_l2));
+    pairs_.push_back(pair);
+  }
+
+  void judge_by_control(const std::string& name, TensorPair pair, const NamedTensor* known) {
+    if (known == nullptr)
+      return add_unread(name, fmt::format("the control, {}, lacks it", control_->path.string()));
+    if (!is_readable(name, known->tensor)) return;
+    const TensorFigures of_control =
+        compare_stored(name, *pair.reference, known->tensor, all_but_the_size);
+    if (!of_control.passed || of_control.hopeless) {
+      return add_unread(
+          name, "the control is no right run: " +
+                    (of_control.passed
+                         ? fmt::format("its relative L2 error is {:.2g}", of_control.relative_l2)
+                         : of_control.message));
+    }
+    const DType own_type = pair.actual->entry.dtype;
+    const DType control_type = known->tensor.entry.dtype;
+    if (float_format(control_type).roundoff() > float_format(own_type).roundoff()) {
+      warn(
+          fmt::format("the control is saved as {} and your side as {}; unless both were computed "
+                      "at one precision, the control is too lenient",
+                      dtype_name(control_type), dtype_name(own_type)));
+    }
+    pair.criterion = all_but_the_size;
+    TensorFigures& line = result_.lines.emplace_back(
+        compare_stored(name, *pair.reference, *pair.actual, pair.criterion));
+    if (line.passed && line.elements > 0) {
+      const ErrorSizes own(*pair.reference, *pair.actual);
+      const ErrorSizes usual(*pair.reference, known->tensor);
+      const Excess excess = largest_excess(own, usual);
+      line.over_control = own.median() / usual.median();
+      if (excess.ratio > excess.allowed_ratio) {
+        line.message = excess_text(excess, own.count());
+        pair.allowed_error = excess.allowed_error;
+      } else if (line.hopeless) {
+        line.message = fmt::format("its relative L2 error is {:.2g}, where zeros would have 1",
+                                   line.relative_l2);
+      }
+      line.passed = line.message.empty();
+    }
+    pairs_.push_back(pair);
+  }
+
+  void list_the_rest() {
+    for (const Dump* dump : {&reference_, &actual_}) {
+      for (const Path& file : dump->other_files)
+        result_.not_compared.push_back(file.string() + " is no tensor file");
+    }
+    for (const auto& [key, each] : actual_.tensors) {
+      if (!paired_.contains(&each))
+        result_.not_compared.push_back(each.name + " is not in the reference");
+    }
+    for (const std::string& pattern : rules_.unused())
+      result_.not_compared.push_back(fmt::format("the pattern {} matches no tensor", pattern));
+  }
+
+  void blame() {
+    const auto failed = std::ranges::find_if(result_.lines, [&](const TensorFigures& line) {
+      return !line.passed && std::ranges::count(result_.unread, line.name) == 0;
+    });
+    if (failed == result_.lines.end()) {
+      if (!result_.unread.empty()) result_.first_failure = result_.unread[0];
+      return;
+    }
+    result_.first_failure = failed->name;
+    const auto pair = std::ranges::find(pairs_, failed - result_.lines.begin(), [](auto& each) {
+      return static_cast<std::ptrdiff_t>(each.line);
+    });
+    if (pair != pairs_.end() && failed->elements > 0)
+      result_.error_places = locate_errors(*pair, *failed);
+    if (!control_ && pairs_.size() > 1) find_jumps();
+  }
+
+  // The median finds a fault that is everywhere. The L2 error finds one in a few elements, but
+  // needs more room, since a few huge activations move it in a right run too.
+  void find_jumps() {
+    constexpr std::int64_t sample_elements = 1 << 18;
+    constexpr double median_jump = 4;
+    constexpr double l2_jump = 12;
+    double median_so_far = 0;
+    double l2_so_far = 0;
+    for (const TensorPair& pair : pairs_) {
+      const TensorFigures& line = result_.lines[pair.line];
+      if (!pair.has_floats() || !std::isfinite(line.relative_l2)) continue;
+      const double median = ErrorSizes(*pair.reference, *pair.actual, sample_elements).median();
+      const double l2 = std::max(line.relative_l2, median);
+      if (!line.passed && median_so_far > 0 &&
+          (median > median_jump * median_so_far || l2 > l2_jump * l2_so_far))
+        result_.jumps.push_back({line.name, std::max(median / median_so_far, l2 / l2_so_far)});
+      median_so_far = std::max(median_so_far, median);
+      l2_so_far = std::max(l2_so_far, l2);
+    }
+  }
+
+  Dump reference_;
+  Dump actual_;
+  std::optional<Dump> control_;
+  const Rules& rules_;
+  std::vector<TensorPair> pairs_;
+  std::set<const NamedTensor*> paired_;
+  DumpComparison result_;
+};
 
 }  // namespace
 
-TensorFigures compare_stored(const std::string& name, StoredTensor reference, StoredTensor actual,
-                             const Criterion& criterion) {
-  Shape& shape = reference.entry.shape;
-  if (!(reference.entry.shape_stated && actual.entry.shape_stated)) {
-    if (element_count(shape) != element_count(actual.entry.shape)) {
-      return {.name = name,
-              .message = fmt::format("it has {} values, but the reference has {}",
-                                     element_count(actual.entry.shape), element_count(shape))};
-    }
-    actual.entry.shape = shape = reference.entry.shape_stated ? shape : actual.entry.shape;
-  }
-  if (shape != actual.entry.shape) return unlike_shapes(name, shape, actual.entry.shape);
-  const TensorReader expected(reference.file, reference.entry);
-  const TensorReader found(actual.file, actual.entry);
-  const TensorComparer empty(reference.entry.dtype, actual.entry.dtype, shape, criterion);
-  const bool is_sequential = expected.is_sequential() && found.is_sequential();
-  const std::int64_t room = std::min(element_count(shape), is_sequential ? cached_box : large_box);
-  const auto compare_boxes = [&](const std::vector<Box>& boxes) {
-    Tensor left(reference.entry.dtype, {room});
-    Tensor right(actual.entry.dtype, {room});
-    TensorComparer part = empty;
-    for (const Box& box : boxes) {
-      expected.read(box, left.bytes().data());
-      found.read(box, right.bytes().data());
-      const std::int64_t count = element_count(box.extent);
-      part.add(left.bytes().first(count * dtype_bytes(left.dtype())),
-               right.bytes().first(count * dtype_bytes(right.dtype())));
-    }
-    return part;
-  };
-
-  // The parts do not depend on the number of cores, so neither do the sums. HDF5 takes no threads.
-  const auto policy =
-      is_sequential ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  TensorComparer comparer = empty;
-  std::deque<std::future<TensorComparer>> parts;
-  const auto collect_all_but = [&](std::size_t kept) {
-    for (; parts.size() > kept; parts.pop_front()) comparer.append(parts.front().get());
-  };
-  std::vector<Box> boxes;
-  for_each_box(shape, room, [&](const Box& box) {
-    if (boxes.size() == boxes_per_part) {
-      parts.push_back(std::async(policy, compare_boxes, std::exchange(boxes, {})));
-      collect_all_but(parts_in_flight);
-    }
-    boxes.push_back(box);
-  });
-  parts.push_back(std::async(std::launch::deferred, compare_boxes, boxes));
-  collect_all_but(0);
-  return comparer.figures(name);
-}
-
-bool in_layer_order(std::string_view a, std::string_view b) {
-  // Each number is preceded by its length, so that plain order does the rest.
-  const auto sortable = [](std::string_view text) {
-    std::string key;
-    while (!text.empty()) {
-      const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-      const std::size_t zeros = std::min(text.find_first_not_of('0'), digits);
-      key += digits == 0
-                 ? std::string(1, text[0])
-                 : fmt::format("{:05}{}", digits - zeros, text.substr(zeros, digits - zeros));
-      text.remove_prefix(std::max<std::size_t>(digits, 1));
-    }
-    return key;
-  };
-  return std::pair{sortable(a), a} < std::pair{sortable(b), b};
-}
-
-DumpComparison compare_dumps(const Path& reference, const Path& actual, const Rules& rules) {
-  DumpComparison result;
-  const auto expected = list_dump(reference, result.not_compared);
-  const auto found = list_dump(actual, result.not_compared);
-  const bool lone = expected.size() == 1 && found.size() == 1 && !is_directory(reference) &&
-                    !is_directory(actual);
-  std::vector<const Named*> order;
-  order.reserve(expected.size());
-  for (const auto& entry : expected) order.push_back(&entry.second);
-  std::ranges::sort(order, in_layer_order, &Named::name);
-
-  auto unpaired = found;
-  bool any = false;
-  for (const Named* each : order) {
-    const std::string wanted = rules.actual_name(each->name);
-    const auto partner = lone ? found.begin() : found.find(key_of(wanted));
-    if (partner != found.end()) unpaired.erase(partner->first);
-    const std::optional<Criterion> criterion = rules.criterion(each->name);
-    if (!criterion) {
-      result.not_compared.push_back(each->name + " is skipped by a rule");
-    } else if (partner == found.end()) {
-      result.lines.push_back(
-          {.name = each->name,
-           .message = fmt::format("{} is missing from {}", wanted == each->name ? "it" : wanted,
-                                  actual.string())});
-    } else {
-      const TensorFigures& line = result.lines.emplace_back(
-          compare_stored(each->name, each->tensor, partner->second.tensor, *criterion));
-      any |= line.elements > 0 || !line.passed;
-    }
-  }
-  if (!any) {
-    throw InputError(fmt::format(
-        "there is nothing to compare: no tensor with values is in both {} ({}) and {} ({}); "
-        "--rules can map names",
-        reference.string(), first_names(expected), actual.string(), first_names(found)));
-  }
-  for (const auto& entry : unpaired)
-    result.not_compared.push_back(entry.second.name + " is not in the reference");
-  for (const std::string& pattern : rules.unused())
-    result.not_compared.push_back(fmt::format("the pattern {} matches no tensor", pattern));
-  return result;
+DumpComparison compare_dumps(const Path& reference, const Path& actual, const Path& control,
+                             const Rules& rules) {
+  return DumpJudge(reference, actual, control, rules).run();
 }
 
 }  // namespace kernelproof

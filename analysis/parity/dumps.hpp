@@ -1,32 +1,35 @@
-// `gate tensors`: two files or folders of tensors, paired by name and compared as streams.
+// `gate tensors`: two files or folders of tensors, paired by name and judged in the order they ran.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "analysis/parity/dump.hpp"
 #include "analysis/parity/rules.hpp"
-#include "store/tensors/tensor_file.hpp"
 
 namespace kernelproof {
 
-struct StoredTensor {
-  Path file;
-  TensorEntry entry;
+/// A tensor whose error is far larger than that of any before it.
+struct ErrorJump {
+  std::string name;
+  double ratio = 0;
 };
-
-/// Another shape fails; a raw file with no stated shape need only have the other's size.
-TensorFigures compare_stored(const std::string& name, StoredTensor reference, StoredTensor actual,
-                             const Criterion& criterion);
-
-/// Runs of digits compare as numbers, so that layer2 comes before layer10.
-bool in_layer_order(std::string_view a, std::string_view b);
 
 struct DumpComparison {
   std::vector<TensorFigures> lines;
+  std::vector<std::string> unread;  ///< The lines that fail because something could not be read.
   std::vector<std::string> not_compared;  ///< Each with its reason.
+  std::vector<std::string> warnings;
+  bool order_is_stated = false;
+  /// The first line that fails, or else the first that is unread; empty if all pass.
+  std::string first_failure;
+  std::string error_places;      ///< Of that one.
+  std::vector<ErrorJump> jumps;  ///< Looked for if something fails and there is no control.
 };
 
-/// Throws InputError for unreadable input, and if there is nothing to compare.
-DumpComparison compare_dumps(const Path& reference, const Path& actual, const Rules& rules);
+/// `control` may be empty. Throws InputError for a malformed file, and if there is nothing to
+/// compare.
+DumpComparison compare_dumps(const Path& reference, const Path& actual, const Path& control,
+                             const Rules& rules);
 
 }  // namespace kernelproof

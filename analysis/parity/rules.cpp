@@ -92,6 +92,10 @@ Rules::Rules(const Path& path) {
       if (plain_key(key) == "rules") {
         for (const Json& rule : value.array())
           with_context(fmt::format("rule {}", criteria_.size() + 1), [&] { read_rule(rule); });
+      } else if (plain_key(key) == "order") {
+        with_context("order", [&] {
+          for (const Json& name : value.array()) order_.emplace_back(trim(name.text()));
+        });
       } else if (plain_key(key) == "names") {
         for (const auto& [pattern, actual] : value.object()) {
           names_.push_back({std::string(trim(pattern)), {}, std::string(trim(actual.text()))});
@@ -101,7 +105,8 @@ Rules::Rules(const Path& path) {
         }
       } else {
         throw InputError(fmt::format(
-            "it has the key \"{}\", but may have only \"rules\" and \"names\"", printable(key)));
+            "it has the key \"{}\", but may have only \"rules\", \"names\" and \"order\"",
+            printable(key)));
       }
     }
   });

@@ -1,4 +1,4 @@
-// The file of `gate tensors --rules`: criteria by name pattern, and names that differ.
+// The file of `gate tensors --rules`: criteria by name pattern, names that differ, and the order.
 #pragma once
 
 #include <optional>
@@ -24,6 +24,7 @@ class Rules {
   /// Empty if the tensor is skipped.
   std::optional<Criterion> criterion(const std::string& name) const;
   std::string actual_name(const std::string& name) const;
+  const std::vector<std::string>& order() const { return order_; }
   /// The patterns that have matched nothing so far.
   std::vector<std::string> unused() const;
 
@@ -38,6 +39,7 @@ class Rules {
   Criterion otherwise_;
   std::vector<Rule> criteria_;
   std::vector<Rule> names_;
+  std::vector<std::string> order_;
 };
 
 /// From the flags or a rule's keys, each NaN if absent. Throws InputError for more than one kind.

@@ -84,7 +84,7 @@ std::vector<WeightSelection> select_weights(const Path& gguf, const std::vector<
 
 std::string type_mismatch(const WeightSelection& selection) {
   if (selection.asserted == nullptr || selection.asserted == selection.tensor.type) return "";
-  return fmt::format("its type is {}, not {}", selection.tensor.type->name,
+  return fmt::format("its type is {}, not {}", selection.tensor.type_name,
                      selection.asserted->name);
 }
 
@@ -94,6 +94,8 @@ WeightResult check_weights(const WeightSelection& selection, const quant::GgmlLi
   if (quant::find_format(tensor.type) == nullptr) return {WeightVerdict::unsupported};
   if (tensor.type == find_ggml_type("F32") || element_count(tensor.shape) == 0)
     return {WeightVerdict::plain};
+  if (!ggml.knows(*tensor.type))
+    return {WeightVerdict::unsupported, "your ggml is older than this type"};
   const quant::ToFloat to_float = ggml.to_float(*tensor.type);
   WeightResult result{WeightVerdict::pass, "", selection.experts};
   if (result.experts.empty()) result.experts = {0, tensor.experts() / 2, tensor.experts() - 1};
@@ -136,7 +138,7 @@ std::int64_t dump_weights(const WeightSelection& selection, const Path& out) {
   const GgufTensor& tensor = selection.tensor;
   if (quant::find_format(tensor.type) == nullptr) {
     throw InputError(fmt::format("{} has the type {}, which is unsupported", printable(tensor.name),
-                                 tensor.type->name));
+                                 tensor.type_name));
   }
   const std::int64_t run =
       selection.experts.empty() ? element_count(tensor.shape) : tensor.rows() * tensor.columns();

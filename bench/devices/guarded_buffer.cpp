@@ -17,7 +17,9 @@ namespace {
 // Integers may hold the bits of narrow floats, so theirs are NaNs in every format of their width.
 std::uint16_t guard_bits(const Buffer& buffer, std::size_t place, Random& random) {
   if (dtype_bytes(buffer.dtype) == 1)
-    return buffer.role == Role::output ? random.next() : 0x7F7F | (random.next() & 0x8080);
+    return buffer.role == Role::output && !is_float(buffer.dtype)
+               ? random.next()
+               : 0x7F7F | (random.next() & 0x8080);
   if (buffer.dtype == DType::f16) return 0x7C01 + random.below(0x1FF);
   if (buffer.dtype == DType::f64 && place % 4 == 3) return 0x7FF0 + random.below(8);
   return 0x7F81 + random.below(0x3F);

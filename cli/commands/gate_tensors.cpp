@@ -21,9 +21,48 @@ struct TensorsOptions {
   double rtol = NAN;
   double min_psnr_db = NAN;
   std::string rules;
+  std::string control;
 };
 
-std::string dumps_text(const DumpComparison& found) {
+std::string advice_text(const DumpComparison& found) {
+  constexpr std::size_t most_jumps = 3;
+  std::vector<std::string> jumps;
+  for (const ErrorJump& jump : found.jumps) {
+    if (jumps.size() < most_jumps)
+      jumps.push_back(fmt::format("at {} ({:.0f} times any before it)", jump.name, jump.ratio));
+  }
+  const std::string finding =
+      jumps.empty()
+          ? "The error jumps at no tensor: it may be rounding, or be there from the first."
+          : fmt::format("The error jumps {}.", fmt::join(jumps, ", and "));
+  return wrapped(
+      finding +
+          " To tell a bug from rounding, give --control a known-good run at your side's precision.",
+      0, 0);
+}
+
+std::string verdict_text(const DumpComparison& found, bool has_control) {
+  if (found.first_failure.empty()) {
+    return styled(found.lines.size() == 1
+                      ? "The tensor passes.\n"
+                      : fmt::format("All {} tensors pass.\n", found.lines.size()),
+                  Style::good);
+  }
+  const auto failures =
+      std::ranges::count(found.lines, false, &TensorFigures::passed) - std::ssize(found.unread);
+  if (failures == 0) return "";
+  std::string text = fmt::format(
+      "{} of {} fail. The first is {}{}.", failures, found.lines.size(), found.first_failure,
+      failures > 1 && !found.order_is_stated ? ", in the order that the names suggest" : "");
+  if (!found.error_places.empty()) text += fmt::format(" Its errors lie {}.", found.error_places);
+  const bool may_be_rounding =
+      !has_control && failures > 1 &&
+      std::ranges::count_if(found.lines, [](auto& line) { return line.relative_l2 > 0; }) > 1;
+  return styled(wrapped(text, 0, 0), Style::bad) +
+         (may_be_rounding || !found.jumps.empty() ? advice_text(found) : "");
+}
+
+std::string dumps_text(const DumpComparison& found, bool has_control) {
   std::string text = figures_table(found.lines) + failures_text(found.lines);
   const std::size_t notes = found.not_compared.size();
   for (std::size_t i = 0; i < std::min(notes, max_notes); ++i)
@@ -31,41 +70,50 @@ std::string dumps_text(const DumpComparison& found) {
   if (notes > max_notes)
     text +=
         note_text(fmt::format("{} more were not compared, which --json lists", notes - max_notes));
-  const TensorFigures* failed = first_failed(found.lines);
-  if (failed == nullptr)
-    return text + styled(found.lines.size() == 1
-                             ? "The tensor passes.\n"
-                             : fmt::format("All {} tensors pass.\n", found.lines.size()),
-                         Style::good);
-  return text +
-         styled(wrapped(fmt::format("{} of {} fail. The first is {}.",
-                                    std::ranges::count(found.lines, false, &TensorFigures::passed),
-                                    found.lines.size(), failed->name),
-                        0, 0),
-                Style::bad);
+  for (const std::string& warning : found.warnings) text += note_text(warning);
+  return text + verdict_text(found, has_control);
+}
+
+Json dumps_json(const DumpComparison& found) {
+  Json::Array tensors;
+  for (const TensorFigures& line : found.lines) tensors.push_back(figures_json(line));
+  Json::Array jumps;
+  for (const ErrorJump& jump : found.jumps)
+    jumps.emplace_back(Json::Object{{"name", jump.name}, {"ratio", jump.ratio}});
+  return Json::Object{
+      {"tensors", tensors},
+      {"first_failure", found.first_failure.empty() ? Json() : Json(found.first_failure)},
+      {"error_places", found.error_places},
+      {"error_jumps", jumps},
+      {"unread", to_json(found.unread)},
+      {"not_compared", to_json(found.not_compared)},
+      {"warnings", to_json(found.warnings)}};
 }
 
 int gate_tensors(const Program& program, const TensorsOptions& options) {
   const Criterion criterion =
       make_criterion(options.exact, options.atol, options.rtol, options.min_psnr_db);
-  if (!options.rules.empty() && (criterion.exact || criterion.tolerance || criterion.min_psnr_db)) {
+  if (!options.rules.empty() && !criterion.is_default()) {
     throw InputError(
         "--rules takes the place of --exact, --atol, --rtol and --min-psnr; end it with a rule "
         "that matches *");
   }
+  if (!options.control.empty() && !criterion.is_default())
+    throw InputError(
+        "--control takes the place of --exact, --atol, --rtol and --min-psnr; --rules can give "
+        "some tensors those");
   const DumpComparison found =
-      compare_dumps(options.reference, options.actual,
+      compare_dumps(options.reference, options.actual, options.control,
                     options.rules.empty() ? Rules(criterion) : Rules(options.rules));
-  const TensorFigures* failed = first_failed(found.lines);
-  Json::Array tensors;
-  for (const TensorFigures& line : found.lines) tensors.push_back(figures_json(line));
-  print(!program.json
-            ? dumps_text(found)
-            : Json(Json::Object{{"tensors", tensors},
-                                {"first_failure", failed != nullptr ? Json(failed->name) : Json()},
-                                {"not_compared", to_json(found.not_compared)}})
-                  .dump());
-  return failed != nullptr ? exit_code::failed : exit_code::ok;
+  print(program.json ? dumps_json(found).dump() : dumps_text(found, !options.control.empty()));
+  if (!found.unread.empty()) {
+    throw InputError(printable(fmt::format(
+        "{} could not be judged, and only a rule may skip one. The first is {}: {}",
+        count_of(std::ssize(found.unread), "tensor"), found.unread[0],
+        std::ranges::find(found.lines, found.unread[0], &TensorFigures::name)->message)));
+  }
+  return std::ranges::all_of(found.lines, &TensorFigures::passed) ? exit_code::ok
+                                                                  : exit_code::failed;
 }
 
 }  // namespace
@@ -76,11 +124,15 @@ Command gate_tensors_command() {
   return {
       "gate tensors",
       "Compare two files or folders of tensors, and name the first that differs",
-      {"gate tensors pytorch-dumps my-dumps", "gate tensors expected.npy actual.f16 --min-psnr 60",
+      {"gate tensors pytorch-dumps my-dumps", "gate tensors float32 mine --control bf16",
+       "gate tensors expected.npy actual.f16 --min-psnr 60",
        "gate tensors a.safetensors b.h5 --rules rules.json"},
-      {{"REFERENCE", "PATH", "A .npy, .safetensors, .h5 or raw file, or a folder of them",
+      {{"REFERENCE", "PATH", "A .npy, .npz, .safetensors, .h5 or raw file, or a folder of them",
         set_text(options->reference), required},
        {"ACTUAL", "PATH", "The same, to be held against it", set_text(options->actual), required},
+       {"--control", "PATH",
+        "A known-good run at ACTUAL's precision, which shows what rounding does",
+        set_text(options->control)},
        {"--exact", "", "Every bit must agree", &options->exact},
        {"--atol", "X", "Allow this absolute error (default: by type)",
         set_non_negative(options->atol)},

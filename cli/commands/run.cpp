@@ -138,7 +138,7 @@ Command run_command(const std::vector<Workload>& workloads) {
         set_text(options->versus)},
        {"--label", "KEY=VALUE", "Store a label with the run; may be repeated",
         add_pair(options->labels), repeated},
-       {"--input", "FILE", "Your own data: .npy, .safetensors, .h5, or raw such as .f32",
+       {"--input", "FILE", "Your own data: .npy, .npz, .safetensors, .h5, or raw such as .f32",
         set_text(options->input.file)},
        {"--tensor", "NAME", "Which tensor of the input, if it holds several",
         set_text(options->input.tensor)},

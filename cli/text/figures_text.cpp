@@ -7,7 +7,7 @@
 namespace kernelproof {
 namespace {
 
-constexpr std::size_t max_remarks = 10;
+constexpr std::size_t max_remarks = 5;
 
 // Rounded down, so that 100 means all.
 Cell percent(double value) {
@@ -23,29 +23,34 @@ Cell verdict_cell(bool passed) {
 Cell brief_cell(double value) { return {std::isnan(value) ? "-" : fmt::format("{:.3g}", value)}; }
 
 std::string figures_table(const std::vector<TensorFigures>& lines) {
-  Table rows = {{{"tensor"},
-                 {},
-                 {"elements"},
-                 {"% exact"},
-                 {"<=1 ULP"},
-                 {"<=4 ULP"},
-                 {"max ULP"},
-                 {"max error"},
-                 {"PSNR dB"},
-                 {"% finite"}}};
-  for (const TensorFigures& line : lines) {
-    rows.push_back({{line.name},
-                    verdict_cell(line.passed),
-                    {std::to_string(line.elements)},
-                    percent(line.exact_pct),
-                    percent(line.within_1ulp_pct),
-                    percent(line.within_4ulp_pct),
-                    brief_cell(line.max_ulp),
-                    brief_cell(line.max_abs),
-                    {std::isnan(line.psnr_db) ? "-" : fmt::format("{:.1f}", line.psnr_db)},
-                    percent(line.finite_pct)});
-  }
-  return table_text(rows, "llrrrrrrrr");
+  using Line = const TensorFigures&;
+  const auto any = [&](auto has) { return std::ranges::any_of(lines, has); };
+  const bool has_control = any([](Line line) { return !std::isnan(line.over_control); });
+  Table rows = {{{"tensor"}, {}}};
+  for (Line line : lines) rows.push_back({{line.name}, verdict_cell(line.passed)});
+  const auto column = [&](const char* title, bool shown, auto cell_of) {
+    if (!shown) return;
+    rows[0].push_back({title});
+    for (std::size_t i = 0; i < lines.size(); ++i) rows[i + 1].push_back(cell_of(lines[i]));
+  };
+  const auto fixed = [](double value, int digits) {
+    return Cell{std::isnan(value) ? "-" : fmt::format("{:.{}f}", value, digits)};
+  };
+  column("elements", true, [](Line line) { return Cell{std::to_string(line.elements)}; });
+  column("masks", any([](Line line) { return line.masks > 0; }),
+         [](Line line) { return Cell{std::to_string(line.masks)}; });
+  column("% exact", !has_control, [](Line line) { return percent(line.exact_pct); });
+  column("<=1 ULP", !has_control, [](Line line) { return percent(line.within_1ulp_pct); });
+  column("<=4 ULP", !has_control, [](Line line) { return percent(line.within_4ulp_pct); });
+  column("max ULP", !has_control, [](Line line) { return brief_cell(line.max_ulp); });
+  column("max error", true, [](Line line) { return brief_cell(line.max_abs); });
+  column("rel L2", true, [](Line line) { return brief_cell(line.relative_l2); });
+  column("cosine", true, [&](Line line) { return fixed(line.cosine, 6); });
+  column("PSNR dB", true, [&](Line line) { return fixed(line.psnr_db, 1); });
+  column("% finite", any([](Line line) { return line.finite_pct < 100; }),
+         [](Line line) { return percent(line.finite_pct); });
+  column("vs control", has_control, [&](Line line) { return fixed(line.over_control, 2); });
+  return table_text(rows, "ll" + std::string(rows[0].size() - 2, 'r'));
 }
 
 std::string failures_text(const std::vector<TensorFigures>& lines) {
@@ -82,6 +87,10 @@ Json figures_json(const TensorFigures& figures) {
       {"max_ulp", figures.max_ulp},
       {"psnr_db", figures.psnr_db},
       {"finite_pct", figures.finite_pct},
+      {"relative_l2", figures.relative_l2},
+      {"cosine", figures.cosine},
+      {"masks", figures.masks},
+      {"over_control", figures.over_control},
       {"zero_reference", figures.zero_reference}};
 }
 

@@ -92,6 +92,15 @@ std::string InputFile::read_text(std::int64_t offset, std::int64_t bytes,
   return text;
 }
 
+void require_plausible_expansion(double stored_bytes, double expanded_bytes) {
+  constexpr double most_expansion = 2000;
+  constexpr double harmless_bytes = 16 << 20;
+  if (expanded_bytes <= std::max(most_expansion * stored_bytes, harmless_bytes)) return;
+  throw InputError(
+      fmt::format("its {} would expand to {}, past the limit of {:g} times; save it uncompressed",
+                  bytes_text(stored_bytes), bytes_text(expanded_bytes), most_expansion));
+}
+
 std::string read_text_file(const Path& path, std::int64_t limit) {
   const InputFile file(path);
   return file.read_text(0, file.size(), limit);

@@ -58,6 +58,10 @@ class InputFile {
   std::int64_t size_ = 0;
 };
 
+/// Throws InputError if compressed data claim to expand past the limit. That is twice what deflate
+/// makes of nothing but zeros.
+void require_plausible_expansion(double stored_bytes, double expanded_bytes);
+
 /// A whole text file. Throws InputError, to which the caller adds the file's name.
 std::string read_text_file(const Path& path, std::int64_t limit = max_text_file_bytes);
 /// Reads a pipe, or a file of unknown size, until it ends.

@@ -32,7 +32,7 @@ struct DeclaredBuffer {
   DeclaredBuffer& fill(std::function<void(Tensor& values, Random& random)> function);
   /// Allows absolute + relative * |expected|. Without this, integers must be exact, and floats may
   /// be off by r * (|expected| + the expected values' root mean square), where r is 2e-5 for f32,
-  /// 2e-3 for f16, 1.6e-2 for bf16 and 1e-12 for f64.
+  /// 2e-3 for f16, 1.6e-2 for bf16, 0.125 for f8e4m3, 0.25 for f8e5m2 and 1e-12 for f64.
   DeclaredBuffer& tolerance(double absolute, double relative);
 
   Buffer buffer;

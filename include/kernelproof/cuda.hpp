@@ -16,12 +16,16 @@
 
 struct __half;
 struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
 
 namespace kernelproof {
 
 // clang-format off
 template <> struct DTypeOf<__half> : DTypeConstant<DType::f16> {};
 template <> struct DTypeOf<__nv_bfloat16> : DTypeConstant<DType::bf16> {};
+template <> struct DTypeOf<__nv_fp8_e4m3> : DTypeConstant<DType::f8e4m3> {};
+template <> struct DTypeOf<__nv_fp8_e5m2> : DTypeConstant<DType::f8e5m2> {};
 // clang-format on
 
 /// Throws, naming `call` and the error, unless the status is success. That fails the variant.

@@ -75,7 +75,7 @@ struct AppliedTolerance {
   bool follows_data = false;  ///< The absolute part was scaled to the expected values.
   bool whole = false;         ///< Every element was tallied.
   double used = 0;
-  /// For 16-bit floats whose error is several times what rounding alone gives: how many times.
+  /// For narrow floats whose error is several times what rounding alone gives: how many times.
   double past_rounding = 0;
 };
 
@@ -104,7 +104,7 @@ Gate gate_each_twin(std::string name,
 class ErrorTally {
  public:
   ErrorTally(std::string buffer, Shape shape, Tolerance tolerance);
-  /// Knowing the type, this one also notices 16-bit values that are far worse than rounded.
+  /// Knowing the type, this one also notices narrow floats that are far worse than rounded.
   ErrorTally(const Buffer& buffer, Tolerance tolerance);
   void add(std::int64_t index, double value, double expected);
   /// Counts the misses and names the first.
@@ -118,6 +118,7 @@ class ErrorTally {
   std::int64_t misses_ = 0;
   Finding finding_;
   DType dtype_ = DType::f64;
+  bool is_narrow_ = false;
   double squares_ = 0;
   double rounding_squares_ = 0;
   double rounding_fourths_ = 0;

@@ -13,7 +13,23 @@
 
 namespace kernelproof {
 
-enum class DType { f16, bf16, f32, f64, i8, u8, i16, u16, i32, u32, i64, u64 };
+enum class DType {
+  f16,
+  bf16,
+  f32,
+  f64,
+  i8,
+  u8,
+  i16,
+  u16,
+  i32,
+  u32,
+  i64,
+  u64,
+  f8e4m3,
+  f8e5m2,
+  boolean
+};
 
 std::string_view dtype_name(DType dtype);
 std::size_t dtype_bytes(DType dtype);
@@ -35,6 +51,30 @@ struct BFloat16 {
   std::uint16_t bits = 0;
 };
 
+/// The 8-bit float that PyTorch calls float8_e4m3fn. It has no infinity: past 448 comes NaN.
+struct Float8E4M3 {
+  Float8E4M3() = default;
+  explicit Float8E4M3(double value);
+  explicit operator float() const;
+  std::uint8_t bits = 0;
+};
+
+/// The upper half of a Float16.
+struct Float8E5M2 {
+  Float8E5M2() = default;
+  explicit Float8E5M2(double value);
+  explicit operator float() const;
+  std::uint8_t bits = 0;
+};
+
+/// A `bool` as it is stored. Unlike one, it may hold any byte, such as that of a poisoned buffer.
+struct Boolean {
+  Boolean() = default;
+  explicit Boolean(double value) : bits(value != 0 ? 1 : 0) {}
+  explicit operator float() const { return bits; }
+  std::uint8_t bits = 0;
+};
+
 /// Maps a C++ type to its DType. Specialise it for a type of your own with the same bits.
 template <class T>
 struct DTypeOf;
@@ -43,6 +83,10 @@ using DTypeConstant = std::integral_constant<DType, D>;
 // clang-format off
 template <> struct DTypeOf<Float16> : DTypeConstant<DType::f16> {};
 template <> struct DTypeOf<BFloat16> : DTypeConstant<DType::bf16> {};
+template <> struct DTypeOf<Float8E4M3> : DTypeConstant<DType::f8e4m3> {};
+template <> struct DTypeOf<Float8E5M2> : DTypeConstant<DType::f8e5m2> {};
+template <> struct DTypeOf<Boolean> : DTypeConstant<DType::boolean> {};
+template <> struct DTypeOf<bool> : DTypeConstant<DType::boolean> {};
 template <> struct DTypeOf<float> : DTypeConstant<DType::f32> {};
 template <> struct DTypeOf<double> : DTypeConstant<DType::f64> {};
 template <> struct DTypeOf<std::int8_t> : DTypeConstant<DType::i8> {};

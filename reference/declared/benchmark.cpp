@@ -61,8 +61,9 @@ Tensors seeded_inputs(const Layout& layout, std::uint64_t seed, int fixture) {
     if (declared.filler) {
       declared.filler(values, random);
     } else {
-      is_float(buffer.dtype) ? fill_uniform(values, random, -1, 1)
-                             : fill_uniform(values, random, 0, 100);
+      is_float(buffer.dtype)
+          ? fill_uniform(values, random, -1, 1)
+          : fill_uniform(values, random, 0, buffer.dtype == DType::boolean ? 1 : 100);
     }
   }
   return inputs;

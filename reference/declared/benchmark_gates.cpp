@@ -12,6 +12,8 @@ namespace {
 
 double usual_relative_tolerance(DType dtype) {
   switch (dtype) {
+    case DType::f8e4m3: return 0.125;
+    case DType::f8e5m2: return 0.25;
     case DType::f16: return 2e-3;
     case DType::bf16: return 1.6e-2;
     case DType::f32: return 2e-5;

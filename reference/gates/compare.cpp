@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::size_t block_size = 512;
 constexpr std::size_t lanes = 4;
-constexpr double mask_level = -65504;
 
 using Block = std::array<double, block_size>;
 using Totals = TensorComparer::Totals;
@@ -20,55 +19,18 @@ using Totals = TensorComparer::Totals;
 struct Rule {
   Tolerance tolerance;
   bool exact = false;
-  double mask_level = NAN;  // None, for integers.
+  bool masks = false;
   double ulp_floor = 1;
   double ulps_per_power = 0;  // 0 for integers, whose unit is 1.
 };
 
-Tolerance usual_tolerance(DType a, DType b) {
-  if (a == DType::bf16 || b == DType::bf16) return {1e-4, 1.6e-2};
-  return a == DType::f16 || b == DType::f16 ? Tolerance{1e-4, 2e-3} : Tolerance{1e-7, 2e-5};
-}
-
 Rule rule_for(DType reference, DType actual, const Criterion& criterion) {
   if (!is_float(reference) || !is_float(actual)) return {};
-  const Tolerance tolerance =
-      criterion.min_psnr_db ? Tolerance{INFINITY, 0}
-                            : criterion.tolerance.value_or(usual_tolerance(reference, actual));
-  const auto rule = [&](double floor, double ulps) {
-    return Rule{tolerance, criterion.exact, criterion.masks ? mask_level : NAN, floor, ulps};
-  };
-  switch (actual) {
-    case DType::f16: return rule(0x1p-10, 0x1p10);
-    case DType::bf16: return rule(0x1p-126, 0x1p7);
-    case DType::f32: return rule(0x1p-126, 0x1p23);
-    default: return rule(0x1p-1022, 0x1p52);
-  }
-}
-
-void widen(DType dtype, const std::byte* from, std::size_t count, Block& into) {
-  static const std::vector<float> halves = [] {
-    std::vector<float> all(1 << 16);
-    for (std::size_t bits = 0; bits < all.size(); ++bits) {
-      Float16 half;
-      half.bits = static_cast<std::uint16_t>(bits);
-      all[bits] = static_cast<float>(half);
-    }
-    return all;
-  }();
-  with_type(dtype, [&]<class T>(T /*zero*/) {
-    const auto* values = reinterpret_cast<const T*>(from);
-#pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) {
-      if constexpr (std::is_same_v<T, Float16>) {
-        into[i] = halves[values[i].bits];
-      } else if constexpr (std::is_same_v<T, BFloat16>) {
-        into[i] = __builtin_bit_cast(float, std::uint32_t{values[i].bits} << 16);
-      } else {
-        into[i] = static_cast<double>(values[i]);
-      }
-    }
-  });
+  const FloatFormat format = float_format(actual);
+  return {tolerance_for(reference, actual, criterion), criterion.exact,
+          criterion.masks && !criterion.exact,
+          std::ldexp(1.0, actual == DType::f16 ? -10 : format.least_exponent),
+          std::ldexp(1.0, format.fraction_bits)};
 }
 
 long double whole_value(DType dtype, const std::byte* from, std::size_t index) {
@@ -91,8 +53,11 @@ sum_up(const Block& reference, const Block& target, const Block& actual, std::si
   using Values = double __attribute__((vector_size(lanes * sizeof(double))));
   using Bits = std::int64_t __attribute__((vector_size(sizeof(Values))));
   // Comparisons give -1 in each lane where they hold.
-  Bits differing{}, misses{}, non_finite{}, unbounded{}, measured{}, past_1ulp{}, past_4ulp{};
-  Values squares{}, reference_squares{}, max_abs{}, max_ulp{}, peak{}, used{};
+  Bits differing{}, misses{}, non_finite{}, unbounded{}, measured{}, past_1ulp{}, past_4ulp{},
+      masks{};
+  Values squares{}, reference_squares{}, cross{}, max_abs{}, max_ulp{}, peak{}, used{};
+  const double half_level = rule.masks ? half_mask : NAN;
+  const double wide_level = rule.masks ? wide_mask : NAN;
   for (std::size_t at = first / lanes * lanes; at < end; at += lanes) {
     Values r;
     Values t;
@@ -105,9 +70,9 @@ sum_up(const Block& reference, const Block& target, const Block& actual, std::si
         (index >= static_cast<std::int64_t>(first)) & (index < static_cast<std::int64_t>(end));
     const Bits differs = counts & (Bits(t) != Bits(a));
     const Bits finite = Values(Bits(a) & INT64_MAX) < INFINITY;
-    const Bits masked = (r <= rule.mask_level) & (a <= rule.mask_level) & finite;
-    const Bits regular =
-        counts & finite & (Values(Bits(r) & INT64_MAX) < INFINITY) & ~(r <= rule.mask_level);
+    const Bits mask = (r == half_level) | (r <= wide_level);
+    const Bits masked = mask & (a <= half_level) & finite;
+    const Bits regular = counts & finite & (Values(Bits(r) & INT64_MAX) < INFINITY) & ~mask;
     const Bits broken = counts & ~regular & ~masked & (r != a);
     const auto size = Values(Bits(r) & INT64_MAX & regular);
     const auto error = Values(Bits(r - a) & INT64_MAX & regular);
@@ -121,6 +86,8 @@ sum_up(const Block& reference, const Block& target, const Block& actual, std::si
     non_finite -= counts & ~finite;
     unbounded -= broken;
     measured -= regular;
+    masks -= counts & mask & ~broken;
+    cross += Values(Bits(r * (a - r)) & regular);
     past_1ulp -= broken | (ulps > 1);
     past_4ulp -= broken | (ulps > 4);
     squares += error * error;
@@ -132,15 +99,17 @@ sum_up(const Block& reference, const Block& target, const Block& actual, std::si
   }
   const auto sum = [](const auto& v) { return static_cast<double>(v[0] + v[1] + v[2] + v[3]); };
   const auto top = [](const Values& v) { return std::max({v[0], v[1], v[2], v[3]}); };
-  return {sum(differing), sum(misses),    sum(non_finite), sum(unbounded),         sum(measured),
-          sum(past_1ulp), sum(past_4ulp), sum(squares),    sum(reference_squares), top(max_abs),
-          top(max_ulp),   top(peak),      top(used)};
+  return {sum(differing),         sum(misses),    sum(non_finite), sum(unbounded),
+          sum(measured),          sum(past_1ulp), sum(past_4ulp),  sum(squares),
+          sum(reference_squares), sum(cross),     sum(masks),      top(max_abs),
+          top(max_ulp),           top(peak),      top(used)};
 }
 
 void add_totals(Totals& totals, const Totals& more) {
-  for (const auto member : {&Totals::differing, &Totals::misses, &Totals::non_finite,
-                            &Totals::unbounded, &Totals::measured, &Totals::past_1ulp,
-                            &Totals::past_4ulp, &Totals::squares, &Totals::reference_squares}) {
+  for (const auto member :
+       {&Totals::differing, &Totals::misses, &Totals::non_finite, &Totals::unbounded,
+        &Totals::measured, &Totals::past_1ulp, &Totals::past_4ulp, &Totals::squares,
+        &Totals::reference_squares, &Totals::cross, &Totals::masks}) {
     totals.*member += more.*member;
   }
   for (const auto member :
@@ -150,6 +119,16 @@ void add_totals(Totals& totals, const Totals& more) {
 }
 
 }  // namespace
+
+Tolerance tolerance_for(DType reference, DType actual, const Criterion& criterion) {
+  if (criterion.min_psnr_db) return {INFINITY, 0};
+  if (criterion.tolerance) return *criterion.tolerance;
+  const auto either = [&](DType dtype) { return reference == dtype || actual == dtype; };
+  if (either(DType::f8e5m2)) return {either(DType::f8e4m3) ? 0x1p-9 : 0x1p-16, 0.25};
+  if (either(DType::f8e4m3)) return {0x1p-9, 0.125};
+  if (either(DType::bf16)) return {1e-4, 1.6e-2};
+  return either(DType::f16) ? Tolerance{1e-4, 2e-3} : Tolerance{1e-7, 2e-5};
+}
 
 std::string index_text(std::int64_t index, const Shape& shape) {
   Shape position(shape.size());
@@ -182,8 +161,8 @@ void TensorComparer::add(std::span<const std::byte> reference, std::span<const s
   Tensor narrow(actual_, {1});
   for (std::size_t first = 0; first < elements; first += block_size) {
     const std::size_t count = std::min(block_size, elements - first);
-    widen(reference_, &reference[first * dtype_bytes(reference_)], count, expected);
-    widen(actual_, &actual[first * dtype_bytes(actual_)], count, found);
+    widen_all(reference_, &reference[first * dtype_bytes(reference_)], count, expected.data());
+    widen_all(actual_, &actual[first * dtype_bytes(actual_)], count, found.data());
     for (std::size_t i = 0; rounds && i < count; ++i) {
       narrow.set(0, expected[i]);
       rounded[i] = narrow.get(0);
@@ -259,9 +238,27 @@ TensorFigures TensorComparer::figures(const std::string& name) const {
                        .finite_pct = percent_without(t.non_finite),
                        .reference_rms = std::sqrt(t.reference_squares / t.measured),
                        .tolerance_used = t.tolerance_used};
+  result.masks = static_cast<std::int64_t>(t.masks);
+  if (bounded && t.peak > 0) {
+    // The squares of the smallest and the largest float64 values are out of range.
+    const bool has_norm = t.reference_squares > 0 && std::isfinite(t.reference_squares);
+    result.relative_l2 = has_norm ? std::sqrt(t.squares / t.reference_squares) : t.max_abs / t.peak;
+    const double actual_squares = t.reference_squares + 2 * t.cross + t.squares;
+    result.cosine = std::clamp((t.reference_squares + t.cross) / std::sqrt(t.reference_squares) /
+                                   std::sqrt(actual_squares),
+                               -1.0, 1.0);
+    const double underflow = is_float(actual_) ? float_format(actual_).least_value() / 2 : 0;
+    result.hopeless =
+        result.relative_l2 >= hopeless_relative_l2 && std::min(t.peak, t.max_abs) > underflow;
+  }
   if (t.misses > 0) {
     result.message =
         fmt::format("{} ({:.0f} of {} are off)", describe(first_miss_), t.misses, count_);
+  } else if (criterion_.is_default() && result.hopeless) {
+    result.message = fmt::format(
+        "its values are too small for the tolerance to tell, but its relative L2 error is {:.2g}, "
+        "where zeros would have 1; {}",
+        result.relative_l2, describe(first_differing_));
   } else if (const auto& least = criterion_.min_psnr_db) {
     const double error_share = t.max_abs == 0 ? 0 : t.max_abs / t.peak;
     result.tolerance_used = std::max(std::pow(10, (*least - result.psnr_db) / 20),

@@ -17,8 +17,20 @@ struct Criterion {
   std::optional<Tolerance> tolerance;
   std::optional<double> min_psnr_db;
   double max_error_share = INFINITY;  ///< With a PSNR: the largest error over the peak.
-  bool masks = true;                  ///< Any two values up to -65504 count as equal.
+  bool masks = true;                  ///< See is_mask.
+
+  bool is_default() const { return !exact && !tolerance && !min_psnr_db; }
 };
+
+/// A reference value that stands for "not attended to". Any value up to -65504 matches it.
+inline constexpr double half_mask = -65504;
+inline constexpr double wide_mask = -9.9e8;  ///< Or less; -1e9 rounds to this side of it in bf16.
+inline bool is_mask(double reference) { return reference == half_mask || reference <= wide_mask; }
+
+/// What an element of two float tensors is held to; infinite under a PSNR.
+Tolerance tolerance_for(DType reference, DType actual, const Criterion& criterion);
+/// An error this large is what zeros would have.
+inline constexpr double hopeless_relative_l2 = 0.5;
 
 struct TensorFigures {
   std::string name;
@@ -37,6 +49,11 @@ struct TensorFigures {
   double finite_pct = NAN;
   double reference_rms = NAN;
   double tolerance_used = 0;
+  double relative_l2 = NAN;
+  double cosine = NAN;
+  std::int64_t masks = 0;
+  bool hopeless = false;  ///< Its relative L2 error is, and not because the reference underflows.
+  double over_control = NAN;  ///< Its median error over a control's, if it was held to one.
 
   /// Its message begins with the name.
   Finding finding() const;
@@ -64,6 +81,8 @@ class TensorComparer {
     double past_4ulp = 0;
     double squares = 0;
     double reference_squares = 0;
+    double cross = 0;  ///< The reference times the signed error.
+    double masks = 0;
     double max_abs = 0;
     double max_ulp = 0;
     double peak = 0;

@@ -4,6 +4,7 @@
 
 #include <kernelproof/problem.hpp>
 
+#include "core/dtype.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/compare.hpp"
 
@@ -29,9 +30,9 @@ bool same_outputs(const TwinOutputs& a, const TwinOutputs& b) {
 
 // The mean square of the error that rounding a value of this size to a 16-bit float gives.
 double rounding_square(DType dtype, double value) {
-  const bool is_half = dtype == DType::f16;
-  const int power = std::max(std::ilogb(value), is_half ? -14 : -126);
-  return std::ldexp(1.0 / 12, 2 * (power - (is_half ? 10 : 7)));
+  const FloatFormat format = float_format(dtype);
+  const int power = std::max(std::ilogb(value), format.least_exponent);
+  return std::ldexp(1.0 / 12, 2 * (power - format.fraction_bits));
 }
 
 }  // namespace
@@ -71,12 +72,16 @@ ErrorTally::ErrorTally(std::string buffer, Shape shape, Tolerance tolerance)
     : buffer_(std::move(buffer)), shape_(std::move(shape)), tolerance_(tolerance) {}
 
 ErrorTally::ErrorTally(const Buffer& buffer, Tolerance tolerance)
-    : buffer_(buffer.name), shape_(buffer.shape), tolerance_(tolerance), dtype_(buffer.dtype) {}
+    : buffer_(buffer.name),
+      shape_(buffer.shape),
+      tolerance_(tolerance),
+      dtype_(buffer.dtype),
+      is_narrow_(is_float(dtype_) && dtype_bytes(dtype_) <= 2) {}
 
 void ErrorTally::add(std::int64_t index, double value, double expected) {
   ++count_;
   const bool finite = std::isfinite(value) && std::isfinite(expected);
-  if (finite && (dtype_ == DType::f16 || dtype_ == DType::bf16)) {
+  if (finite && is_narrow_) {
     const double rounding = rounding_square(dtype_, expected);
     squares_ += (value - expected) * (value - expected);
     rounding_squares_ += rounding;

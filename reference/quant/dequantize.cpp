@@ -2,7 +2,9 @@
 #include "reference/quant/dequantize.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 namespace kernelproof::quant {
@@ -106,6 +108,36 @@ void q6_k(Bytes block, float* values) {
   }
 }
 
+// A power of two, and 32 nibbles that are floats of one sign bit, two exponent bits and one more.
+void mxfp4(Bytes block, float* values) {
+  constexpr std::array doubled = {0, 1, 2, 3, 4, 6, 8, 12};
+  const float half_scale = std::ldexp(1.0F, block[0] - 128);
+  for (int i = 0; i < 32; ++i) {
+    const int code = field(block + 1, i, 4, 16);
+    values[i] =
+        static_cast<float>(code < 8 ? doubled[code] : -doubled[code - 8]) * half_scale;  // No -0.
+  }
+}
+
+// 32 nibbles, each of which picks one of sixteen unevenly spaced levels.
+void uneven_levels(Bytes nibbles, float scale, float* values) {
+  constexpr std::array<float, 16> levels = {-127, -104, -83, -65, -49, -35, -22, -10,
+                                            1,    13,   25,  38,  53,  69,  89,  113};
+  for (int i = 0; i < 32; ++i) values[i] = scale * levels[field(nibbles, i, 4, 16)];
+}
+
+void iq4_nl(Bytes block, float* values) { uneven_levels(block + 2, half_at(block), values); }
+
+// A factor, eight scales of two and four bits, and their groups of nibbles.
+void iq4_xs(Bytes block, float* values) {
+  for (std::ptrdiff_t group = 0; group < 8; ++group) {
+    const int scale = field(block + 4, static_cast<int>(group), 4, 1) |
+                      field(block + 2, static_cast<int>(group), 2, 1) << 4;
+    uneven_levels(block + 8 + 16 * group, half_at(block) * static_cast<float>(scale - 32),
+                  values + 32 * group);
+  }
+}
+
 }  // namespace
 
 void Format::dequantize(const std::uint8_t* bytes, float* values, std::int64_t count) const {
@@ -125,6 +157,9 @@ const std::vector<Format>& formats() {
                                           {find_ggml_type("Q2_K"), q2_k, {80, 82}},
                                           {find_ggml_type("Q3_K"), q3_k, {108}},
                                           {find_ggml_type("Q5_K"), k_block<5>, {0, 2}},
+                                          {find_ggml_type("MXFP4"), mxfp4, {}},
+                                          {find_ggml_type("IQ4_NL"), iq4_nl, {0}},
+                                          {find_ggml_type("IQ4_XS"), iq4_xs, {0}},
                                           {find_ggml_type("F16"), f16, {0}},
                                           {find_ggml_type("BF16"), bf16, {0}},
                                           {find_ggml_type("F32"), f32, {2}}};

@@ -41,7 +41,18 @@ GgmlLibrary::GgmlLibrary(const std::string& file) : library_(library_file(file))
       {1 << 16, nullptr, true});  // It fills the table of fp16 values.
 }
 
+// ggml has no way to ask for its number of types, and reads past its table for a later one.
+bool GgmlLibrary::knows(const GgmlType& type) const {
+  if (&type != find_ggml_type("MXFP4")) return true;
+  try {
+    return library_.function<void()>("dequantize_row_mxfp4") != nullptr;
+  } catch (const Unavailable&) {
+    return false;
+  }
+}
+
 ToFloat GgmlLibrary::to_float(const GgmlType& type) const {
+  if (!knows(type)) throw Unavailable(fmt::format("this ggml is older than {}", type.name));
   const TypeTraits* traits =
       library_.function<const TypeTraits*(int)>("ggml_get_type_traits")(static_cast<int>(type.id));
   if (traits == nullptr || traits->to_float == nullptr)

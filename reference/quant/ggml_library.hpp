@@ -18,6 +18,8 @@ class GgmlLibrary {
   explicit GgmlLibrary(const std::string& file = "");
   ToFloat to_float(const GgmlType& type) const;
 
+  bool knows(const GgmlType& type) const;
+
  private:
   SharedLibrary library_;
 };

@@ -84,7 +84,7 @@ Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t se
 
 UserCase adopt_rows(const UserInput& input) {
   const Tensor& given = input.values;
-  if (!is_float(given.dtype())) {
+  if (!is_float(given.dtype()) && given.dtype() != DType::boolean) {
     throw InputError(
         fmt::format("it holds {} values; softmax needs floats", dtype_name(given.dtype())));
   }

@@ -18,7 +18,8 @@ constexpr double reference_bytes_per_token = 5000;
 class NamedTensors {
  public:
   explicit NamedTensors(Path path) : path_(std::move(path)) {
-    for (TensorEntry& entry : path_.empty() ? std::vector<TensorEntry>{} : list_tensors(path_)) {
+    for (TensorEntry& entry :
+         path_.empty() ? std::vector<TensorEntry>{} : list_tensors(path_).entries) {
       std::string name = entry.name;
       std::ranges::replace(name, '/', '.');
       entries_[name] = std::move(entry);

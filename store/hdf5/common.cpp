@@ -14,12 +14,13 @@ static_assert(std::endian::native == std::endian::little);
 
 namespace {
 
-Handle float16_type(std::size_t fraction_bits) {
+Handle narrow_float_type(DType dtype) {
   Handle type(H5Tcopy(H5T_IEEE_F32LE));
-  const std::size_t exponent_bits = 15 - fraction_bits;
-  H5Tset_fields(type.get(), 15, fraction_bits, exponent_bits, 0, fraction_bits);
-  H5Tset_size(type.get(), 2);
-  H5Tset_ebias(type.get(), (std::size_t{1} << (exponent_bits - 1)) - 1);
+  const auto [fraction_bits, least_exponent] = float_format(dtype);
+  const std::size_t sign = 8 * dtype_bytes(dtype) - 1;
+  H5Tset_fields(type.get(), sign, fraction_bits, sign - fraction_bits, 0, fraction_bits);
+  H5Tset_size(type.get(), dtype_bytes(dtype));
+  H5Tset_ebias(type.get(), 1 - least_exponent);
   return type;
 }
 
@@ -49,6 +50,21 @@ Error last_error() {
   return found;
 }
 
+hid_t check(hid_t result) {
+  if (result >= 0) return result;
+  const Error error = last_error();
+  errno = error.system_error;
+  if (errno != 0) fail_to_read("unreadable HDF5");
+  throw InputError("unreadable HDF5: " + error.cause);
+}
+
+Shape shape_of(hid_t space) {
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space)));
+  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  return {extents.begin(), extents.end()};
+}
+
 void initialize() {
   [[maybe_unused]] static const herr_t configured = [] {
     H5dont_atexit();  // Its exit handler crashes on a file whose closing failed, as on a full disk.
@@ -69,8 +85,11 @@ Handle file_access() {
 
 Handle element_type(DType dtype) {
   switch (dtype) {
-    case DType::f16: return float16_type(10);
-    case DType::bf16: return float16_type(7);
+    case DType::f8e4m3:
+    case DType::f8e5m2:
+    case DType::f16:
+    case DType::bf16: return narrow_float_type(dtype);
+    case DType::boolean: return bool_type();
     case DType::f32: return Handle(H5Tcopy(H5T_IEEE_F32LE));
     case DType::f64: return Handle(H5Tcopy(H5T_IEEE_F64LE));
     case DType::i8: return Handle(H5Tcopy(H5T_STD_I8LE));
@@ -87,6 +106,7 @@ Handle element_type(DType dtype) {
 
 std::optional<DType> dtype_for(hid_t type) {
   const H5T_class_t kind = H5Tget_class(type);
+  if (kind == H5T_ENUM && H5Tequal(type, bool_type().get()) > 0) return DType::boolean;
   if (kind != H5T_FLOAT && kind != H5T_INTEGER) return std::nullopt;
   const Handle little(H5Tcopy(type));
   H5Tset_order(little.get(), H5T_ORDER_LE);

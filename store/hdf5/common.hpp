@@ -16,6 +16,18 @@ struct Error {
 };
 /// Of the call that has just failed.
 Error last_error();
+/// Throws InputError for the result of a read that has failed.
+hid_t check(hid_t result);
+
+Shape shape_of(hid_t space);
+/// Also checks that the file really stores that much, in a form that this library can read.
+DatasetInfo dataset_info(hid_t dataset);
+Shape checked_shape(hid_t dataset, hid_t type);
+void read_box(hid_t dataset, DType dtype, const Shape& start, const Shape& extent, std::byte* into);
+
+// Links can form cycles, and can reach a few objects along very many paths.
+inline constexpr int max_tree_depth = 16;
+inline constexpr int max_tree_objects = 100'000;
 
 /// The access properties for any file.
 Handle file_access();

@@ -67,15 +67,12 @@ class Reader {
   bool contains(const std::string& name) const;
   /// A group's members, in the order of their creation where the file keeps that.
   std::vector<std::string> members(const std::string& group) const;
-  /// The paths of all datasets of numbers; those of any others go to `skipped`.
-  std::vector<std::string> numeric_datasets(std::vector<std::string>* skipped = nullptr) const;
+  /// The paths of all of them.
+  std::vector<std::string> datasets() const;
 
   /// Checks the shape against the storage that the file really has.
   DatasetInfo info(const std::string& name) const;
   Tensor read(const std::string& name) const;
-  /// A box of a dataset, in C order.
-  void read_box(const std::string& name, DType dtype, const Shape& start, const Shape& extent,
-                std::byte* into) const;
   /// A group's attributes, as an object.
   Json attributes(const std::string& group) const;
   /// The inverse of write_tree, less the members whose paths are not `wanted`.
@@ -84,6 +81,32 @@ class Reader {
 
  private:
   Handle file_;
+};
+
+// The rest is for users' files, where links of every kind are followed.
+
+struct Member {
+  std::string name;
+  DatasetInfo info;
+  std::string obstacle;  ///< Why it cannot be read; empty if it can.
+};
+struct Survey {
+  std::vector<Member> members;     ///< Every dataset, and every link that leads nowhere.
+  std::vector<std::string> order;  ///< The file's attribute of that name, if it is text.
+};
+Survey survey(const Path& path);
+
+class Dataset {
+ public:
+  Dataset(const Path& file, const std::string& name);
+
+  /// Empty unless it is stored in chunks.
+  Shape chunk() const;
+  /// A box of it, in C order.
+  void read(DType dtype, const Shape& start, const Shape& extent, std::byte* into) const;
+
+ private:
+  Handle dataset_;
 };
 
 }  // namespace kernelproof::hdf5

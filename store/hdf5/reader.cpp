@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <cerrno>
-#include <cmath>
 
 #include "core/context.hpp"
 #include "core/system/host_limits.hpp"
@@ -9,18 +7,6 @@
 
 namespace kernelproof::hdf5 {
 namespace {
-
-// Hard links can form cycles, and can reach a few objects along very many paths.
-constexpr int max_tree_depth = 16;
-constexpr int max_tree_objects = 100'000;
-
-hid_t check(hid_t result) {
-  if (result >= 0) return result;
-  const Error error = last_error();
-  errno = error.system_error;
-  if (errno != 0) fail_to_read("unreadable HDF5");
-  throw InputError("unreadable HDF5: " + error.cause);
-}
 
 hid_t open_file(const Path& path) {
   const InputFile readable(path);
@@ -50,50 +36,6 @@ Handle open_object(hid_t file, const std::string& name) {
 herr_t collect_hard_link(hid_t /*group*/, const char* name, const H5L_info_t* link, void* names) {
   if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(names)->push_back(name);
   return 0;
-}
-
-Shape shape_of(hid_t space) {
-  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
-  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space)));
-  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
-  return {extents.begin(), extents.end()};
-}
-
-// A header may claim any shape; what was never written must not be read as zeros.
-Shape checked_shape(hid_t file, hid_t dataset, hid_t type) {
-  const Handle space(check(H5Dget_space(dataset)));
-  Shape shape = shape_of(space.get());
-  double elements = 1;
-  for (const std::int64_t extent : shape) elements *= static_cast<double>(extent);
-  const double claimed = elements * static_cast<double>(H5Tget_size(type));
-  hsize_t file_bytes = 0;
-  check(H5Fget_filesize(file, &file_bytes));
-  const auto stored = static_cast<double>(std::min(H5Dget_storage_size(dataset), file_bytes));
-  bool whole = stored >= claimed;
-  // Only data that lies in one piece in this file has an offset. The properties are slow to get.
-  if (whole && H5Dget_offset(dataset) != HADDR_UNDEF) return shape;
-
-  const Handle properties(check(H5Dget_create_plist(dataset)));
-  const H5D_layout_t layout = H5Pget_layout(properties.get());
-  if (layout == H5D_VIRTUAL || H5Pget_external_count(properties.get()) > 0) {
-    throw InputError("the data lies in other files, which are not read");
-  }
-  if (layout == H5D_CHUNKED && claimed > 0) {
-    std::vector<hsize_t> chunk(shape.size());
-    check(H5Pget_chunk(properties.get(), static_cast<int>(chunk.size()), chunk.data()));
-    double needed = 1;
-    for (std::size_t i = 0; i < shape.size(); ++i) {
-      needed *= std::ceil(static_cast<double>(shape[i]) / static_cast<double>(chunk[i]));
-    }
-    hsize_t chunks = 0;
-    check(H5Dget_num_chunks(dataset, space.get(), &chunks));
-    whole = static_cast<double>(chunks) >= needed;
-  }
-  if (!whole) {
-    throw InputError(fmt::format("the shape {} needs {}, but only {} were written",
-                                 shape_text(shape), bytes_text(claimed), bytes_text(stored)));
-  }
-  return shape;
 }
 
 // Making a type takes longer than reading a value, so these last as long as the process.
@@ -131,9 +73,9 @@ Json::Array read_values(hid_t type, std::int64_t count, Read&& read) {
   }
 }
 
-Json read_array(hid_t file, hid_t dataset) {
+Json read_array(hid_t dataset) {
   const Handle type(check(H5Dget_type(dataset)));
-  const std::int64_t count = element_count(checked_shape(file, dataset, type.get()));
+  const std::int64_t count = element_count(checked_shape(dataset, type.get()));
   if (count > (1 << 20)) require_host_memory(static_cast<double>(count) * sizeof(Json), "it");
   return read_values(type.get(), count, [&](hid_t memory_type, void* into) {
     return H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, into);
@@ -173,7 +115,6 @@ Json::Object attributes_of(hid_t object, const std::string& path) {
 }
 
 struct TreeReader {
-  hid_t file;
   const std::function<bool(const std::string&)>& wanted;
   int objects_left = max_tree_objects;
 
@@ -189,10 +130,9 @@ struct TreeReader {
       const std::string path = (group_path == "/" ? "" : group_path) + "/" + name;
       if (!wanted(path)) continue;
       const Handle object(check(H5Oopen(group, name.c_str(), H5P_DEFAULT)));
-      tree.emplace_back(name,
-                        H5Iget_type(object.get()) == H5I_GROUP
-                            ? read(object.get(), path)
-                            : with_context(path, [&] { return read_array(file, object.get()); }));
+      tree.emplace_back(name, H5Iget_type(object.get()) == H5I_GROUP
+                                  ? read(object.get(), path)
+                                  : with_context(path, [&] { return read_array(object.get()); }));
     }
     return tree;
   }
@@ -208,52 +148,29 @@ std::vector<std::string> Reader::members(const std::string& group) const {
   return members_of(open_object(file_.get(), group).get());
 }
 
-std::vector<std::string> Reader::numeric_datasets(std::vector<std::string>* skipped) const {
+std::vector<std::string> Reader::datasets() const {
   std::vector<std::string> names;
   check(H5Lvisit(file_.get(), H5_INDEX_NAME, H5_ITER_INC, &collect_hard_link, &names));
   std::erase_if(names, [&](const std::string& name) {
-    const Handle object = open_object(file_.get(), name);
-    if (H5Iget_type(object.get()) != H5I_DATASET) return true;
-    const bool other = !dtype_for(Handle(check(H5Dget_type(object.get()))).get());
-    if (other && skipped != nullptr) skipped->push_back(name);
-    return other;
+    return H5Iget_type(open_object(file_.get(), name).get()) != H5I_DATASET;
   });
   return names;
 }
 
 DatasetInfo Reader::info(const std::string& name) const {
   const Handle dataset = open_object(file_.get(), name);
-  return with_context(name, [&] {
-    const Handle type(check(H5Dget_type(dataset.get())));
-    const auto dtype = dtype_for(type.get());
-    if (!dtype) throw InputError("its elements are not numbers of a supported type");
-    return DatasetInfo{*dtype, checked_shape(file_.get(), dataset.get(), type.get()),
-                       static_cast<std::int64_t>(H5Dget_offset(dataset.get()))};
-  });
+  return with_context(name, [&] { return dataset_info(dataset.get()); });
 }
 
 Tensor Reader::read(const std::string& name) const {
-  const DatasetInfo found = info(name);
-  Tensor tensor(found.dtype, found.shape);
-  if (tensor.size() > 0)
-    read_box(name, found.dtype, Shape(found.shape.size()), found.shape, tensor.bytes().data());
-  return tensor;
-}
-
-void Reader::read_box(const std::string& name, DType dtype, const Shape& start, const Shape& extent,
-                      std::byte* into) const {
   const Handle dataset = open_object(file_.get(), name);
-  with_context(name, [&] {
-    const std::vector<hsize_t> first(start.begin(), start.end());
-    const std::vector<hsize_t> counts(extent.begin(), extent.end());
-    const Handle in_file(check(H5Dget_space(dataset.get())));
-    const Handle in_memory(
-        check(H5Screate_simple(static_cast<int>(counts.size()), counts.data(), nullptr)));
-    if (!counts.empty())
-      check(H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, first.data(), nullptr, counts.data(),
-                                nullptr));
-    check(H5Dread(dataset.get(), element_type(dtype).get(), in_memory.get(), in_file.get(),
-                  H5P_DEFAULT, into));
+  return with_context(name, [&] {
+    const DatasetInfo found = dataset_info(dataset.get());
+    Tensor tensor(found.dtype, found.shape);
+    if (tensor.size() > 0)
+      read_box(dataset.get(), found.dtype, Shape(found.shape.size()), found.shape,
+               tensor.bytes().data());
+    return tensor;
   });
 }
 
@@ -263,7 +180,7 @@ Json Reader::attributes(const std::string& group) const {
 
 Json Reader::read_tree(const std::string& group,
                        const std::function<bool(const std::string&)>& wanted) const {
-  return TreeReader{file_.get(), wanted}.read(open_object(file_.get(), group).get(), group);
+  return TreeReader{wanted}.read(open_object(file_.get(), group).get(), group);
 }
 
 }  // namespace kernelproof::hdf5

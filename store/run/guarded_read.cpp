@@ -31,7 +31,7 @@ GuardedRead GuardedRead::of_case(const Path& path) {
 GuardedRead GuardedRead::of_tensors(const Path& path) {
   return {path, [&] {
             const hdf5::Reader file(path);
-            for (const std::string& name : file.numeric_datasets()) file.info(name);
+            for (const std::string& name : file.datasets()) file.info(name);
             return Json();
           }};
 }

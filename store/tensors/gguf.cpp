@@ -18,7 +18,7 @@ constexpr int max_array_depth = 8;
 constexpr std::int64_t window_bytes = 1 << 17;
 
 // clang-format off
-constexpr std::array<GgmlType, 34> ggml_types = {{
+constexpr std::array<GgmlType, 35> ggml_types = {{
     {0, "F32", 1, 4}, {1, "F16", 1, 2}, {2, "Q4_0", 32, 18}, {3, "Q4_1", 32, 20}, {6, "Q5_0", 32, 22},
     {7, "Q5_1", 32, 24}, {8, "Q8_0", 32, 34}, {9, "Q8_1", 32, 36}, {10, "Q2_K", 256, 84},
     {11, "Q3_K", 256, 110}, {12, "Q4_K", 256, 144}, {13, "Q5_K", 256, 176}, {14, "Q6_K", 256, 210},
@@ -27,7 +27,9 @@ constexpr std::array<GgmlType, 34> ggml_types = {{
     {22, "IQ2_S", 256, 82}, {23, "IQ4_XS", 256, 136}, {24, "I8", 1, 1}, {25, "I16", 1, 2},
     {26, "I32", 1, 4}, {27, "I64", 1, 8}, {28, "F64", 1, 8}, {29, "IQ1_M", 256, 56}, {30, "BF16", 1, 2},
     {34, "TQ1_0", 256, 54}, {35, "TQ2_0", 256, 66}, {39, "MXFP4", 32, 17}, {40, "NVFP4", 64, 36},
-    {41, "Q1_0", 128, 18}}};
+    {41, "Q1_0", 128, 18}, {42, "Q2_0", 64, 18}}};
+// ggml and its forks add types often. Such a tensor's size is unknown, so it is taken as none.
+constexpr GgmlType unknown_type = {UINT32_MAX, "unknown", 1, 0};
 // clang-format on
 
 // The types of metadata values, by their size; 0 for a string or an array.
@@ -131,7 +133,8 @@ GgufTensor read_tensor_info(Cursor& cursor) {
   if (rank == 0) tensor.shape = {1};
   const std::uint64_t id = cursor.number(4);
   const auto* type = std::ranges::find(ggml_types, id, &GgmlType::id);
-  if (type == ggml_types.end()) fail(fmt::format("has the unknown type {}", id));
+  if (type == ggml_types.end()) type = &unknown_type;
+  tensor.type_name = type == &unknown_type ? fmt::format("unknown ({})", id) : type->name;
   tensor.type = type;
   if (tensor.columns() % type->block_values != 0)
     fail(

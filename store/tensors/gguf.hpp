@@ -32,6 +32,7 @@ struct GgufTensor {
   Shape shape;  ///< Slowest first, unlike in the file.
   Path file;
   std::int64_t offset = 0;
+  std::string type_name;  ///< With its number, if this version does not know the type.
 
   std::int64_t columns() const { return shape.back(); }
   std::int64_t rows() const {

@@ -1,9 +1,14 @@
 // NumPy's format: a magic string, a version, a length, and a Python dictionary as text.
+#include <cstring>
+#include <functional>
 #include <kernelproof/error.hpp>
+#include <map>
 
+#include "core/context.hpp"
 #include "core/dtype.hpp"
 #include "core/text/text.hpp"
 #include "store/tensors/tensor_headers.hpp"
+#include "store/tensors/zip_archive.hpp"
 
 namespace kernelproof {
 namespace {
@@ -16,7 +21,7 @@ std::string_view value_of(std::string_view header, std::string_view key) {
   rest = trim(rest);
   if (!rest.starts_with(':')) throw InputError(fmt::format("the .npy header has no '{}'", key));
   rest = trim(rest.substr(1));
-  if (rest.starts_with('[')) throw InputError("a structured array; save one plain array instead");
+  if (rest.starts_with('[')) return "a structure";
   const bool enclosed = rest.starts_with('(') || rest.starts_with('\'') || rest.starts_with('"');
   const std::size_t end =
       enclosed ? rest.find(rest[0] == '(' ? ')' : rest[0], 1) : rest.find_first_of(",}");
@@ -29,16 +34,22 @@ std::string_view value_of(std::string_view header, std::string_view key) {
 void read_descr(std::string_view descr, TensorEntry& entry) {
   entry.big_endian = descr.starts_with('>');
   const bool ordered = descr.find_first_of("<>|=") == 0;
-  for (const DType dtype : all_dtypes) {
-    // The kinds f, i and u are also the first letters of our own names, bf16 aside.
-    if (dtype != DType::bf16 && descr.substr(ordered ? 1 : 0) ==
-                                    fmt::format("{}{}", dtype_name(dtype)[0], dtype_bytes(dtype))) {
-      entry.dtype = dtype;
-      return;
-    }
+  // NumPy has no narrow floats of its own. It saves those of ml_dtypes as plain bytes, but for one.
+  static const std::map<std::string_view, DType> types = {
+      {"f2", DType::f16},  {"f4", DType::f32},    {"f8", DType::f64},   {"i1", DType::i8},
+      {"i2", DType::i16},  {"i4", DType::i32},    {"i8", DType::i64},   {"u1", DType::u8},
+      {"u2", DType::u16},  {"u4", DType::u32},    {"u8", DType::u64},   {"b1", DType::boolean},
+      {"V2", DType::bf16}, {"V1", DType::f8e4m3}, {"f1", DType::f8e5m2}};
+  const auto found = types.find(descr.substr(ordered ? 1 : 0));
+  if (found == types.end()) {
+    entry.obstacle = fmt::format(
+        "the element type '{}' is not supported; save plain floats, integers or booleans",
+        printable(descr.substr(0, 20)));
+    return;
   }
-  throw InputError(fmt::format("the element type '{}' is not supported; save floats or integers",
-                               printable(descr.substr(0, 20))));
+  entry.dtype = found->second;
+  if (entry.dtype == DType::f8e4m3)
+    entry.assumption = "NumPy does not say which 8-bit type it is, so it was read as float8_e4m3fn";
 }
 
 Shape read_shape(std::string_view text) {
@@ -58,22 +69,23 @@ Shape read_shape(std::string_view text) {
   return shape;
 }
 
-}  // namespace
-
-TensorEntry read_npy_header(const InputFile& file) {
-  if (file.size() < 6 || file.read_text(0, 6) != "\x93NUMPY") {
-    throw InputError(file.size() == 0 ? "the file is empty"
-                                      : "not a .npy file: it does not start with \\x93NUMPY");
-  }
-  const int version = static_cast<unsigned char>(file.read_text(6, 2)[0]);
+// `next` gives the bytes in their order, of which there are `size`.
+TensorEntry read_header(
+    std::int64_t size,
+    const std::function<std::string(std::int64_t from, std::int64_t bytes)>& next) {
+  if (size < 6 || next(0, 6) != "\x93NUMPY")
+    throw InputError(size == 0 ? "the file is empty"
+                               : "not a .npy file: it does not start with \\x93NUMPY");
+  const int version = static_cast<unsigned char>(next(6, 2)[0]);
   if (version < 1 || version > 3) throw InputError(fmt::format("unknown .npy version {}", version));
   const int length_bytes = version == 1 ? 2 : 4;
   std::uint32_t length = 0;
-  file.read(8, std::as_writable_bytes(std::span(&length, 1)).first(length_bytes));
-  const std::string header = file.read_text(8 + length_bytes, length);
+  std::memcpy(&length, next(8, length_bytes).data(), length_bytes);
+  const std::string header = next(8 + length_bytes, length);
 
   TensorEntry entry;
   read_descr(value_of(header, "descr"), entry);
+  if (!entry.obstacle.empty()) return entry;
   entry.shape = read_shape(value_of(header, "shape"));
   const std::string_view order = value_of(header, "fortran_order");
   if (order != "True" && order != "False") {
@@ -81,8 +93,49 @@ TensorEntry read_npy_header(const InputFile& file) {
   }
   entry.fortran_order = order == "True";
   entry.offset = 8 + length_bytes + std::int64_t{length};
-  require_exact_size(entry, file.size() - entry.offset);
+  require_exact_size(entry, size - entry.offset);
   return entry;
+}
+
+TensorEntry read_member_header(const ZipArchive& archive, std::int64_t index) {
+  ZipMember member(archive, index);
+  return read_header(member.size(), [&](std::int64_t from, std::int64_t bytes) {
+    if (bytes > std::min(member.size() - from, max_text_file_bytes))
+      throw InputError("its header is truncated");
+    std::string text(bytes, 0);
+    member.read(from, std::as_writable_bytes(std::span(text)));
+    return text;
+  });
+}
+
+}  // namespace
+
+TensorEntry read_npy_header(const InputFile& file) {
+  return read_header(file.size(), [&](std::int64_t from, std::int64_t bytes) {
+    return file.read_text(from, bytes);
+  });
+}
+
+std::vector<TensorEntry> read_npz_headers(const Path& path) {
+  constexpr std::size_t many_members = 64;
+  const auto archive = std::make_shared<const ZipArchive>(path);
+  const std::vector<std::string> names = archive->names();
+  std::vector<TensorEntry> entries;
+  for (std::int64_t index = 0; index < std::ssize(names); ++index) {
+    const std::string& name = names[index];
+    if (name.ends_with('/') || name.starts_with("__MACOSX/")) continue;
+    if (!name.ends_with(".npy")) {
+      entries.push_back(
+          {.name = name, .obstacle = "it is no .npy array; save the file with numpy.savez"});
+      continue;
+    }
+    TensorEntry& entry = entries.emplace_back(
+        with_context(printable(name), [&] { return read_member_header(*archive, index); }));
+    entry.name = name.substr(0, name.size() - 4);
+    entry.zip_index = index;
+    if (names.size() > many_members) entry.archive = archive;
+  }
+  return entries;
 }
 
 }  // namespace kernelproof

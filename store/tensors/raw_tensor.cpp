@@ -53,7 +53,7 @@ TensorEntry describe_raw_file(const Path& path, DType dtype) {
   }
   TensorEntry entry{
       .name = "", .dtype = dtype, .shape = {bytes / element_bytes}, .shape_stated = false};
-  for (const Path& beside : {Path(path) += ".json", Path(path).replace_extension(".json")}) {
+  for (const Path& beside : description_files(path)) {
     std::error_code ignored;
     if (!exists(beside, ignored)) continue;
     with_context(beside.filename().string(), [&] {

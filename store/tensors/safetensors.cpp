@@ -5,17 +5,8 @@
 #include "store/tensors/tensor_headers.hpp"
 
 namespace kernelproof {
-namespace {
 
-bool is_other_type(const std::string& name) {
-  return name == "BOOL" || name == "C64" || name == "F4" || name.starts_with("F6_") ||
-         name.starts_with("F8_");
-}
-
-}  // namespace
-
-std::vector<TensorEntry> read_safetensors_header(const InputFile& file,
-                                                 std::vector<std::string>* skipped) {
+TensorListing read_safetensors_header(const InputFile& file) {
   std::uint64_t length = 0;
   file.read(0, std::as_writable_bytes(std::span(&length, 1)));
   if (length > static_cast<std::uint64_t>(file.size() - 8)) {
@@ -28,17 +19,25 @@ std::vector<TensorEntry> read_safetensors_header(const InputFile& file,
   const Json header = with_context(
       "header", [&] { return Json(Json::parse(file.read_text(8, data_start - 8)).object()); });
 
-  std::vector<TensorEntry> entries;
+  TensorListing listing;
+  std::vector<TensorEntry>& entries = listing.entries;
   for (const auto& member : header.object()) {
-    if (member.first == "__metadata__") continue;
+    if (member.first == "__metadata__") {
+      const Json* order = member.second.is<Json::Object>() ? member.second.find("order") : nullptr;
+      if (order != nullptr)
+        listing.order = split_order(order->is<std::string>() ? order->text() : order->brief());
+      continue;
+    }
     with_context("tensor " + printable(member.first), [&] {
       const Json& description = member.second;
-      // Masks and 8-bit floats are left out, so that the file's other tensors can be read.
       const auto dtype = parse_dtype(description.at("dtype").text());
-      if (!dtype && !is_other_type(description.at("dtype").text()))
-        throw InputError(description.at("dtype").brief() + " is an unknown type");
-      if (!dtype && skipped != nullptr) skipped->push_back(member.first);
-      if (!dtype) return;
+      if (!dtype) {
+        return entries.push_back(
+            {.name = member.first,
+             .obstacle = fmt::format("the element type {:.40} is not supported; save it as "
+                                     "float32, or view it as uint8",
+                                     description.at("dtype").brief())});
+      }
       const auto range = from_json<std::vector<std::int64_t>>(description.at("data_offsets"));
       if (range.size() != 2 || range[0] < 0 || range[0] > range[1]) {
         throw InputError("data_offsets is not a range of bytes");
@@ -54,7 +53,7 @@ std::vector<TensorEntry> read_safetensors_header(const InputFile& file,
       require_exact_size(entries.back(), range[1] - range[0]);
     });
   }
-  return entries;
+  return listing;
 }
 
 }  // namespace kernelproof

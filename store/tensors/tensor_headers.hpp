@@ -8,8 +8,10 @@ namespace kernelproof {
 inline constexpr std::size_t max_tensor_rank = 32;
 
 TensorEntry read_npy_header(const InputFile& file);
-std::vector<TensorEntry> read_safetensors_header(const InputFile& file,
-                                                 std::vector<std::string>* skipped);
+std::vector<TensorEntry> read_npz_headers(const Path& path);
+TensorListing read_safetensors_header(const InputFile& file);
+/// A list of names that a file's metadata holds as one text: JSON, or separated by commas or lines.
+std::vector<std::string> split_order(const std::string& text);
 /// From the extension's type, the file's size and the JSON beside it.
 TensorEntry describe_raw_file(const Path& path, DType dtype);
 

@@ -4,91 +4,125 @@
 #include <cstring>
 
 #include "core/context.hpp"
+#include "core/system/host_limits.hpp"
 
 namespace kernelproof {
 namespace {
 
-constexpr std::int64_t fortran_window_bytes = 4096;
+constexpr std::int64_t fortran_band_rows =
+    512;  // So that each read from a column is worth its call.
+constexpr std::int64_t fortran_tile_elements = 1 << 15;
+
+template <std::size_t Width>
+void scatter(const std::byte* tile, std::int64_t rows, std::span<const std::int64_t> columns,
+             std::byte* into, std::int64_t row_elements) {
+  for (std::int64_t row = 0; row < rows; ++row, into += row_elements * Width) {
+    for (std::int64_t i = 0; i < std::ssize(columns); ++i)
+      std::memcpy(into + columns[i] * Width, tile + (i * rows + row) * Width, Width);
+  }
+}
 
 }  // namespace
 
-void for_each_box(const Shape& shape, std::int64_t max_elements,
-                  const std::function<void(const Box&)>& on_box) {
-  Box box{Shape(shape.size()), shape};
-  if (element_count(shape) == 0) return;
-  if (element_count(shape) <= max_elements) return on_box(box);
-  std::size_t axis = shape.size() - 1;
-  std::int64_t inner = 1;
-  while (inner * shape[axis] <= max_elements) inner *= shape[axis--];
-  std::fill_n(box.extent.begin(), axis, 1);
-  while (box.start[0] < shape[0]) {
-    box.extent[axis] = std::min(max_elements / inner, shape[axis] - box.start[axis]);
-    on_box(box);
-    box.start[axis] += box.extent[axis];
-    for (std::size_t carry = axis; carry > 0 && box.start[carry] == shape[carry]; --carry) {
-      box.start[carry] = 0;
-      ++box.start[carry - 1];
-    }
-  }
-}
-
-TensorReader::TensorReader(Path path, TensorEntry entry)
-    : path_(std::move(path)), entry_(std::move(entry)) {
+TensorReader::TensorReader(Path path, TensorEntry entry, std::int64_t least_band)
+    : path_(std::move(path)),
+      entry_(std::move(entry)),
+      width_(static_cast<std::int64_t>(dtype_bytes(entry_.dtype))),
+      least_band_(least_band) {
   with_context(path_.string(), [&] {
+    if (!entry_.obstacle.empty()) throw InputError(entry_.obstacle);
     if (is_hdf5(path_)) {
-      hdf5_.emplace(path_);
+      granule_ = dataset_.emplace(path_, entry_.name).chunk();
+      granule_.resize(std::max<std::size_t>(entry_.shape.size(), 1), 1);
+      return;
+    }
+    if (entry_.zip_index >= 0) {
+      member_.emplace(entry_.archive ? *entry_.archive : ZipArchive(path_), entry_.zip_index);
     } else {
       file_.emplace(path_);
     }
+    std::erase(entry_.shape, 1);
+    if (!entry_.fortran_order || entry_.shape.size() < 2) return;
+    granule_.assign(entry_.shape.size(), 1);
+    granule_[0] = member_ ? entry_.shape[0] : std::min(fortran_band_rows, least_band + 1);
   });
 }
 
-void TensorReader::read(const Box& box, std::byte* into) const {
+void TensorReader::read(std::int64_t first, std::span<std::byte> into) {
   with_context(path_.string(), [&] {
-    if (hdf5_) return hdf5_->read_box(entry_.name, entry_.dtype, box.start, box.extent, into);
-    const auto width = static_cast<std::int64_t>(dtype_bytes(entry_.dtype));
-    const std::span bytes(into, element_count(box.extent) * width);
-    if (entry_.fortran_order && box.extent.size() > 1) {
-      read_fortran(box, into);
-    } else {
-      std::int64_t first = 0;
-      for (std::size_t axis = 0; axis < box.start.size(); ++axis)
-        first = first * entry_.shape[axis] + box.start[axis];
-      file_->read(entry_.offset + first * width, bytes);
+    if (granule_.empty()) return read_stored(first, into);
+    while (!into.empty()) {
+      if (first < band_first_ || first >= band_end_) load_band(first);
+      const std::size_t bytes = std::min<std::size_t>(into.size(), (band_end_ - first) * width_);
+      std::memcpy(into.data(), &band_.bytes()[(first - band_first_) * width_], bytes);
+      into = into.subspan(bytes);
+      first += static_cast<std::int64_t>(bytes) / width_;
     }
-    for (std::size_t i = 0; entry_.big_endian && i < bytes.size(); i += width)
-      std::ranges::reverse(bytes.subspan(i, width));
   });
 }
 
-// Goes through the box in the file's order, where the first axis is the fastest.
-void TensorReader::read_fortran(const Box& box, std::byte* into) const {
-  const std::size_t rank = box.extent.size();
-  const auto width = static_cast<std::int64_t>(dtype_bytes(entry_.dtype));
-  Shape from_strides(rank, width);
-  Shape to_strides(rank, width);
-  std::int64_t from = entry_.offset + box.start[0] * width;
-  for (std::size_t axis = 1; axis < rank; ++axis) {
-    from_strides[axis] = from_strides[axis - 1] * entry_.shape[axis - 1];
-    to_strides[rank - 1 - axis] = to_strides[rank - axis] * box.extent[rank - axis];
-    from += box.start[axis] * from_strides[axis];
+void TensorReader::read_stored(std::int64_t first, std::span<std::byte> into) {
+  const std::int64_t offset = entry_.offset + first * width_;
+  file_ ? file_->read(offset, into) : member_->read(offset, into);
+  for (std::size_t i = 0; entry_.big_endian && i < into.size(); i += width_)
+    std::ranges::reverse(into.subspan(i, width_));
+}
+
+void TensorReader::load_band(std::int64_t first) {
+  const Shape& shape = entry_.shape;
+  Shape start(shape.size());
+  Shape extent = shape;
+  std::int64_t inner = element_count(shape);
+  band_first_ = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    inner /= shape[axis];
+    const std::int64_t granule = std::min(granule_[axis], shape[axis]);
+    const std::int64_t thickness =
+        std::max<std::int64_t>(least_band_ / inner / granule, 1) * granule;
+    start[axis] = (first - band_first_) / inner / thickness * thickness;
+    extent[axis] = std::min(thickness, shape[axis] - start[axis]);
+    band_first_ += start[axis] * inner;
+    if (thickness > 1 || inner <= least_band_ || !dataset_) break;
   }
-  std::vector<std::byte> window(fortran_window_bytes);
-  std::int64_t window_start = -fortran_window_bytes;
-  Shape index(rank);
-  for (std::int64_t left = element_count(box.extent); left > 0; --left) {
-    if (from + width > window_start + fortran_window_bytes) {
-      window_start = from;
-      file_->read(from,
-                  std::span(window).first(std::min(fortran_window_bytes, file_->size() - from)));
+  const std::int64_t count = element_count(extent);
+  band_end_ = band_first_ + count;
+  if (band_.size() < count) {
+    if (count > least_band_)
+      require_host_memory(static_cast<double>(count * width_), "reading " + path_.string());
+    band_ = Tensor(entry_.dtype, {count});
+  }
+  dataset_ ? dataset_->read(entry_.dtype, start, extent, band_.bytes().data())
+           : transpose_band(start, extent);
+}
+
+// The first axis is the file's fastest, so each *column* of the band lies in one piece there.
+void TensorReader::transpose_band(const Shape& start, const Shape& extent) {
+  const Shape& shape = entry_.shape;
+  const std::int64_t row_elements = element_count(shape) / shape[0];
+  const std::int64_t rows = std::min(extent[0], fortran_tile_elements);
+  Tensor tile(entry_.dtype, {fortran_tile_elements});
+  std::vector<std::int64_t> columns;  // The place of each in a row.
+  for (std::int64_t column = 0; column < row_elements; column += std::ssize(columns)) {
+    columns.resize(std::min(fortran_tile_elements / rows, row_elements - column));
+    for (std::int64_t i = 0; i < std::ssize(columns); ++i) {
+      columns[i] = 0;
+      for (std::int64_t rest = column + i, axis = 1; axis < std::ssize(shape);
+           rest /= shape[axis++])
+        columns[i] = columns[i] * shape[axis] + rest % shape[axis];
     }
-    std::memcpy(into, &window[from - window_start], width);
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      const std::int64_t step = ++index[axis] < box.extent[axis] ? 1 : 1 - box.extent[axis];
-      from += step * from_strides[axis];
-      into += step * to_strides[axis];
-      if (step == 1) break;
-      index[axis] = 0;
+    for (std::int64_t row = 0; row < extent[0]; row += rows) {
+      const std::int64_t count = std::min(rows, extent[0] - row);
+      const std::int64_t at_once = count == shape[0] ? std::ssize(columns) : 1;
+      for (std::int64_t i = 0; i < std::ssize(columns); i += at_once) {
+        read_stored((column + i) * shape[0] + start[0] + row,
+                    tile.bytes().subspan(i * count * width_, at_once * count * width_));
+      }
+      const auto place = width_ == 1   ? scatter<1>
+                         : width_ == 2 ? scatter<2>
+                         : width_ == 4 ? scatter<4>
+                                       : scatter<8>;
+      place(tile.bytes().data(), count, columns, &band_.bytes()[row * row_elements * width_],
+            row_elements);
     }
   }
 }

@@ -1,40 +1,44 @@
-// Reads a tensor in a file a box at a time, in C order and the host's byte order.
+// Reads a tensor in a file a piece at a time, in C order and the host's byte order.
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "store/hdf5/hdf5.hpp"
 #include "store/tensors/tensor_file.hpp"
+#include "store/tensors/zip_archive.hpp"
 
 namespace kernelproof {
 
-/// Elements that follow each other in C order: part of one axis, and all of each later one.
-struct Box {
-  Shape start;
-  Shape extent;
-};
-
-/// Covers a shape, in order, with boxes of at most that many elements.
-void for_each_box(const Shape& shape, std::int64_t max_elements,
-                  const std::function<void(const Box&)>& on_box);
-
+/// Where the file's order is another, it keeps a *band* in memory: part of one axis and all of each
+/// later one, which is thick enough that nothing is read or unpacked twice.
 class TensorReader {
  public:
-  /// A raw file's entry may be given any shape of its size. Errors are InputError.
-  TensorReader(Path path, TensorEntry entry);
+  static constexpr std::int64_t usual_band = 1 << 20;  ///< In elements.
 
-  /// Whether small boxes cost no more than large ones.
-  bool is_sequential() const { return file_ && !entry_.fortran_order; }
-  void read(const Box& box, std::byte* into) const;
+  /// Errors are InputError, and name the file.
+  TensorReader(Path path, TensorEntry entry, std::int64_t least_band = usual_band);
+
+  /// If so, several threads may read at once, and anywhere. Else each read must follow the last.
+  bool is_plain() const { return file_ && granule_.empty(); }
+  /// Fills `into`, beginning with the element `first`.
+  void read(std::int64_t first, std::span<std::byte> into);
 
  private:
-  void read_fortran(const Box& box, std::byte* into) const;
+  void read_stored(std::int64_t first, std::span<std::byte> into);
+  void load_band(std::int64_t first);
+  void transpose_band(const Shape& start, const Shape& extent);
 
   Path path_;
   TensorEntry entry_;
+  std::int64_t width_;
+  std::int64_t least_band_;
   std::optional<InputFile> file_;
-  std::optional<hdf5::Reader> hdf5_;
+  std::optional<ZipMember> member_;
+  std::optional<hdf5::Dataset> dataset_;
+  Shape granule_;  // What a band must span of each axis; empty if there are no bands.
+  Tensor band_;
+  std::int64_t band_first_ = 0;
+  std::int64_t band_end_ = 0;
 };
 
 }  // namespace kernelproof

@@ -4,14 +4,16 @@
 #include <kernelproof/random.hpp>
 
 #include "analysis/parity/batch.hpp"
-#include "analysis/parity/dumps.hpp"
+#include "analysis/parity/error_places.hpp"
+#include "analysis/parity/layer_order.hpp"
+#include "analysis/parity/rules.hpp"
 #include "store/tensors/tensor_reader.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/tensor_files.hpp"
 
 namespace kernelproof::test {
 
-TEST_CASE("boxes of any size read a Fortran file in C order") {
+TEST_CASE("pieces and bands of any size read a Fortran file in C order") {
   const Scratch scratch;
   Random random(1);
   for (int trial = 0; trial < 100; ++trial) {
@@ -27,15 +29,14 @@ TEST_CASE("boxes of any size read a Fortran file in C order") {
     }
     const Path file = scratch.write(
         "f.npy", npy(fmt::format("({})", fmt::join(shape, ", ")), bytes_of(stored), "<i4", true));
-    const TensorReader reader(file, find_tensor(file, ""));
+    TensorReader reader(file, find_tensor(file, ""),
+                        static_cast<std::int64_t>(1 + random.below(1 << random.below(9))));
     std::vector<std::int32_t> found(stored.size());
-    std::int32_t* next = found.data();
-    const auto limit = static_cast<std::int64_t>(1 + random.below(stored.size()));
-    for_each_box(shape, limit, [&](const Box& box) {
-      REQUIRE(element_count(box.extent) <= limit);
-      reader.read(box, reinterpret_cast<std::byte*>(next));
-      next += element_count(box.extent);
-    });
+    const std::size_t piece = 1 + random.below(stored.size());
+    for (std::size_t at = 0; at < found.size(); at += piece) {
+      reader.read(static_cast<std::int64_t>(at), std::as_writable_bytes(std::span(found).subspan(
+                                                     at, std::min(piece, found.size() - at))));
+    }
     std::iota(stored.begin(), stored.end(), 0);
     REQUIRE(found == stored);
   }
@@ -43,11 +44,43 @@ TEST_CASE("boxes of any size read a Fortran file in C order") {
 
 TEST_CASE("names sort by layer and patterns capture their stars") {
   Words names = {"layer10.b", "layer2.b", "layer02.a", "head", "layer1"};
-  std::ranges::sort(names, in_layer_order);
+  sort_by_layer(names);
   CHECK(names == Words{"head", "layer1", "layer02.a", "layer2.b", "layer10.b"});
   CHECK(match_pattern("model.*.*.out", "model.3.mlp.out.out") == Words{"3", "mlp.out"});
   CHECK_FALSE(match_pattern("*.out", "a.output"));
   CHECK_FALSE(match_pattern("a", "ab"));
+}
+
+TEST_CASE("a layer's parts come before it unless an order is stated") {
+  const Words usual = {"wte", "h.2.ln_1",  "h.2.attn", "h.2.mlp",
+                       "h.2", "h.10.attn", "h.10",     "ln_f"};
+  Words names = usual;
+  Random(1).shuffle(names);
+  sort_by_layer(names);
+  CHECK(names == usual);
+  CHECK(sort_as_stated(names, {"ln_f", "h.*.mlp", "h.*.attn", "h.*"}) == 7);
+  CHECK(names ==
+        Words{"ln_f", "h.2.mlp", "h.2.attn", "h.2.ln_1", "h.2", "h.10.attn", "h.10", "wte"});
+}
+
+TEST_CASE("wrong elements are placed by their rows or columns or edge") {
+  const auto placed = [](const std::function<bool(int, int)>& is_off) {
+    ErrorPlaces places({1, 40, 64});
+    for (int i = 0; i < 40 * 64; ++i) {
+      if (is_off(i / 64, i % 64)) places.add(i);
+    }
+    return places.text();
+  };
+  CHECK(placed([](int row, int) { return row == 39; }) == "in row 39 of 40 (the last)");
+  CHECK(placed([](int, int column) { return column % 8 == 3; }) ==
+        "in columns 3 to 59 in steps of 8");
+  CHECK(placed([](int row, int column) { return row == 5 && column / 8 == 1; }) ==
+        "in row 5 of 40, and in columns 8 to 15 of 64");
+  CHECK(placed([](int row, int column) { return row % 39 == 0 || column % 63 == 0; }) ==
+        "along the edge, at most 1 deep");
+  Random random(1);
+  for (const int odds : {2, 20, 200})
+    CHECK(placed([&](int, int) { return random.below(odds) == 0; }) == "all over the tensor");
 }
 
 TEST_CASE("any words survive being quoted into a command") {

@@ -54,6 +54,21 @@ class ProgramTest(unittest.TestCase):
             self.skipTest("KERNELPROOF_TEST_DATA names no folder of real files")
         return Path(os.environ["KERNELPROOF_TEST_DATA"]) / name
 
+    def reported(self, command, out=""):
+        """Runs that command's cases from bug reports, and yields those that were not refused."""
+        folder = self.shared_data("reported")
+        cases = json.loads((folder / "expected.json").read_text()).values()
+        for case in (case for case in cases if case["command"].startswith(command)):
+            words = [KERNELPROOF, *case["command"].replace("OUT", str(out)).split(), "--json"]
+            done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+            if done.returncode == 2 and (cause := case.get("or_refused")):
+                self.assertIn("" if cause is True else cause, done.stderr)
+                continue
+            with self.subTest(case["kind"]):
+                self.assertEqual(done.returncode, case["exit"], done.stdout + done.stderr)
+            if done.returncode == case["exit"]:
+                yield case, done
+
     def export(self, run, form):
         out = run.with_name(f"{run.name}-{form}")
         self.execute(KERNELPROOF, "export", run, "--to", form, "--out", out)

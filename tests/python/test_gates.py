@@ -87,7 +87,7 @@ class Tensors(ProgramTest):
             verdicts,
             [("layer1", "pass"), ("layer2", "fail"), ("layer10", "fail"), ("norm", "fail")],
         )
-        self.assertEqual((found["first_failure"], len(found["not_compared"])), ("layer2", 1))
+        self.assertEqual((found["first_failure"], len(found["not_compared"])), ("layer2", 2))
 
         save(theirs, {f"blk.{name[5:]}.out": values for name, values in tensors.items()})
         self.assertIn("nothing to compare", self.gate(ours, theirs, code=2))

@@ -41,8 +41,35 @@ TEST_CASE("masks must be on both sides and count for neither peak nor error") {
   CHECK(masked.passed);
   CHECK(std::abs(masked.psnr_db - 20) < 1e-12);
   CHECK_FALSE(compare({10, -65504}, {10, -6e4}, {.min_psnr_db = 1}).passed);
-  CHECK_FALSE(compare({-1e5}, {-2e5}, {.exact = true}).passed);
-  CHECK_FALSE(compare({-1e5}, {-2e5}, {.masks = false}).passed);
+  CHECK_FALSE(compare({-1e9}, {-2e9}, {.exact = true}).passed);
+  CHECK_FALSE(compare({-1e9}, {-2e9}, {.masks = false}).passed);
+  CHECK(compare({-1e9, -65504, 1}, {-65504, -1e9, 1}).masks == 2);
+  CHECK(compare({-9e4}, {-9e5}).max_abs == 81e4);
+}
+
+TEST_CASE("zeros do not pass for small values unless those round to zeros") {
+  CHECK_CONTAINS(compare({3e-5, 3e-5}, {0, 0}, {}, DType::f16).message, "relative L2 error is 1");
+  CHECK_FALSE(compare({1e-200}, {0}, {}, DType::f64).passed);
+  CHECK(compare_tensors("t", Tensor::of<float>({1e-8}), Tensor(DType::f16, {1}), {}).passed);
+  const TensorFigures turned = compare({3, 4}, {4, 3});
+  CHECK(std::abs(turned.cosine - 0.96) < 1e-12);
+  CHECK(std::abs(turned.relative_l2 - std::sqrt(2.0) / 5) < 1e-12);
+}
+
+TEST_CASE("every 8-bit float survives a round trip and values round to the nearest even one") {
+  for (const DType dtype : {DType::f8e4m3, DType::f8e5m2}) {
+    Tensor all(dtype, {256});
+    for (int bits = 0; bits < 256; ++bits) all.bytes()[bits] = static_cast<std::byte>(bits);
+    const Tensor back = all.converted(DType::f64).converted(dtype);
+    for (int bits = 0; bits < 256; ++bits)
+      CHECK((std::isnan(all.get(bits)) ? std::isnan(back.get(bits))
+                                       : back.bytes()[bits] == all.bytes()[bits]));
+  }
+  CHECK(static_cast<float>(Float8E4M3(464)) == 448);
+  CHECK(std::isnan(static_cast<float>(Float8E4M3(465))));
+  CHECK(static_cast<float>(Float8E4M3(1.1875)) == 1.25F);
+  CHECK(static_cast<float>(Float8E4M3(0x1p-9)) == 0x1p-9F);
+  CHECK(std::isinf(static_cast<float>(Float8E5M2(61440))));
 }
 
 TEST_CASE("exactness is of bits and integers are always exact") {

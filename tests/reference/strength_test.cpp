@@ -172,6 +172,24 @@ TEST_CASE("a check of the user's own takes any of several right answers and no w
   CHECK(verify(scratch / "run", {argmax}).holds(false));
 }
 
+TEST_CASE("fp8 and boolean buffers are gated and stored and verified") {
+  Benchmark benchmark("cast", {500}, [](Layout& layout) {
+    layout.input<Float8E4M3>("x", layout.size).range(-400, 400);
+    layout.input<bool>("keep", layout.size);
+    layout.output<Float8E5M2>("y", layout.size);
+  });
+  benchmark.reference = [](Values& values) {
+    for (int i = 0; i < 500; ++i) values["y"][i] = values["keep"][i] * values["x"][i];
+  };
+  benchmark.add(serial("kernel", [](const Buffers& buffers) {
+    for (int i = 0; i < 500; ++i) {
+      buffers.data<Float8E5M2>("y")[i] = Float8E5M2(
+          buffers.data<bool>("keep")[i] ? static_cast<float>(buffers.data<Float8E4M3>("x")[i]) : 0);
+    }
+  }));
+  CHECK(weak_text(benchmark) == "none");
+}
+
 TEST_CASE("a read past either end of a 16-bit or 8-bit float buffer gives a NaN") {
   Benchmark benchmark("peek", {33}, [](Layout& layout) {
     layout.input<Float16>("half", layout.size);

@@ -1,7 +1,9 @@
 #include "store/tensors/gguf.hpp"
 
+#include <cmath>
 #include <kernelproof/random.hpp>
 
+#include "store/tensors/tensor_file.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/tensor_files.hpp"
 
@@ -56,10 +58,28 @@ TEST_CASE("gate quant names where ggml differs and needs a library and something
   CHECK(differing.code == 1);
   CHECK_CONTAINS(differing.out, "element [1, 0, 0] is 49.5, but ggml gives 49");
   CHECK(gate_quant(file, {"--ggml", scratch / "none.so"}).code == 2);
-  const Outcome other =
-      gate_quant(scratch.write("i.gguf", gguf({}, "w", {32}, 20, std::string(18, 0))), ggml);
+  const Outcome other = gate_quant(scratch.write("i.gguf", gguf({}, "w", {32}, 77, "")), ggml);
   CHECK(other.code == 2);
-  CHECK_CONTAINS(other.out, "unsupported IQ4_NL");
+  CHECK_CONTAINS(other.out, "unsupported unknown (77)");
+}
+
+TEST_CASE("the 4-bit types with tables give the values that their formats define") {
+  const Scratch scratch;
+  const auto values = [&](std::uint32_t type, std::uint64_t count, const std::string& block) {
+    gate_quant(scratch.write("m.gguf", gguf({}, "w", {count}, type, block)),
+               {"--dump", scratch / "w.f32"});
+    return read_tensor(scratch / "w.f32", find_tensor(scratch / "w.f32", ""));
+  };
+  const Tensor mxfp4 = values(39, 32, "\x81\xF7" + std::string(15, '\x18'));  // A scale of 4.
+  CHECK(std::vector{mxfp4.get(0), mxfp4.get(16), mxfp4.get(17)} == std::vector{24.0, -24.0, 2.0});
+  CHECK_FALSE(std::signbit(mxfp4.get(1)));
+  const std::string half{0, 0x38};
+  const Tensor nl = values(20, 32, half + std::string(16, '\xF0'));
+  CHECK(std::vector{nl.get(0), nl.get(16)} == std::vector{-63.5, 56.5});
+  const Tensor xs =
+      values(23, 256, half + std::string{0x0E, 0, 0x21, 0, 0, 0} + std::string(128, '\x98'));
+  CHECK(std::vector{xs.get(0), xs.get(16), xs.get(32), xs.get(64)} ==
+        std::vector{0.5, 6.5, 9.0, -16.0});
 }
 
 TEST_CASE("a file of many gigabytes is checked by the rows that are needed") {
@@ -80,7 +100,6 @@ TEST_CASE("any shard opens a split model and a bad file is refused with its caus
   scratch.write("m-00001-of-00002.gguf", shard(0, "a"));
   CHECK(read_gguf(scratch / "m-00002-of-00002.gguf").at(0).name == "a");
   CHECK_CONTAINS(refusal(shard(0, "a")), "must end in -00001-of-00002.gguf");
-  CHECK_CONTAINS(refusal(gguf({}, "w", {32}, 77, "")), "unknown type 77");
   CHECK_CONTAINS(refusal(gguf({}, "w", {33}, q8_0, blocks({1, 1}))), "not whole Q8_0 blocks");
   CHECK_CONTAINS(refusal(gguf({}, "w", {32, 1ULL << 40}, q8_0, "")),
                  "truncated or its header is wrong");

@@ -54,7 +54,7 @@ void gguf(std::string_view bytes) {
 }
 
 void tensors(const char* name, std::string_view bytes) {
-  for (const TensorEntry& entry : list_tensors(save(name, bytes))) read_tensor(name, entry);
+  for (const TensorEntry& entry : list_tensors(save(name, bytes)).entries) read_tensor(name, entry);
 }
 
 }  // namespace

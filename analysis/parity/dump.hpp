@@ -1,0 +1,35 @@
+// A file or a folder of tensors, by name.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/parity/stored_tensors.hpp"
+
+namespace kernelproof {
+
+struct NamedTensor {
+  std::string name;
+  StoredTensor tensor;  ///< Its entry may have an obstacle.
+};
+
+struct Dump {
+  Path path;
+  bool is_folder = false;
+  std::map<std::string, NamedTensor> tensors;  ///< By name_key.
+  std::vector<std::string> order;              ///< What its files state.
+  std::vector<Path> other_files;               ///< Those that hold no tensors.
+
+  /// Null if there is none.
+  const NamedTensor* find(const std::string& name) const;
+  bool is_lone() const { return !is_folder && tensors.size() == 1; }
+};
+
+/// HDF5's groups and a folder's subfolders count as dots.
+std::string name_key(std::string name);
+
+/// Throws InputError if it is unreadable or holds no tensor.
+Dump list_dump(const Path& path);
+
+}  // namespace kernelproof

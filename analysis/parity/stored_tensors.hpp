@@ -1,0 +1,33 @@
+// Tensors in files, compared as streams.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "reference/gates/compare.hpp"
+#include "store/tensors/tensor_file.hpp"
+
+namespace kernelproof {
+
+struct StoredTensor {
+  Path file;
+  TensorEntry entry;
+};
+
+/// Why they cannot be compared element by element; empty if they can. Axes of length 1 do not
+/// count, and a raw file with no stated shape need only have the other's size.
+std::string shape_mismatch(const TensorEntry& reference, const TensorEntry& actual);
+/// The shape in which places are named.
+const Shape& common_shape(const TensorEntry& reference, const TensorEntry& actual);
+
+TensorFigures compare_stored(const std::string& name, const StoredTensor& reference,
+                             const StoredTensor& actual, const Criterion& criterion);
+
+/// Gives the first `limit` values of both, in order, in blocks of 512.
+using OnValues = std::function<void(std::int64_t first, std::span<const double> reference,
+                                    std::span<const double> actual)>;
+void read_values(const StoredTensor& reference, const StoredTensor& actual,
+                 const OnValues& on_values, std::int64_t limit = INT64_MAX);
+
+}  // namespace kernelproof
