@@ -253,8 +253,10 @@ class DumpJudge {
       if (!line.passed && median_so_far > 0 &&
           (median > median_jump * median_so_far || l2 > l2_jump * l2_so_far))
         result_.jumps.push_back({line.name, std::max(median / median_so_far, l2 / l2_so_far)});
-      median_so_far = std::max(median_so_far, median);
-      l2_so_far = std::max(l2_so_far, l2);
+      // The first tensor may have been rounded only once, and the next is rounded many times.
+      const double room = median_so_far == 0 ? 3 : 1;
+      median_so_far = std::max(median_so_far, room * median);
+      l2_so_far = std::max(l2_so_far, room * l2);
     }
   }
 

@@ -72,8 +72,8 @@ std::string ErrorPlaces::axis_text(std::size_t axis) const {
   const std::int64_t size = std::ssize(crowded);
   const bool is_run = crowded.back() - crowded[0] < size;
   if (10 * covered < 9 * total_ || 8 * size * steps_[axis] > 7 * shape_[axis]) return "";
-  if (!is_run && total_ > std::ssize(shape_) + 2 && covered < 3 * size && shape_.size() > 1)
-    return "";
+  const bool may_be_chance = total_ > 4 && covered < 3 * size && shape_.size() > 1;
+  if (!is_run && (may_be_chance || 2 * size * steps_[axis] > shape_[axis])) return "";
   const std::string places = ranges_text(crowded, steps_[axis], shape_[axis]);
   const std::size_t later_axes = shape_.size() - 1 - axis;
   if (later_axes > 1) return fmt::format("{} on axis {}", places, axis);

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import shutil
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -36,6 +37,18 @@ def manifest_of(folder):
 
 def reseal(folder):
     (folder / "manifest.json").write_text(json.dumps(manifest_of(folder)))
+
+
+def save_typed(path, tensors, metadata=None):
+    """Each tensor is a safetensors type and an array of its bits."""
+    header, data = {"__metadata__": metadata or {}}, b""
+    for name, (dtype, bits) in tensors.items():
+        place = [len(data), len(data) + bits.nbytes]
+        header[name] = {"dtype": dtype, "shape": bits.shape, "data_offsets": place}
+        data += bits.tobytes()
+    text = json.dumps(header).encode()
+    path.write_bytes(struct.pack("<Q", len(text)) + text + data)
+    return path
 
 
 class ProgramTest(unittest.TestCase):

@@ -8,11 +8,11 @@ import subprocess
 import sys
 
 import numpy as np
-from support import BIN, KERNELPROOF, ROOT, ProgramTest
+from support import BIN, KERNELPROOF, ROOT, ProgramTest, save_typed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# These build, install or need a cluster. Their scripts must exist, and have checks of their own.
-NOT_RUN = re.compile(r"ci/|cmake|conda|ctest|git |for |done|(build|axpy|gpu-bundle)/|\S+sbatch")
+# These build, install, or need a cluster or a model. Their scripts must exist, and have checks of their own.
+NOT_RUN = re.compile(r"ci/|cmake|conda|ctest|git |for |done|(build|axpy|gpu-bundle)/|\S+sbatch|\S+_dumps")
 # Two honest runs on a busy machine may differ.
 MAY_FAIL = re.compile("kernelproof compare")
 ASR = """
@@ -45,12 +45,12 @@ def expert_model(name):
 class Docs(ProgramTest):
     def set_stage(self):
         """The files that the pages take a reader to have."""
-        for folder in ("results", "bin", "pytorch-dumps", "my-dumps", "llama.cpp/build/bin"):
+        for folder in ("results", "bin", "dumps", "llama.cpp/build/bin"):
             (self.scratch / folder).mkdir(parents=True)
         for shown in ("examples", "results/published"):
             (self.scratch / shown).symlink_to(ROOT / shown)
-        for folder in ("pytorch-dumps", "my-dumps"):
-            np.save(self.scratch / folder / "layer1.npy", np.ones(4, np.float32))
+        for name in ("float32", "bf16", "port"):
+            save_typed(self.scratch / f"dumps/{name}.safetensors", {"x": ("F64", np.ones(4))})
         np.save(self.scratch / "logits.npy", np.ones((4, 100), np.float32))
         np.ones(4, np.float32).tofile(self.scratch / "clip")
         (self.scratch / "clips.txt").write_text("clip\n" * 4)

@@ -2,25 +2,12 @@
 
 import hashlib
 import json
-import struct
 import subprocess
 import zipfile
 
 import h5py
 import numpy as np
-from support import KERNELPROOF, ProgramTest
-
-
-def save_typed(path, tensors, metadata=None):
-    """Each tensor is a safetensors type and an array of its bits."""
-    header, data = {"__metadata__": metadata or {}}, b""
-    for name, (dtype, bits) in tensors.items():
-        place = [len(data), len(data) + bits.nbytes]
-        header[name] = {"dtype": dtype, "shape": bits.shape, "data_offsets": place}
-        data += bits.tobytes()
-    text = json.dumps(header).encode()
-    path.write_bytes(struct.pack("<Q", len(text)) + text + data)
-    return path
+from support import KERNELPROOF, ProgramTest, save_typed
 
 
 class Gating(ProgramTest):
