@@ -1,6 +1,6 @@
-kernelproof_layer(analysis UNTIMED FOLDERS compare export parity report summary
+kernelproof_layer(analysis UNTIMED FOLDERS compare compare/formats export report summary
   USES kernelproof_trace OpenSSL::Crypto ZLIB::ZLIB)
-kernelproof_folders(kernelproof_analysis verify softmax)
+kernelproof_folders(kernelproof_analysis verify parity softmax)
 # This one loops over every element of a dump.
 set_source_files_properties(parity/error_sizes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O2)

@@ -9,7 +9,7 @@
 #include "cli/text/terminal.hpp"
 #include "core/system/subprocess.hpp"
 #include "core/text/text.hpp"
-#include "driver/ab.hpp"
+#include "driver/ab/ab.hpp"
 #include "driver/plan.hpp"
 
 namespace kernelproof {

@@ -9,14 +9,14 @@ std::vector<Option> metric_options(Judging& judging) {
   return {{"--threshold", "PERCENT", "The least change that counts (default: 5)",
            set_non_negative(judging.options.threshold_percent)},
           {"--metric", "NAME",
-           "Default: device_single_us; flat: host_single_us; Google Benchmark: real_time",
+           "Default: device_single_us; flat: host_single_us; nvbench: gpu_time; else real_time",
            set_text(judging.metric)}};
 }
 
 std::vector<Option> judging_options(Judging& judging) {
   return metric_options(judging) +
          std::vector<Option>{
-             {"--markdown", "", "Print a table for a pull request", &judging.markdown},
+             {"--markdown", "", "Print a comment for a pull request", &judging.markdown},
              {"--force", "", "Compare across devices or settings, or simulated runs",
               &judging.options.force},
              {"--strict", "", "Also exit 1 if anything is inconclusive", &judging.strict}};

@@ -9,17 +9,20 @@
 namespace kernelproof {
 namespace {
 
-void take_steps(Executor& executor, const message::Prepare& request,
+void take_steps(Executor& executor, const message::Prepare& request, const TurnTaker& turns,
                 const std::function<void(double)>& on_progress) {
   const std::int64_t start_ns = now_ns();
   const message::Prepared prepared = executor.ask(request);
   RoundBudget budget(request.settings, prepared, elapsed_us(start_ns) / 1e6);
+  double waited_s = 0;
   std::optional<Stop> stop;
   while (!(stop = budget.stop())) {
     on_progress(budget.progress());
+    waited_s += turns.wait_for(Turn::round, request.case_name);
     const message::Timed round = executor.ask(message::Round{});
-    budget.add(round.twins, elapsed_us(start_ns) / 1e6);
+    budget.add(round.twins, elapsed_us(start_ns) / 1e6 - waited_s);
   }
+  turns.wait_for(Turn::finish, request.case_name);
   executor.ask(message::Finish{*stop});
   executor.close();
 }
@@ -46,16 +49,17 @@ CaseRecord error_record(CaseRecord record, Whereabouts where, const Breakdown& b
 }  // namespace
 
 void measure_case(const Execution& execution, const PlannedCase& planned, const RunRecord& run,
-                  const InputOptions& input, const RunFolder& folder,
+                  const InputOptions& input, const RunFolder& folder, const TurnTaker& turns,
                   const std::function<void(double)>& on_progress) {
   const std::string& name = planned.spec.name;
   const message::Prepare request{
       planned.workload->problem.name, name, run.settings, run.device, input, folder.root()};
+  turns.wait_for(Turn::prepare, name);
   folder.discard_case(name);
   try {
     auto executor = execution.start();
     try {
-      take_steps(*executor, request, on_progress);
+      take_steps(*executor, request, turns, on_progress);
     } catch (const Breakdown& breakdown) {
       const Whereabouts where = executor->whereabouts();
       executor.reset();

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "driver/ab/turns.hpp"
 #include "driver/steps/executor.hpp"
 
 namespace kernelproof {
@@ -10,7 +11,7 @@ namespace kernelproof {
 /// A Breakdown is stored as the case's error. Anything else is thrown, and then nothing of the case
 /// is left behind.
 void measure_case(const Execution& execution, const PlannedCase& planned, const RunRecord& run,
-                  const InputOptions& input, const RunFolder& folder,
+                  const InputOptions& input, const RunFolder& folder, const TurnTaker& turns,
                   const std::function<void(double fraction)>& on_progress);
 
 }  // namespace kernelproof

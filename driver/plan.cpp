@@ -203,18 +203,18 @@ std::vector<std::string> wanted_backends(const std::vector<PlannedCase>& cases,
   return {backends.begin(), backends.end()};
 }
 
-void require_memory(const PlannedCase& planned, const Settings& settings,
-                    const DeviceInfo& device) {
+void require_memory(const PlannedCase& planned, const Settings& settings, const DeviceInfo& device,
+                    int copies) {
   double read = 0;
   double written = 0;
   double on_device = 0;
   for (const Buffer& buffer : planned.spec.buffers) {
-    const auto bytes = static_cast<double>(buffer_bytes(buffer));
+    const auto bytes = copies * static_cast<double>(buffer_bytes(buffer));
     read += is_read(buffer.role) ? bytes : 0;
     written += is_written(buffer.role) ? bytes : 0;
     on_device += buffer.role == Role::inout ? 2 * bytes : bytes;
   }
-  const auto stated = static_cast<double>(planned.spec.bytes);
+  const auto stated = copies * static_cast<double>(planned.spec.bytes);
   on_device += stated > 0 ? stated : read + written;  // The copy baseline.
   // Both fixtures' inputs, each variant's outputs, and one download in flight.
   const auto variants = std::ssize(select_variants(*planned.workload, settings, device.backend));

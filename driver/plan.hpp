@@ -37,6 +37,7 @@ std::vector<std::string> wanted_backends(const std::vector<PlannedCase>& cases,
                                          const Settings& settings);
 
 /// Throws ResourceError, with the size needed, if the case does not fit the host or the device.
-void require_memory(const PlannedCase& planned, const Settings& settings, const DeviceInfo& device);
+void require_memory(const PlannedCase& planned, const Settings& settings, const DeviceInfo& device,
+                    int copies = 1);
 
 }  // namespace kernelproof

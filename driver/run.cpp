@@ -43,6 +43,18 @@ RunRecord describe_run(const Execution& execution, const RunOptions& options,
   return record;
 }
 
+void announce_plan(const TurnTaker& turns, const std::vector<PlannedCase>& cases,
+                   const RunRecord& record) {
+  for (const PlannedCase& planned : cases) {
+    turns.say(Turn::plan, planned.spec.name);
+    try {
+      require_memory(planned, record.settings, record.device, 2);
+    } catch (const ResourceError&) {
+      turns.say(Turn::crowded, planned.spec.name);
+    }
+  }
+}
+
 Path new_results_folder(const RunRecord& record) {
   std::string stem = record.started_utc.substr(0, record.started_utc.find('.')) + "Z";
   std::erase(stem, ':');
@@ -53,6 +65,7 @@ Path new_results_folder(const RunRecord& record) {
 
 FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions& options,
                         const RunListener& listener) {
+  const TurnTaker turns;
   check_workloads(workloads);
   check_options(options);
   check_output_folder(options);
@@ -68,6 +81,7 @@ FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions
   if (!folder.is_finished()) folder.start(record);
   if (listener.on_start) listener.on_start(record, folder.root(), retries);
 
+  announce_plan(turns, cases, record);
   double total_cost = 0;
   for (const PlannedCase& planned : cases) {
     if (!folder.has_case(planned.spec.name)) total_cost += cost_of(planned);
@@ -81,7 +95,7 @@ FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions
           options.on_progress(name, (done_cost + fraction * cost_of(planned)) / total_cost);
       };
       on_progress(0);
-      measure_case(execution, planned, record, options.input, folder, on_progress);
+      measure_case(execution, planned, record, options.input, folder, turns, on_progress);
       done_cost += cost_of(planned);
     }
     if (listener.on_case) listener.on_case(read_case_record(folder.case_path(name)), record);

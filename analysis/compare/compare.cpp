@@ -1,11 +1,9 @@
 #include "analysis/compare/compare.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <unordered_map>
 
-#include "analysis/compare/significance.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 
@@ -13,34 +11,19 @@ namespace kernelproof {
 namespace {
 
 constexpr double suite_significance = 0.01;
-constexpr std::array change_names = {"regression",  "failed", "missing", "inconclusive",
-                                     "improvement", "added",  "same"};
-
-// One benchmark in the runs of one side; null where a run lacks it.
-struct Side {
-  const Timing* first(Status status) const {
-    const auto found = std::ranges::find_if(
-        runs, [&](const Timing* run) { return run != nullptr && run->status == status; });
-    return found != runs.end() ? *found : nullptr;
-  }
-  // NaN if that run has no samples.
-  double median(std::size_t run) const {
-    return runs[run] != nullptr ? quantiles(runs[run]->samples_us).median : NAN;
-  }
-  std::vector<double> samples(bool by_run) const {
-    if (!by_run) return runs[0] != nullptr ? runs[0]->samples_us : std::vector<double>{};
-    std::vector<double> medians;
-    for (std::size_t run = 0; run < runs.size(); ++run) medians.push_back(median(run));
-    std::erase_if(medians, [](double value) { return std::isnan(value); });
-    return medians;
-  }
-
-  std::vector<const Timing*> runs;
-};
+constexpr double unmistakable_ratio = 2 - 1e-9;
 
 struct Match {
   bool has_other_batches() const {
     return is_compared() && base.first(Status::pass)->batch != now.first(Status::pass)->batch;
+  }
+  bool has_other_timers() const {
+    std::set<std::optional<bool>> ways;
+    for (const Side* side : {&base, &now}) {
+      for (const Timing* run : side->runs)
+        ways.insert(run != nullptr ? run->blocked : std::nullopt);
+    }
+    return ways.contains(true) && ways.contains(false);
   }
   bool is_compared() const {
     return base.first(Status::pass) != nullptr && now.first(Status::pass) != nullptr &&
@@ -98,50 +81,46 @@ std::set<std::string> obstacles(const std::vector<Timings>& base, const std::vec
   return found;
 }
 
-// Sets the ratio, and the p-value or else the samples that one would take.
-void test(BenchmarkChange& result, const Match& match, const Changes& changes) {
-  if (changes.sample_kind == SampleKind::pair) {
-    std::vector<double> ratios;
-    for (std::size_t run = 0; run < match.base.runs.size(); ++run)
-      ratios.push_back(match.now.median(run) / match.base.median(run));
-    std::erase_if(ratios, [](double ratio) { return std::isnan(ratio); });
-    result.ratio = quantiles(ratios);
-    for (double& ratio : ratios) ratio = std::log(ratio);
-    if (ratios.size() < least_pairs) {
-      result.samples_needed = least_pairs;
-    } else {
-      result.p_value = paired_test(ratios);
-    }
-    return;
-  }
-  result.ratio = {result.now.p10 / result.base.p10, result.now.median / result.base.median,
-                  result.now.p90 / result.base.p90};
-  if (rank_test_floor(result.base_samples, result.new_samples) < changes.significance) {
-    const bool by_run = changes.sample_kind == SampleKind::run;
-    result.p_value = rank_test(match.base.samples(by_run), match.now.samples(by_run));
-    return;
-  }
-  std::size_t& needed = result.samples_needed;
-  while (rank_test_floor(needed, needed) >= changes.significance) ++needed;
+void judge_by_size(BenchmarkChange& result, const Changes& changes) {
+  const double limit = std::max(unmistakable_ratio, 1 + changes.threshold_percent / 100);
+  const double ratio = result.estimate.ratio.median;
+  const std::string shortage =
+      result.estimate.from_moments
+          ? "it has no deviation, or fewer than 3 samples"
+          : fmt::format("it has {} and {}, and needs {} {}", result.base_samples,
+                        result.new_samples, result.estimate.samples_needed,
+                        changes.sample_kind == SampleKind::pair
+                            ? "pairs"
+                            : to_json(changes.sample_kind).text() + "s a side");
+  const bool is_clear = (ratio >= limit || ratio <= 1 / limit) && !result.estimate.within_ticks;
+  result.verdict = !is_clear   ? Change::inconclusive
+                   : ratio > 1 ? Change::regression
+                               : Change::improvement;
+  result.reason = fmt::format("{}too few samples: {}",
+                              is_clear ? "judged by its size alone, with " : "", shortage);
+  result.wants_samples = true;
 }
 
 void judge(BenchmarkChange& result, const Changes& changes) {
+  const Estimate& estimate = result.estimate;
   const double limit = 1 + changes.threshold_percent / 100;
-  const double ratio = result.ratio.median;
-  if (result.samples_needed > 0) {
-    result.verdict = Change::inconclusive;
-    result.reason = fmt::format("too few samples: it has {} and {}, and needs {} {}",
-                                result.base_samples, result.new_samples, result.samples_needed,
-                                changes.sample_kind == SampleKind::pair
-                                    ? "pairs"
-                                    : to_json(changes.sample_kind).text() + "s a side");
-  } else if (ratio <= limit && ratio >= 1 / limit) {
+  const double ratio = estimate.ratio.median;
+  if (estimate.samples_needed > 0) return judge_by_size(result, changes);
+  if (estimate.low >= 1 / limit && estimate.high <= limit) {
     result.verdict = Change::same;
-  } else if (result.p_value < changes.significance) {
-    result.verdict = ratio > 1 ? Change::regression : Change::improvement;
+  } else if (ratio > limit && estimate.low > 1) {
+    result.verdict = Change::regression;
+  } else if (ratio < 1 / limit && estimate.high < 1) {
+    result.verdict = Change::improvement;
   } else {
     result.verdict = Change::inconclusive;
-    result.reason = "past the threshold, but within the noise; more samples would tell";
+    result.wants_samples = !estimate.within_ticks;
+    result.reason =
+        estimate.within_ticks
+            ? "the times differ by at most two ticks of the clock, which is too coarse for them"
+        : estimate.machine_may_explain
+            ? "the machine itself may have changed as much between the two runs; `ab` would tell"
+            : "its interval reaches past the threshold; more samples would tell";
   }
 }
 
@@ -188,17 +167,55 @@ void note_proofs(Changes& changes) {
     changes.notes.push_back(fmt::format("{}, {}", benchmarks_text(names), note));
 }
 
+std::string commits_of(const std::vector<Timings>& runs) {
+  std::set<std::string> commits;
+  for (const Timings& run : runs) commits.insert(run.commit);
+  commits.erase("");
+  return fmt::format("{}", fmt::join(commits, ", "));
+}
+
+std::string devices_of(const std::vector<Timings>& runs) {
+  std::set<std::string> devices;
+  const auto add = [&](const Conditions& conditions) {
+    if (conditions.contains("device")) devices.insert(conditions.at("device"));
+  };
+  for (const Timings& run : runs) {
+    add(run.conditions);
+    for (const Timing& timing : run.benchmarks) add(timing.conditions);
+  }
+  return fmt::format("{}", fmt::join(devices, ", "));
+}
+
+void note_methods(Changes& changes, const std::vector<Match>& matches) {
+  std::vector<std::string> other_timers;
+  std::vector<std::string> by_moments;
+  for (std::size_t i = 0; i < matches.size(); ++i) {
+    if (matches[i].has_other_timers()) other_timers.push_back(matches[i].name);
+    if (changes.results[i].estimate.from_moments) by_moments.push_back(matches[i].name);
+  }
+  if (!other_timers.empty()) {
+    changes.notes.push_back(benchmarks_text(other_timers) +
+                            ", timed both with and without the CUDA blocker: a time without it "
+                            "includes the gaps between launches");
+  }
+  if (!by_moments.empty()) {
+    changes.notes.push_back(benchmarks_text(by_moments) +
+                            ", judged by mean, deviation and count, since a file has no samples: "
+                            "the ratio is that of the means");
+  }
+}
+
 BenchmarkChange compare_one(const Match& match, const Changes& changes) {
-  const std::vector<double> base = match.base.samples(changes.sample_kind != SampleKind::round);
-  const std::vector<double> now = match.now.samples(changes.sample_kind != SampleKind::round);
+  const SampleKind kind = changes.sample_kind;
   BenchmarkChange result{.name = match.name,
-                         .base = quantiles(base),
-                         .now = quantiles(now),
-                         .base_samples = base.size(),
-                         .new_samples = now.size()};
+                         .base = match.base.spread(kind),
+                         .now = match.now.spread(kind),
+                         .base_samples = match.base.count(kind),
+                         .new_samples = match.now.count(kind)};
   const Timing* unavailable = match.now.first(Status::unavailable);
   if (match.is_compared()) {
-    test(result, match, changes);
+    result.estimate =
+        estimate_change(match.base, match.now, kind, changes.in_turns, changes.significance);
     judge(result, changes);
   } else if (const Timing* failed = match.now.first(Status::fail)) {
     result.verdict = Change::failed;
@@ -216,57 +233,17 @@ BenchmarkChange compare_one(const Match& match, const Changes& changes) {
 
 }  // namespace
 
-std::string change_name(Change change) { return change_names.at(static_cast<std::size_t>(change)); }
-
-std::ptrdiff_t Changes::count(Change change) const {
-  return std::ranges::count(results, change, &BenchmarkChange::verdict);
-}
-
-bool Changes::alarming() const {
-  return count(Change::regression) + count(Change::failed) + count(Change::missing) > 0;
-}
-
-std::string Changes::headline() const {
-  std::vector<std::string> counts;
-  for (std::size_t i = 0; i < change_names.size(); ++i) {
-    const auto change = static_cast<Change>(i);
-    const bool plural =
-        count(change) > 1 && (change == Change::regression || change == Change::improvement);
-    if (count(change) > 0)
-      counts.push_back(
-          fmt::format("{} {}{}", count(change), change_name(change), plural ? "s" : ""));
-  }
-  const bool undecided = count(Change::inconclusive) == std::ssize(results);
-  const auto weakened =
-      std::ranges::count_if(results, [](auto& result) { return !result.weakened.empty(); });
-  return fmt::format("{}: {}.{}",
-                     alarming()  ? "Worse than the base"
-                     : undecided ? "No verdict"
-                                 : "No regression was found",
-                     list_text(counts),
-                     weakened > 0 ? fmt::format(" The proof of {} is weaker than the base's.",
-                                                count_of(weakened, "benchmark"))
-                                  : "");
-}
-
-std::string Changes::method() const {
-  return fmt::format(
-      "A regression is a median of {} that is over {:g}% slower, with p < {:.2g}. {}", metric,
-      threshold_percent, significance,
-      sample_kind == SampleKind::pair ? "Each pair of runs gives one ratio."
-      : sample_kind == SampleKind::run
-          ? "Each run's median is one sample."
-          : "Each side is one process, and its rounds understate the spread between processes: "
-            "confirm with several runs a side, or with `ab`.");
-}
-
 Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timings>& now,
                         const CompareOptions& options) {
   Changes changes{.metric = now.at(0).metric,
                   .threshold_percent = options.threshold_percent,
                   .sample_kind = options.paired                 ? SampleKind::pair
                                  : base.size() + now.size() > 2 ? SampleKind::run
-                                                                : SampleKind::round};
+                                                                : SampleKind::round,
+                  .in_turns = options.in_turns,
+                  .base_commit = commits_of(base),
+                  .new_commit = commits_of(now),
+                  .device = devices_of(now)};
   std::vector<Match> matches = match_by_name(base, now);
   if (const std::set<std::string> found = obstacles(base, now, matches); !found.empty()) {
     const std::string causes = fmt::format("{}", fmt::join(found, "; "));
@@ -277,7 +254,8 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
   for (const auto* side : {&base, &now}) {
     for (const Timings& run : *side) {
       for (const std::string& warning : run.warnings)
-        changes.notes.push_back(run.path + ": " + warning);
+        if (!options.paired || &run == &side->front())
+          changes.notes.push_back(run.path + ": " + warning);
     }
   }
   std::erase_if(matches, [](const Match& match) {  // Unavailable all along, or failed and gone.
@@ -291,36 +269,12 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
   }
   if (matches.empty()) throw InputError("there is nothing to compare: no benchmark was timed");
   const auto compared = std::ranges::count_if(matches, &Match::is_compared);
-  changes.significance =
-      suite_significance / static_cast<double>(std::max<std::ptrdiff_t>(compared, 1));
+  changes.significance = options.level_share * suite_significance /
+                         static_cast<double>(std::max<std::ptrdiff_t>(compared, 1));
   for (const Match& match : matches) changes.results.push_back(compare_one(match, changes));
+  note_methods(changes, matches);
   note_proofs(changes);
   return changes;
-}
-
-Json changes_json(const Changes& changes) {
-  Json::Array results;
-  for (const BenchmarkChange& result : changes.results) {
-    results.emplace_back(Json::Object{{"name", result.name},
-                                      {"metric", changes.metric},
-                                      {"verdict", change_name(result.verdict)},
-                                      {"reason", result.reason},
-                                      {"ratio", to_json(result.ratio)},
-                                      {"base", to_json(result.base)},
-                                      {"new", to_json(result.now)},
-                                      {"base_samples", result.base_samples},
-                                      {"new_samples", result.new_samples},
-                                      {"samples_needed", result.samples_needed},
-                                      {"p_value", result.p_value},
-                                      {"weakened", to_json(result.weakened)},
-                                      {"weak", to_json(result.weak)}});
-  }
-  return Json::Object{{"threshold_percent", changes.threshold_percent},
-                      {"significance", changes.significance},
-                      {"sample_kind", to_json(changes.sample_kind)},
-                      {"method", changes.method()},
-                      {"notes", to_json(changes.notes)},
-                      {"results", std::move(results)}};
 }
 
 }  // namespace kernelproof

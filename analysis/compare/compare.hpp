@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/compare/timings.hpp"
+#include "analysis/compare/estimate.hpp"
 #include "core/statistics.hpp"
 
 namespace kernelproof {
@@ -13,14 +13,12 @@ namespace kernelproof {
 enum class Change { regression, failed, missing, inconclusive, improvement, added, same };
 std::string change_name(Change change);
 
-/// What one sample of a comparison is.
-enum class SampleKind { round, run, pair };
-constexpr auto enum_names(SampleKind /*any*/) { return std::array{"round", "run", "pair"}; }
-
 struct CompareOptions {
   double threshold_percent = 5;
-  bool force = false;   ///< Compare across devices and settings, and simulated runs.
-  bool paired = false;  ///< The sides' runs were made in pairs, in the order given.
+  bool force = false;      ///< Compare across devices and settings, and simulated runs.
+  bool paired = false;     ///< The sides' runs were made in pairs, in the order given.
+  bool in_turns = false;   ///< And the rounds of each pair side by side.
+  double level_share = 1;  ///< Of the suite's error rate, if the same data get several looks.
 };
 
 struct BenchmarkChange {
@@ -29,11 +27,10 @@ struct BenchmarkChange {
   std::string reason;  ///< For a verdict that the figures do not explain.
   Quantiles base{NAN, NAN, NAN};
   Quantiles now{NAN, NAN, NAN};
-  Quantiles ratio{NAN, NAN, NAN};  ///< New over base: of each percentile, or within the pairs.
   std::size_t base_samples = 0;
   std::size_t new_samples = 0;
-  double p_value = NAN;
-  std::size_t samples_needed = 0;     ///< A side, if there were too few.
+  Estimate estimate;
+  bool wants_samples = false;         ///< It is inconclusive, and more of them could change that.
   std::vector<std::string> weakened;  ///< How the new side's proof is weaker than the base's.
   std::vector<std::string> weak;      ///< Why either side's is weak.
 };
@@ -45,6 +42,10 @@ struct Changes {
   SampleKind sample_kind = SampleKind::round;
   std::vector<BenchmarkChange> results;
   std::vector<std::string> notes;
+  bool in_turns = false;
+  std::string base_commit;  ///< These three are empty if they are unknown.
+  std::string new_commit;
+  std::string device;
 
   std::ptrdiff_t count(Change change) const;
   /// Whether there is a regression, or a benchmark that failed or went missing.
@@ -62,6 +63,8 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
 Changes compare_paths(const std::vector<std::string>& base, const std::vector<std::string>& now,
                       const std::string& metric, const CompareOptions& options);
 
+/// "0.98 to 1.03"; "-" if there is none.
+std::string interval_text(const Estimate& estimate);
 Json changes_json(const Changes& changes);
 
 }  // namespace kernelproof

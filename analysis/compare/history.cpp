@@ -99,6 +99,7 @@ History read_history(const std::vector<std::string>& paths, const std::string& m
     run.conditions["simulated"] = run.simulated ? "true" : "false";
     for (Timing& timing : std::exchange(run.benchmarks, {})) {
       if (timing.status == Status::unavailable) continue;
+      if (timing.blocked) timing.conditions["CUDA blocker"] = *timing.blocked ? "on" : "off";
       timing.conditions.insert(run.conditions.begin(), run.conditions.end());
       std::vector<std::size_t>& own = places[timing.name];
       const auto unlike = [&](std::size_t place) {
@@ -111,11 +112,10 @@ History read_history(const std::vector<std::string>& paths, const std::string& m
             {timing.name, timing.conditions, own.empty() ? "" : list_text(unlike(own[0])), {}});
         found = own.insert(found, history.benchmarks.size() - 1);
       }
-      history.benchmarks[*found].points.push_back(
-          {.run = history.runs.size(),
-           .status = timing.status,
-           .time_us = quantiles(std::move(timing.samples_us)),
-           .proof = std::move(timing.proof)});
+      history.benchmarks[*found].points.push_back({.run = history.runs.size(),
+                                                   .status = timing.status,
+                                                   .time_us = timing.spread(),
+                                                   .proof = std::move(timing.proof)});
     }
     history.runs.push_back(std::move(run));
   }

@@ -5,6 +5,7 @@
 #include <map>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 
 namespace kernelproof {
 namespace {
@@ -72,8 +73,48 @@ double rank_test(const std::vector<double>& a, const std::vector<double>& b) {
 
 double rank_test_floor(std::size_t a, std::size_t b) { return u_p_value(0, a, b); }
 
-double paired_test(std::vector<double> differences) {
-  if (differences.size() < 2) return 1;
+// Hodges and Lehmann's interval: the ratios of all pairs of values, less as many at each end as U
+// may be.
+std::pair<double, double> ratio_interval(std::vector<double> base, std::vector<double> now,
+                                         double level) {
+  constexpr std::size_t most_values = 400;  // Thinning a longer side only widens the interval.
+  for (std::vector<double>* side : {&base, &now}) {
+    if (side->size() <= most_values) continue;
+    std::ranges::sort(*side);
+    for (std::size_t i = 0; i < most_values; ++i)
+      (*side)[i] = (*side)[(2 * i + 1) * side->size() / (2 * most_values)];
+    side->resize(most_values);
+  }
+  std::vector<double> ratios;
+  ratios.reserve(base.size() * now.size());
+  for (const double above : now) {
+    for (const double below : base) ratios.push_back(above / below);
+  }
+  const auto places = std::views::iota(std::ptrdiff_t{1}, std::ssize(ratios) / 2 + 1);
+  const std::ptrdiff_t cut =
+      std::ranges::partition_point(places,
+                                   [&](std::ptrdiff_t u) {
+                                     return u_p_value(static_cast<double>(u), base.size(),
+                                                      now.size()) < level;
+                                   }) -
+      places.begin();
+  std::ranges::nth_element(ratios, ratios.begin() + cut);
+  const double low = ratios[cut];
+  std::ranges::nth_element(ratios, ratios.end() - 1 - cut);
+  return {low, ratios[ratios.size() - 1 - cut]};
+}
+
+double Student::p_value() const { return centre == 0 ? 1 : t_p_value(centre / error, freedom); }
+
+double Student::margin(double level) const {
+  double low = 0;  // As angles, so that the search has an end.
+  double high = std::numbers::pi / 2;
+  for (int step = 0; step < 50; ++step)
+    (t_p_value(std::tan((low + high) / 2), freedom) < level ? high : low) = (low + high) / 2;
+  return std::tan(high) * error;
+}
+
+Student trimmed_mean(std::vector<double> differences) {
   std::ranges::sort(differences);
   const std::size_t cut = differences.size() / 10;
   const auto count = static_cast<double>(differences.size());
@@ -87,9 +128,7 @@ double paired_test(std::vector<double> differences) {
   const double centre = std::accumulate(differences.begin(), differences.end(), 0.0) / count;
   double squares = 0;
   for (const double value : differences) squares += (value - centre) * (value - centre);
-  if (mean == 0) return 1;
-  return t_p_value(mean / std::sqrt(squares / (kept * (kept - 1))),
-                   differences.size() - 2 * cut - 1);
+  return {mean, std::sqrt(squares / (kept * (kept - 1))), differences.size() - 2 * cut - 1};
 }
 
 }  // namespace kernelproof

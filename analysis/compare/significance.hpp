@@ -1,19 +1,36 @@
-// Two-sided tests of whether times differ. Each returns a p-value.
+// Two-sided tests of whether times differ, with the intervals that belong to them.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 namespace kernelproof {
 
 /// Mann and Whitney's U test: exact up to 60 values a side, and by the normal curve beyond. Ties
-/// count against a difference.
+/// count against a difference. It returns a p-value.
 double rank_test(const std::vector<double>& a, const std::vector<double>& b);
 /// The smallest p-value that it can give for so many values.
 double rank_test_floor(std::size_t a, std::size_t b);
+/// The ratios of `now` over `base` that it does not reject at that level, which it must be able to
+/// reach.
+std::pair<double, double> ratio_interval(std::vector<double> base, std::vector<double> now,
+                                         double level);
 
-/// Whether differences centre on 0, by the t test of their mean with a tenth trimmed from each
-/// end. A rank test of ten pairs could not go below 0.002, too much for a suite of benchmarks.
-double paired_test(std::vector<double> differences);
+/// An estimate whose error follows Student's distribution.
+struct Student {
+  double centre = 0;
+  double error = 0;
+  std::size_t freedom = 0;
+
+  /// Of the true value being 0.
+  double p_value() const;
+  /// Half the width of the interval at that level.
+  double margin(double level) const;
+};
+
+/// The mean of two or more differences, with a tenth trimmed from each end. A rank test of ten
+/// pairs could not go below 0.002, too much for a suite of benchmarks.
+Student trimmed_mean(std::vector<double> differences);
 inline constexpr std::size_t least_pairs = 6;
 
 }  // namespace kernelproof

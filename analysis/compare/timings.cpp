@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/compare/formats/result_file.hpp"
 #include "core/context.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -42,6 +43,28 @@ Conditions case_conditions(const CaseRecord& record, bool flat) {
   return conditions;
 }
 
+// A run from before this was stored has it from the rule of its time.
+std::optional<bool> was_blocked(const CaseRecord& record, const TwinRecord& twin,
+                                std::size_t rounds) {
+  if (twin.unblocked_rounds >= 0) return std::cmp_less(2 * twin.unblocked_rounds, rounds);
+  if (record.device.backend != "cuda" || record.graphs.empty()) return std::nullopt;
+  const auto graph = record.graphs.find(twin_name(twin.variant, Mode::graph));
+  return twin.mode == Mode::graph || (graph != record.graphs.end() && graph->second.nodes <= 512);
+}
+
+void add_circumstances(Timing& timing, const CaseRecord& record, const TwinRecord& twin,
+                       const std::string& metric) {
+  if (std::ranges::count(metric::of_batches, metric) > 0) timing.batch = twin.batch;
+  timing.tick_us = (metric.starts_with("host_") ? record.host_tick_ns : record.device_tick_ns) /
+                   1e3 / std::max(timing.batch, 1);
+  if (metric == metric::device_single)
+    timing.blocked = was_blocked(record, twin, timing.samples_us.size());
+  timing.has_rounds = true;
+  const Samples* copy = find_named(record.baselines, baseline::copy);
+  if (const Series* series = copy != nullptr ? find_named(copy->series, metric) : nullptr)
+    timing.yardstick = quantiles(series->values);
+}
+
 bool is_folder(const Path& path) {
   std::error_code ignored;
   return is_directory(path, ignored);
@@ -49,7 +72,7 @@ bool is_folder(const Path& path) {
 
 // A run's benchmark.json is covered by that run's manifest, and by its proofs.
 Timings read_benchmark_file(const Path& path, const std::string& metric) {
-  Timings timings = read_google_benchmark(path, metric);
+  Timings timings = read_result_file(path, metric);
   const RunFolder folder(absolute(path).parent_path());
   if (path.filename() != benchmark_name || !folder.is_started() ||
       !is_folder(folder.root() / "cases"))
@@ -59,8 +82,15 @@ Timings read_benchmark_file(const Path& path, const std::string& metric) {
     run.changed_files.push_back(file);
   Timings of_run = timings_of(run, "");
   timings.warnings = of_run.warnings;
+  timings.commit = of_run.commit;
   for (Timing& timing : timings.benchmarks) {
-    if (const Timing* own = find_named(of_run.benchmarks, timing.name)) timing.proof = own->proof;
+    const Timing* own = find_named(of_run.benchmarks, timing.name);
+    if (own == nullptr) continue;
+    timing.proof = own->proof;
+    timing.has_rounds = true;
+    timing.yardstick = own->yardstick;
+    timing.blocked = own->blocked;
+    timing.tick_us = own->tick_us;
   }
   return timings;
 }
@@ -115,7 +145,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
       if (const Series* series = find_named(samples->series, timings.metric)) {
         timing.samples_us = series->values;
         if (!run.flat) timing.proof = proof_terms(each, twin.variant);
-        if (std::ranges::count(metric::of_batches, timings.metric) > 0) timing.batch = twin.batch;
+        add_circumstances(timing, each, twin, timings.metric);
       } else {
         timing = {timing.name, Status::unavailable, "it has no " + timings.metric};
       }
@@ -140,9 +170,13 @@ Timings read_timings(const Path& path, const std::string& metric) {
   timings.path = path;
   for (Timing& timing : timings.benchmarks) {
     const auto bad = std::ranges::find_if(
-        timing.samples_us, [](double time) { return !(std::isfinite(time) && time > 0); });
+        timing.samples_us, [](double time) { return !(std::isfinite(time) && time >= 0); });
     if (timing.status == Status::pass && bad != timing.samples_us.end()) {
       timing = {timing.name, Status::fail, fmt::format("one of its times is {}", *bad)};
+    } else if (timing.moments &&
+               !(std::isfinite(timing.moments->mean_us) && timing.moments->mean_us >= 0)) {
+      timing = {timing.name, Status::fail,
+                fmt::format("its mean time is {}", timing.moments->mean_us)};
     }
   }
   return timings;

@@ -1,12 +1,14 @@
 // One metric's samples from any source, as `compare` and `history` take them.
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "analysis/compare/proof_terms.hpp"
+#include "core/statistics.hpp"
 #include "store/run/run_folder.hpp"
 
 namespace kernelproof {
@@ -20,6 +22,13 @@ std::vector<std::string> differences(const Conditions& base, const Conditions& o
 /// Their names, or their number if they are many.
 std::string benchmarks_text(const std::vector<std::string>& names);
 
+/// What is left of samples that were not kept.
+struct Moments {
+  double mean_us = 0;
+  double deviation_us = NAN;
+  std::int64_t count = 1;
+};
+
 struct Timing {
   std::string name;  ///< "<case>/<twin>", or Google Benchmark's.
   Status status = Status::pass;
@@ -28,6 +37,16 @@ struct Timing {
   Conditions conditions;
   int batch = 0;                    ///< The calls in each sample, for a metric of batches.
   std::optional<ProofTerms> proof;  ///< Only a run has one.
+  std::optional<Moments> moments;   ///< Only if there are no samples.
+  double tick_us = 0;               ///< Of its clock; 0 if unknown.
+  bool has_rounds = false;  ///< Its samples are spread over a case's whole time, as a run's are.
+  std::optional<Quantiles> yardstick;  ///< A baseline that was timed in the same rounds.
+  std::optional<bool> blocked;  ///< Whether CUDA's blocker kept the launches out of most samples.
+
+  /// A mean stands for the median, and has no percentiles beside it.
+  Quantiles spread() const {
+    return moments ? Quantiles{NAN, moments->mean_us, NAN} : quantiles(samples_us);
+  }
 };
 
 /// Of one process.
@@ -47,10 +66,8 @@ struct Timings {
 /// if one of them is flat, and else empty, for each source's own.
 std::string common_metric(const std::vector<std::string>& paths, const std::string& wanted);
 
-/// From a run, a review bundle, the flat layout or Google Benchmark's JSON. Throws InputError.
+/// From a run, a review bundle, the flat layout or another tool's file. Throws InputError.
 Timings read_timings(const Path& path, const std::string& metric);
 Timings timings_of(const StoredRun& run, const std::string& metric);
-/// Its metrics are `real_time`, `cpu_time` and counters whose names end in `_us`.
-Timings read_google_benchmark(const Path& path, const std::string& metric);
 
 }  // namespace kernelproof

@@ -59,6 +59,31 @@ struct Cases {
     }
   }
 
+  // Another tool's file has times and nothing else.
+  void add(const Timings& file) {
+    Rows rows = {{"benchmark", file.metric + ", µs: p10/median/p90", ""}};
+    for (const Timing& timing : file.benchmarks) {
+      if (!names.insert(timing.name).second) continue;
+      rows.push_back({timing.name, spread_text(timing.spread()), timing.reason});
+      if (timing.status == Status::fail) failed.push_back(timing.name);
+    }
+    sections += element("h2", file.path) + html::table(rows, "lrl");
+    simulated |= file.simulated;
+    ungated = true;
+    proof.add_ungated();
+  }
+
+  /// Returns the run, or an empty one for another tool's file.
+  StoredRun add(const std::string& path, const std::string& metric, const std::string& origin) {
+    if (!is_directory(Path(path))) {
+      add(read_timings(path, metric));
+      return {};
+    }
+    StoredRun run = read_any_run(path);
+    add(run, path, origin);
+    return run;
+  }
+
   std::string verdict() const {
     std::string text = !failed.empty()
                            ? fmt::format("{} of {} failed: {}.", failed.size(),
@@ -103,19 +128,20 @@ struct Cases {
 Html changes_section(const Changes& changes, const std::string& base) {
   std::vector<BenchmarkChange> results = changes.results;
   std::ranges::stable_sort(results, {}, &BenchmarkChange::verdict);
-  Rows rows = {{"benchmark", "verdict", "new ÷ base", "base p10/median/p90, µs", "new", ""}};
+  Rows rows = {
+      {"benchmark", "verdict", "new ÷ base", "interval", "base p10/median/p90, µs", "new", ""}};
   for (const BenchmarkChange& result : results) {
     const char* tag = result.verdict <= Change::missing       ? "b class=bad"
                       : result.verdict == Change::improvement ? "b class=good"
                                                               : "b class=soft";
     rows.push_back({result.name, element(tag, change_name(result.verdict)),
-                    figure(result.ratio.median), spread_text(result.base), spread_text(result.now),
-                    result.reason});
+                    figure(result.estimate.ratio.median), interval_text(result.estimate),
+                    spread_text(result.base), spread_text(result.now), result.reason});
   }
   Html section = element("h2", "Against " + base) + element("p class=soft", changes.method());
   for (const std::string& note : changes.notes)
     section += element("p class=warn", "Note: " + note + ".");
-  return section + html::table(rows, "llrrrl");
+  return section + html::table(rows, "llrrrrl");
 }
 
 Html history_section(const History& history, std::size_t& shifts) {
@@ -125,7 +151,9 @@ Html history_section(const History& history, std::size_t& shifts) {
     html::Line line{"", std::vector<Quantiles>(history.runs.size(), {NAN, NAN, NAN})};
     std::vector<std::size_t> marks;
     for (const HistoryPoint& point : benchmark.points) {
-      line.values[point.run] = point.time_us;
+      const double median = point.time_us.median;
+      line.values[point.run] =
+          std::isnan(point.time_us.p10) ? Quantiles{median, median, median} : point.time_us;
       if (point.shift == 0) continue;
       marks.push_back(point.run);
       const Timings& run = history.runs[point.run];
@@ -199,16 +227,17 @@ Report make_report(const ReportRequest& request) {
       several ? read_history(request.runs, request.metric, request.options.threshold_percent)
               : History{};
   const std::string latest_path = several ? history.runs.back().path : request.runs.at(0);
-  const StoredRun latest = read_any_run(latest_path);
   Cases cases;
-  cases.add(latest, latest_path, several ? latest_path : "");
+  const StoredRun latest = cases.add(latest_path, request.metric, several ? latest_path : "");
+  const bool is_run = !latest.record.planned_cases.empty() || !latest.record.version.empty();
   std::set<std::size_t, std::greater<>> with_other_cases;
   for (const BenchmarkHistory& benchmark : history.benchmarks) {
-    if (!cases.names.contains(benchmark.name.substr(0, benchmark.name.find('/'))))
+    if (!cases.names.contains(benchmark.name) &&
+        !cases.names.contains(benchmark.name.substr(0, benchmark.name.find('/'))))
       with_other_cases.insert(benchmark.points.back().run);
   }
   for (const std::size_t run : with_other_cases) {
-    cases.add(read_any_run(history.runs[run].path), history.runs[run].path, history.runs[run].path);
+    cases.add(history.runs[run].path, request.metric, history.runs[run].path);
   }
 
   std::string verdict = cases.verdict();
@@ -235,13 +264,15 @@ Report make_report(const ReportRequest& request) {
     verdict += " The run is unfinished.";
   if (!cases.changed.empty()) verdict = changed_warning(cases.changed) + ". " + verdict;
 
+  const Html overview =
+      element("p class=soft", device_text(latest.record.device)) +
+      html::table(cases.overview, "lll") +
+      element("p class=soft",
+              fmt::format("Times are in microseconds per call; {}.", case_table_legend));
   const Html body = element("p class=soft", "kernelproof report") +
                     element(alarming ? "h1 class=bad" : "h1", verdict) + cases.statement() +
-                    element("p class=soft", device_text(latest.record.device)) +
-                    html::table(cases.overview, "lll") +
-                    element("p class=soft", fmt::format("Times are in microseconds per call; {}.",
-                                                        case_table_legend)) +
-                    comparisons + cases.sections + settings_section(latest);
+                    (is_run ? overview : Html()) + comparisons + cases.sections +
+                    (is_run ? settings_section(latest) : Html());
   return {verdict, html::page(body)};
 }
 

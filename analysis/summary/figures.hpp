@@ -25,6 +25,8 @@ inline std::string figure(double value) {
 /// "p10/median/p90".
 inline std::string spread_text(const Quantiles& value) {
   if (std::isnan(value.median)) return "-";
+  if (std::isnan(value.p10))
+    return "mean " + figure(value.median);  // That is all that a file gave.
   return fmt::format("{}/{}/{}", figure(value.p10), figure(value.median), figure(value.p90));
 }
 

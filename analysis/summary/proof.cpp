@@ -113,7 +113,7 @@ ProofStatement ProofTally::statement() const {
   say(said.not_proved, !unchecked_.empty(),
       "that the timed calls were right: the version that made this run did not check them");
   say(said.not_proved, ungated_cases_ > 0,
-      "that the timed calls were right: the flat layout has no record of that");
+      "that the timed calls were right: these files have no record of that");
   say(said.not_proved, checked_calls_ > 0,
       "the calls inside a batch, which is checked only at its end");
   return said;

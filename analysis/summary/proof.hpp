@@ -28,7 +28,7 @@ struct ProofStatement {
 class ProofTally {
  public:
   void add(const CaseSummary& summary);
-  /// For a case in the flat layout.
+  /// For a case in the flat layout, or another tool's results.
   void add_ungated() { ++ungated_cases_; }
   void add(const StoredRun& run);
   ProofStatement statement() const;

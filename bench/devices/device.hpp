@@ -47,6 +47,7 @@ struct TimerOptions {
 struct DeviceTimes {
   double total_us = 0;
   std::vector<std::pair<std::string, double>> steps_us;  ///< In order; a name may recur.
+  std::optional<bool> was_held;                          ///< Empty if the backend needs no blocker.
 };
 
 struct KernelTimes {

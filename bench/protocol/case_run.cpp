@@ -74,7 +74,9 @@ Subject CaseRun::subject_of(Twin& twin) const {
           .can_hold = twin.can_hold,
           .cold = settings.cache == "cold",
           .poison = [&twin] { twin.prepared->poison(); },
-          .check = [this, &twin](int calls) { check_outputs(*this, twin, calls); }};
+          .check = [this, &twin](int calls) { check_outputs(*this, twin, calls); },
+          .note_hold = [&count = twin.record->unblocked_rounds](
+                           bool was_held) { count = std::max(count, 0) + (was_held ? 0 : 1); }};
 }
 
 Call make_call(Device& device, const PreparedVariant& prepared, Mode mode) {

@@ -65,7 +65,8 @@ Sample measure(Device& device, const Subject& subject) {
       subject.batch == 1 && subject.call_us >= slow_call_us && !subject.cold;
   untimed_call(device, subject);
   const double host_single_us = single_is_batch ? 0 : time_on_host(device, subject);
-  const double device_single_us = time_on_device(device, subject).total_us;
+  const DeviceTimes single = time_on_device(device, subject);
+  if (single.was_held) subject.note_hold(*single.was_held);
 
   subject.restore(subject.batch * subject.call_us);
   subject.poison();
@@ -79,7 +80,7 @@ Sample measure(Device& device, const Subject& subject) {
   subject.check(subject.batch);
 
   return {{metric::host_single, single_is_batch ? batch_us : host_single_us},
-          {metric::device_single, device_single_us},
+          {metric::device_single, single.total_us},
           {metric::host_enqueue, enqueue_us / subject.batch},
           {metric::host_batch, batch_us / subject.batch},
           {metric::event_interval, device.read_timer().total_us / subject.batch}};

@@ -25,6 +25,7 @@ struct Subject {
   /// Untimed too: before each timed call or batch, and after it with the number of its calls.
   std::function<void()> poison = [] {};
   std::function<void(int calls)> check = [](int) {};
+  std::function<void(bool was_held)> note_hold = [](bool) {};
 };
 
 /// One untimed call, so that nothing inherits its predecessor's cache, and then the five metrics.

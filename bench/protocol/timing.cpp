@@ -55,7 +55,10 @@ TimedRounds::TimedRounds(CaseRun& run)
   const std::int64_t start_ns = now_ns();
   for (int i = 1; i <= most_rehearsals && elapsed_us(start_ns) + round_us < rehearsal_us; ++i)
     run_round(entries(-i, "warming up", false));
-  for (Twin& twin : run.twins) twin.record->checked_calls = 0;
+  for (Twin& twin : run.twins) {
+    twin.record->checked_calls = 0;
+    twin.record->unblocked_rounds = -1;
+  }
 }
 
 std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activity,

@@ -2,7 +2,7 @@
 
 #include "cli/judging.hpp"
 #include "cli/text/terminal.hpp"
-#include "driver/ab.hpp"
+#include "driver/ab/ab.hpp"
 
 namespace kernelproof {
 namespace {
@@ -31,14 +31,17 @@ Command ab_command() {
   const auto options = std::make_shared<AbOptions>();
   constexpr auto required = Option::Use::required;
   const std::vector<Option> own = {
-      {"OLD_BINARY", "FILE", "A kernelproof program, built from the base",
+      {"OLD_BINARY", "FILE", "A kernelproof or Google Benchmark program, built from the base",
        set_text(options->request.binaries[0]), required},
       {"NEW_BINARY", "FILE", "The same, built from the new code",
        set_text(options->request.binaries[1]), required},
-      {"RUN_OPTIONS", "WORD", "After `--`: options for each `run`",
+      {"RUN_OPTIONS", "WORD", "After `--`: options for each `run`, or for Google Benchmark",
        append_to(options->request.run_options), Option::Use::list},
-      {"--pairs", "N", "Pairs of runs (default: 10)",
+      {"--pairs", "N", "Make exactly this many pairs of runs (default: until all is decided)",
        set_integer(options->request.pairs, 1, max_pairs)},
+      {"--max-time", "SECONDS",
+       "Stop then, though not below 6 pairs (default: 25, and not below 10 pairs)",
+       set_positive(options->request.max_time_s)},
       {"--out", "DIR", "Keep the runs in this new folder", set_text(options->request.out)}};
   return {"ab",
           "Run two binaries in turns, and judge the pairs",

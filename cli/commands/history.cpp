@@ -84,7 +84,7 @@ int history(const Program& program, const HistoryOptions& options) {
 Command history_command() {
   const auto options = std::make_shared<HistoryOptions>();
   const std::vector<Option> own = {
-      {"RUN", "PATH", "Runs, review bundles, flat folders or Google Benchmark files",
+      {"RUN", "PATH", "Runs, review bundles, flat folders or other tools' result files",
        append_to(options->runs), Option::Use::required_list},
       {"--only", "TEXT", "Show only the benchmarks with this in their name",
        set_text(options->only)}};

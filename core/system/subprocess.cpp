@@ -22,7 +22,6 @@ namespace kernelproof {
 namespace {
 
 constexpr std::array stop_signals = {SIGINT, SIGTERM, SIGHUP};
-constexpr std::size_t kept_bytes = std::size_t{16} << 10;
 constexpr std::size_t shown_lines = 8;
 constexpr int tick_ms = 200;
 
@@ -54,7 +53,7 @@ class BlockedSignals {
 };
 
 // Takes what has arrived, without waiting.
-void drain(Descriptor& reader, std::string& tail) {
+void drain(Descriptor& reader, std::string& tail, std::size_t kept_bytes) {
   pollfd waiting{reader.get(), POLLIN, 0};
   if (poll(&waiting, 1, 0) <= 0) return;
   std::string block(std::size_t{1} << 16, '\0');
@@ -90,6 +89,7 @@ std::string Ending::last_errors() const {
 
 struct RunningProgram::Parts {
   bool apart = true;
+  std::size_t kept_bytes = 0;
   Pipe out;
   Pipe err;
   std::optional<ForkedProcess> process;
@@ -101,6 +101,7 @@ RunningProgram::RunningProgram(Invocation invocation) : parts_(std::make_unique<
   const std::vector<char*> argv = c_strings(invocation.words);
   const std::vector<char*> envp = c_strings(invocation.environment);
   parts_->apart = invocation.apart;
+  parts_->kept_bytes = invocation.kept_bytes;
   Pipe start;
   parts_->process.emplace([&] {
     for (const int descriptor : invocation.inherited_descriptors) fcntl(descriptor, F_SETFD, 0);
@@ -137,8 +138,8 @@ std::optional<Ending> RunningProgram::wait(int descriptor,
     signals.throw_if_stopped();
     const bool ended = parts_->process->has_ended(ending, WNOHANG);
     if (poll(waiting.data(), 1, 0) > 0) return std::nullopt;
-    drain(parts_->out.reader, ending.out);
-    drain(parts_->err.reader, ending.err);
+    drain(parts_->out.reader, ending.out, parts_->kept_bytes);
+    drain(parts_->err.reader, ending.err, parts_->kept_bytes);
     if (!parts_->apart && std::ranges::count(stop_signals, ending.signal) > 0) {
       throw Interrupted(ending.signal);
     }

@@ -29,13 +29,14 @@ struct Invocation {
   /// collected. If false, it shares this process's, but prints to standard error only.
   bool apart = true;
   std::vector<int> inherited_descriptors;
+  std::size_t kept_bytes = 16 << 10;  ///< Of the end of each output.
 };
 
 struct Ending {
   bool timed_out = false;
   int signal = 0;
   int status = 0;
-  std::string out;  ///< The last 16 KiB of each.
+  std::string out;
   std::string err;
 
   bool ok() const { return !timed_out && signal == 0 && status == 0; }

@@ -12,7 +12,7 @@
 namespace kernelproof {
 namespace {
 
-constexpr int max_lines_before_header = 20;
+constexpr int max_lines_before_header = 100;
 constexpr std::string_view separators = ",;\t|";
 
 using Fields = std::vector<std::string_view>;
@@ -177,6 +177,29 @@ std::vector<bool> read_integer_csv(
   std::vector<bool> present;
   for (const int place : header.places) present.push_back(place >= 0);
   return present;
+}
+
+void read_text_csv(std::string_view text, const std::vector<CsvColumn>& columns,
+                   const std::function<void(const std::vector<std::string>&)>& on_row) {
+  Header header = find_header(utf8_text(text), columns);
+  for (Fields fields; header.rows.next(header.separator, fields);) {
+    while (fields.size() > header.width && trim(fields.back()).empty()) fields.pop_back();
+    if (fields.size() > header.width)
+      header.rows.fail(
+          fmt::format("it has {} fields, but the header has {}", fields.size(), header.width));
+    std::vector<std::string> values;
+    for (const int place : header.places) {
+      std::string& value =
+          values.emplace_back(place >= 0 && place < std::ssize(fields) ? trim(fields[place]) : "");
+      for (std::size_t at = 0; (at = value.find("\"\"", at)) != std::string::npos;)
+        value.erase(++at, 1);
+    }
+    try {
+      on_row(values);
+    } catch (const InputError& error) {
+      header.rows.fail(error.what());
+    }
+  }
 }
 
 }  // namespace kernelproof

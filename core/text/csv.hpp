@@ -1,4 +1,4 @@
-// Reads tables of integers from UTF-8 CSV: with a byte order mark, any line ends, `,` `;` `|` or
+// Reads tables from UTF-8 CSV: with a byte order mark, any line ends, `,` `;` `|` or
 // tabs, quotes, blank lines, "# " comments, a title above the header, and columns in any order and
 // letter case.
 #pragma once
@@ -25,5 +25,10 @@ struct CsvColumn {
 std::vector<bool> read_integer_csv(
     std::string_view text, const std::vector<CsvColumn>& columns,
     const std::function<void(std::span<const std::int64_t>)>& on_row);
+
+/// The same for text. A row may end early, and what it lacks is empty. What `on_row` throws gets
+/// the line's number.
+void read_text_csv(std::string_view text, const std::vector<CsvColumn>& columns,
+                   const std::function<void(const std::vector<std::string>&)>& on_row);
 
 }  // namespace kernelproof

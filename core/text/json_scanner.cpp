@@ -118,6 +118,15 @@ bool JsonScanner::open(char opening, char closing) {
   return peek() != closing || next(closing);
 }
 
+bool JsonScanner::seek_object() {
+  while (peek() != 0) {
+    if (*at_++ != '{' || peek() != '"') continue;
+    ++depth_;
+    return true;
+  }
+  return false;
+}
+
 bool JsonScanner::next(char closing) {
   const char found = peek();
   if (found != ',' && found != closing) unexpected(closing == '}' ? "',' or '}'" : "',' or ']'");

@@ -32,6 +32,14 @@ class JsonScanner {
   void members(OnMember&& on_member) {
     for (bool more = open('{', '}'); more; more = next('}')) on_member(key());
   }
+  /// Passes over any text up to the next `{"`, and then does the same. False if the file ends
+  /// first.
+  template <class OnMember>
+  bool members_of_next_object(OnMember&& on_member) {
+    if (!seek_object()) return false;
+    for (bool more = true; more; more = next('}')) on_member(key());
+    return true;
+  }
   /// Calls `on_item()` for each item of an array, which it must consume.
   template <class OnItem>
   void items(OnItem&& on_item) {
@@ -54,6 +62,7 @@ class JsonScanner {
   char take();
   [[noreturn]] void unexpected(const char* wanted);
   bool open(char opening, char closing);
+  bool seek_object();
   bool next(char closing);
   std::string_view key();
   void read_string(std::string* into);

@@ -118,14 +118,18 @@ CaseRecord read_case_record(const Path& path) {
 CaseRecord read_case_metric(const Path& path, const std::string& metric) {
   const auto wanted = [&](const std::string& member) {
     const std::vector<std::string> parts = split(member.substr(1), '/');
-    if (parts[0] == "samples") return parts.size() < 3 || parts[2] == metric;
+    if (parts[0] == "samples" || parts[0] == "baselines")
+      return parts.size() < 3 || parts[2] == metric;
     if (parts[0] == "proof") return member != "/proof/new_input_sha256";
     return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem";
   };
   return with_context(path.string(), [&] {
     Json tree = encode(CaseRecord{});
-    const Json found = hdf5::Reader(path).read_tree("/", wanted);
+    const hdf5::Reader file(path);
+    const Json found = file.read_tree("/", wanted);
     for (const auto& [key, value] : found.object()) tree[key] = value;
+    if (tree.at("device").at("backend") == Json("cuda"))
+      tree["graphs"] = file.read_tree("/graphs", [](const std::string&) { return true; });
     return decode<CaseRecord>(tree);
   });
 }

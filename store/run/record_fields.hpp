@@ -150,6 +150,7 @@ void fields(Field&& field, TwinRecord& r) {
   field("own_outputs", r.own_outputs);
   field("warmups", r.warmups, optional_key);
   field("checked_calls", r.checked_calls, optional_key);
+  field("unblocked_rounds", r.unblocked_rounds, optional_key);
 }
 
 template <class Field>

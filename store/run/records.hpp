@@ -161,6 +161,9 @@ struct TwinRecord {
   std::vector<Buffer> own_outputs;  ///< Stored beside the problem's outputs.
   int warmups = 0;                  ///< 0 if unknown.
   int checked_calls = 0;            ///< Its timed single calls whose outputs were checked.
+  /// The rounds whose device time includes the launches, since no blocker held the device until the
+  /// call was queued; -1 if the backend has no blocker, or if that is unknown.
+  int unblocked_rounds = -1;
 };
 
 struct GraphRecord {

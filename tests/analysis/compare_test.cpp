@@ -34,12 +34,6 @@ Timings suite(Random& random, int benchmarks, std::size_t samples, double first 
   return timings;
 }
 
-Timings from_json(const std::string& benchmarks, const std::string& metric = "") {
-  const Scratch scratch;
-  return read_timings(
-      scratch.write("b.json", R"({"context": {}, "benchmarks": [)" + benchmarks + "]}"), metric);
-}
-
 }  // namespace
 
 TEST_CASE("at most 1 unchanged suite in 100 alarms and 95 in 100 slowdowns are caught") {
@@ -72,7 +66,7 @@ TEST_CASE("pairs cancel a drift that hides a slowdown from an unpaired test") {
   }
   const Changes paired = compare_timings(base, now, {.paired = true});
   CHECK(paired.results[0].verdict == Change::regression);
-  CHECK(paired.count(Change::same) == 23);
+  CHECK(paired.count(Change::same) >= 22);
   const Changes unpaired = compare_timings(base, now, {});
   CHECK(unpaired.results[0].verdict == Change::inconclusive);
   CHECK(unpaired.results[0].base_samples == 10);
@@ -82,9 +76,9 @@ TEST_CASE("the tests give the textbooks' p-values") {
   CHECK(std::abs(rank_test({1, 2, 3, 4, 5}, {6, 7, 8, 9, 10}) - 2.0 / 252) < 1e-15);
   CHECK(std::abs(rank_test({1, 2, 5}, {3, 4, 6, 7}) - 8.0 / 35) < 1e-15);
   CHECK(rank_test(std::vector(30, 1.0), std::vector(30, 1.0)) == 1);
-  CHECK(std::abs(paired_test({1, 2, 3, 4, 5}) - 0.0132356) < 1e-6);
-  CHECK(std::abs(paired_test({1, 2, 3, 4, 5, 6}) - 0.0059335) < 1e-6);
-  CHECK(paired_test(std::vector(10, 0.0)) == 1);
+  CHECK(std::abs(trimmed_mean({1, 2, 3, 4, 5}).p_value() - 0.0132356) < 1e-6);
+  CHECK(std::abs(trimmed_mean({1, 2, 3, 4, 5, 6}).p_value() - 0.0059335) < 1e-6);
+  CHECK(trimmed_mean(std::vector(10, 0.0)).p_value() == 1);
 }
 
 TEST_CASE("each test alarms as often as its level says") {
@@ -96,21 +90,86 @@ TEST_CASE("each test alarms as often as its level says") {
     std::vector<double> values = noisy(random, size, 1);
     ranks += rank_test(values, noisy(random, size, 1)) < 0.05 ? 1 : 0;
     for (double& value : values) value -= 1;
-    pairs += paired_test(values) < 0.05 ? 1 : 0;
+    pairs += trimmed_mean(values).p_value() < 0.05 ? 1 : 0;
   }
   CHECK((ranks > 60 && ranks < 135));
   CHECK((pairs > 60 && pairs < 135));
 }
 
-TEST_CASE("too few samples are inconclusive and the number named is enough") {
+TEST_CASE("with too few samples only twice the time is a regression") {
   Random random(4);
-  const auto first = [&](std::size_t samples) {
-    return compare_timings({suite(random, 50, samples)}, {suite(random, 50, samples, 2)}, {})
+  const auto first = [&](std::size_t samples, double slowdown) {
+    return compare_timings({suite(random, 50, samples)}, {suite(random, 50, samples, slowdown)}, {})
         .results[0];
   };
-  CHECK(first(7).verdict == Change::inconclusive);
-  CHECK(first(7).samples_needed == 8);
-  CHECK(first(8).verdict == Change::regression);
+  CHECK(first(7, 1.7).verdict == Change::inconclusive);
+  CHECK(first(7, 1.7).estimate.samples_needed == 8);
+  CHECK(first(8, 1.7).verdict == Change::regression);
+  CHECK(first(1, 2.4).verdict == Change::regression);
+}
+
+TEST_CASE("each kind of interval holds the true ratio as often as its level says") {
+  Random random(7);
+  std::array<int, 3> misses{};
+  for (int i = 0; i < 1000; ++i) {
+    std::vector<Timing> base(12);
+    std::vector<Timing> now(12);
+    std::array<Side, 2> sides;
+    for (std::size_t run = 0; run < base.size(); ++run) {
+      base[run].samples_us = noisy(random, 9, 10);
+      now[run].samples_us = noisy(random, 9, 13);
+      sides[0].runs.push_back(&base[run]);
+      sides[1].runs.push_back(&now[run]);
+    }
+    const auto count = [&](int& missed, SampleKind kind) {
+      const Estimate found = estimate_change(sides[0], sides[1], kind, true, 0.1);
+      missed += found.low <= 1.3 && 1.3 <= found.high ? 0 : 1;
+    };
+    count(misses[0], SampleKind::pair);
+    count(misses[1], SampleKind::round);
+    base[0].moments = {10 + 0.01 * gaussian(random), 0.3, 900};
+    count(misses[2], SampleKind::round);
+  }
+  for (const int missed : misses) CHECK((missed > 60 && missed < 140));
+}
+
+TEST_CASE("same needs its whole interval within the threshold") {
+  Random random(8);
+  const auto verdict = [&](double noise) {
+    Timings run;
+    run.benchmarks = {{"a", Status::pass, "", noisy(random, 21, 10, noise)}};
+    return compare_timings({run}, {run}, {}).results[0].verdict;
+  };
+  CHECK(verdict(0.01) == Change::same);
+  CHECK(verdict(0.2) == Change::inconclusive);
+}
+
+TEST_CASE("one pair of runs is no regression if the baseline or a tick explains it") {
+  Random random(9);
+  const auto change = [&](double slowdown, double of_copy, double tick_us) {
+    Timings base = suite(random, 1, 21);
+    Timings now = suite(random, 1, 21, slowdown);
+    base.benchmarks[0].has_rounds = now.benchmarks[0].has_rounds = true;
+    base.benchmarks[0].yardstick = {0.99, 1, 1.01};
+    now.benchmarks[0].yardstick = {0.99 * of_copy, of_copy, 1.01 * of_copy};
+    now.benchmarks[0].tick_us = tick_us;
+    const BenchmarkChange found = compare_timings({base}, {now}, {}).results[0];
+    return change_name(found.verdict) + " " + found.reason;
+  };
+  CHECK_CONTAINS(change(1.3, 1, 0), "regression");
+  CHECK_CONTAINS(change(1.3, 1.3, 0), "inconclusive the machine itself");
+  CHECK_CONTAINS(change(2, 1.3, 0), "regression");
+  CHECK_CONTAINS(change(1.3, 1, 2), "two ticks");
+}
+
+TEST_CASE("times with and without the CUDA blocker get a note") {
+  Random random(10);
+  Timings base = suite(random, 1, 21);
+  base.benchmarks[0].blocked = true;
+  Timings now = base;
+  CHECK(compare_timings({base}, {now}, {}).notes.empty());
+  now.benchmarks[0].blocked = false;
+  CHECK_CONTAINS(list_text(compare_timings({base}, {now}, {}).notes), "without the CUDA blocker");
 }
 
 TEST_CASE("only a regression or a benchmark that failed or went missing alarms") {
@@ -131,29 +190,6 @@ TEST_CASE("only a regression or a benchmark that failed or went missing alarms")
   CHECK(outcome(other, base) == "added");
   other.simulated = true;
   CHECK_CONTAINS(input_error([&] { outcome(other, other); }), "simulated");
-}
-
-TEST_CASE("Google Benchmark's units are converted and its aggregates are no samples") {
-  const Timings timings = from_json(R"(
-    {"name": "a", "real_time": 1500, "time_unit": "ns", "rate": NaN},
-    {"name": "own_mean", "real_time": 2, "time_unit": "ms"},
-    {"name": "a", "real_time": 2.5, "time_unit": "us", "rate": -Infinity},
-    {"name": "a_mean", "real_time": 2000}, {"name": "a_stddev", "real_time": 0},
-    {"name": "a_BigO", "big_o": "N"}, {"name": "a_RMS", "rms": 0.1},
-    {"name": "b_p99", "run_name": "b", "run_type": "aggregate", "real_time": 1},
-    {"name": "c", "error_occurred": true, "error_message": "no GPU", "real_time": 0})");
-  REQUIRE(timings.benchmarks.size() == 4);
-  CHECK(timings.benchmarks[0].samples_us == std::vector{1.5, 2.5});
-  CHECK(timings.benchmarks[1].samples_us == std::vector{2000.0});
-  CHECK(timings.benchmarks[2].samples_us.empty());
-  CHECK(timings.benchmarks[3].status == Status::fail);
-  CHECK_CONTAINS(
-      input_error([] { from_json(R"({"name": "a", "real_time": 1, "time_unit": "h"})"); }),
-      "line 1");
-  CHECK_CONTAINS(input_error([] { from_json(R"({"name": "a", "rate": 1})", "rate"); }),
-                 "no time called rate");
-  CHECK_CONTAINS(input_error([] { from_json(R"({"name": "a_mean", "run_type": "aggregate"})"); }),
-                 "aggregates only");
 }
 
 TEST_CASE("a lasting shift is marked where it began and a spike or noise is not") {

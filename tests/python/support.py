@@ -67,11 +67,13 @@ class ProgramTest(unittest.TestCase):
             self.skipTest("KERNELPROOF_TEST_DATA names no folder of real files")
         return Path(os.environ["KERNELPROOF_TEST_DATA"]) / name
 
-    def reported(self, command, out=""):
+    def reported(self, command, out="", but="\n"):
         """Runs that command's cases from bug reports, and yields those that were not refused."""
         folder = self.shared_data("reported")
         cases = json.loads((folder / "expected.json").read_text()).values()
-        for case in (case for case in cases if case["command"].startswith(command)):
+        for case in cases:
+            if not case["command"].startswith(command) or but in case["command"]:
+                continue
             words = [KERNELPROOF, *case["command"].replace("OUT", str(out)).split(), "--json"]
             done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
             if done.returncode == 2 and (cause := case.get("or_refused")):

@@ -55,7 +55,17 @@ class Regressions(ProgramTest):
             self.assertIn(
                 "cache warm against cold", self.execute(KERNELPROOF, "compare", *paths, code=2)
             )
-            self.results("compare", *paths, "--force")
+            self.results("compare", *paths, "--force", "--threshold", "1e6")
+
+    def test_the_comment_has_the_verdict_and_the_changed_rows_first_and_folds_the_rest(self):
+        source = self.measure("source", *SMALL)
+        runs = self.with_times(source, "base", 1), self.with_times(source, "slow", 1.2)
+        text = self.execute(KERNELPROOF, "compare", *runs, "--markdown", code=1)
+        shown, folded = text.split("<details>")
+        self.assertRegex(shown, r"^\*\*Worse than the base.*\n\nBase commit: .* New commit: .* Device: ")
+        self.assertRegex(shown, r"fused_graph \| \*\*regression\*\* \| \+20.0% \| \+1\d.\d% to \+2")
+        self.assertNotIn("fused_stream", shown)
+        self.assertIn("fused_stream | same", folded)
 
     def test_markdown_keeps_names_as_text(self):
         path = self.scratch / "b.json"
@@ -63,23 +73,6 @@ class Regressions(ProgramTest):
         self.assertIn(
             r"| BM&lt;a\|b&gt;\* |", self.execute(KERNELPROOF, "compare", path, path, "--markdown")
         )
-
-    def test_ab_runs_in_abba_order_and_reports_a_program_that_cannot_run(self):
-        log = self.scratch / "log"
-        programs = [self.scratch / name for name in ("old one", "new;")]
-        for program in programs:
-            program.write_text(
-                f'#!/bin/sh\nprintf {program.name[0]} >>{log}\nexec {KERNELPROOF} "$@"\n'
-            )
-            program.chmod(0o755)
-        found = self.results("ab", *programs, "--pairs", "3", "--", "--device", "cpu", *SMALL)
-        self.assertEqual(log.read_text(), "onnoon")
-        self.assertEqual(found["row-1x8/fused_graph"]["samples_needed"], 6)
-        self.assertIn(
-            "no such workload",
-            self.execute(KERNELPROOF, "ab", *programs, "--", "--case", "x", code=2),
-        )
-        self.assertIn("cannot run", self.execute(KERNELPROOF, "ab", log, log, code=2))
 
     def nightly(self, *options):
         source = self.measure("source", *SMALL, *options)
@@ -140,3 +133,18 @@ class RealFiles(ProgramTest):
             for result in json.loads(found)["results"]:
                 self.assertAlmostEqual(result["ratio"]["median"], 1)
                 self.assertEqual(result["new_samples"], 5 if "2018" in path.name else 10)
+
+    def test_each_reported_fault_gets_its_right_result(self):
+        for case, done in self.reported("compare", but="profile_"):
+            with self.subTest(case["kind"]):
+                results = json.loads(done.stdout)["results"]
+                names = [r["name"] for r in results if r["verdict"] == "regression"]
+                self.assertEqual(len(names), len(case["regressions"]))
+                for name, part in zip(names, case["regressions"]):
+                    self.assertIn(part, name)
+
+    def test_a_real_nvbench_pair_has_its_88_timed_states_and_no_regression(self):
+        files = [self.shared_data("nvbench") / f"axes_{side}.json" for side in ("ref", "cmp")]
+        found = json.loads(self.execute(KERNELPROOF, "compare", *files, "--json"))
+        self.assertEqual(len(found["results"]), 88)
+        self.assertIn("mean, deviation and count", found["notes"][0])

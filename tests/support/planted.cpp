@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <memory>
 
+#include <fstream>
 #include <kernelproof/kernelproof.hpp>
 
 using namespace kernelproof;
@@ -94,6 +95,12 @@ void hold(const Call& call) {
   while (call.rows == 3 && file != nullptr && std::filesystem::exists(file)) usleep(1000);
 }
 
+// Appends SIDE to the file that PLANTED_LOG names.
+void log_side(const Call& /*call*/) {
+  if (const char* file = std::getenv("PLANTED_LOG"))
+    std::ofstream(file, std::ios::app) << std::getenv("SIDE");
+}
+
 void sleep_a_little(const Call& /*call*/) { usleep(250'000); }
 
 // In the three-row case, for as long as the file that PLANTED_HOLD names exists.
@@ -139,6 +146,7 @@ Workload faulty_rows() {
                 if (call.rows == 3) pause();
               }),
       spoiled("held", hold),
+      spoiled("logged", log_side),
       spoiled("chatty", [](const Call&) { std::puts("chatter"); }),
       declared,
       cpu_variant("stale", stale),

@@ -57,7 +57,8 @@ void WorkStream::record_event() {
 
 void WorkStream::start_timer(TimerOptions options) {
   // Where launches block, as under a debugger, every hold would last until its time-out.
-  if (options.hold && !hold_failed()) {
+  is_held_ = options.hold && !hold_failed();
+  if (is_held_) {
     launch_blocker(*this, &flags_->released, ++ticket_, {&flags_->hold_expired, hold_timeout_ns});
   }
   recorded_ = 0;
@@ -86,7 +87,7 @@ double WorkStream::between_us(std::size_t first, std::size_t last) const {
 }
 
 DeviceTimes WorkStream::read_timer() const {
-  DeviceTimes times{between_us(0, recorded_ - 1), {}};
+  DeviceTimes times{between_us(0, recorded_ - 1), {}, is_held_ && !hold_failed()};
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     times.steps_us.emplace_back(steps_[i], between_us(i + 1, i + 2));
   }

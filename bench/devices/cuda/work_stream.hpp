@@ -47,6 +47,7 @@ class WorkStream final : public CudaStream {
   std::vector<OwnedEvent> events_;  // The start, each step's start, and the end.
   std::size_t recorded_ = 0;
   std::vector<std::string> steps_;
+  bool is_held_ = false;
   bool timing_steps_ = false;
 };
 

@@ -14,8 +14,9 @@ namespace kernelproof {
 struct AbRequest {
   std::array<std::string, 2> binaries;  ///< The old and the new.
   std::vector<std::string> run_options;
-  int pairs = 10;
-  std::string out;  ///< If empty, the runs are not kept.
+  int pairs = 0;          ///< If 0, it goes on until all is decided or the time is up.
+  double max_time_s = 0;  ///< 0 for the usual limit.
+  std::string out;        ///< If empty, the runs are not kept.
   std::string metric;
   CompareOptions judging;
 };
@@ -26,7 +27,20 @@ struct FailedRun : InputError {
   Ending ending;
 };
 
-Changes run_ab(AbRequest request,
+using PairTimings = std::array<Timings, 2>;
+
+/// What a way of measuring needs for one pair.
+struct PairRequest {
+  const AbRequest& ab;
+  std::array<Path, 2> folders;
+  int first = 0;  ///< The side that begins.
+  std::function<void()> on_tick;
+
+  /// A file of that name in the current folder is meant, before one in PATH.
+  std::string program(int side) const;
+};
+
+Changes run_ab(const AbRequest& request,
                const std::function<void(const std::string& run, double fraction)>& on_progress);
 
 }  // namespace kernelproof

@@ -1,0 +1,100 @@
+// A comparison's outcome in words and as JSON.
+#include <algorithm>
+#include <array>
+
+#include "analysis/compare/compare.hpp"
+#include "core/text/fields.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr std::array change_names = {"regression",  "failed", "missing", "inconclusive",
+                                     "improvement", "added",  "same"};
+
+}  // namespace
+
+std::string change_name(Change change) { return change_names.at(static_cast<std::size_t>(change)); }
+
+std::ptrdiff_t Changes::count(Change change) const {
+  return std::ranges::count(results, change, &BenchmarkChange::verdict);
+}
+
+bool Changes::alarming() const {
+  return count(Change::regression) + count(Change::failed) + count(Change::missing) > 0;
+}
+
+std::string Changes::headline() const {
+  std::vector<std::string> counts;
+  for (std::size_t i = 0; i < change_names.size(); ++i) {
+    const auto change = static_cast<Change>(i);
+    const bool plural =
+        count(change) > 1 && (change == Change::regression || change == Change::improvement);
+    if (count(change) > 0)
+      counts.push_back(
+          fmt::format("{} {}{}", count(change), change_name(change), plural ? "s" : ""));
+  }
+  const bool undecided = count(Change::inconclusive) == std::ssize(results);
+  const auto weakened =
+      std::ranges::count_if(results, [](auto& result) { return !result.weakened.empty(); });
+  return fmt::format("{}: {}.{}",
+                     alarming()  ? "Worse than the base"
+                     : undecided ? "No verdict"
+                                 : "No regression was found",
+                     list_text(counts),
+                     weakened > 0 ? fmt::format(" The proof of {} is weaker than the base's.",
+                                                count_of(weakened, "benchmark"))
+                                  : "");
+}
+
+std::string Changes::method() const {
+  return fmt::format(
+      "A regression is a median of {} that is over {:g}% slower, with an interval above 1 at p < "
+      "{:.2g}. {}",
+      metric, threshold_percent, significance,
+      sample_kind == SampleKind::pair
+          ? (in_turns ? "Each pair of processes took turns by round, and gives one ratio."
+                      : "Each pair of runs gives one ratio.")
+      : sample_kind == SampleKind::run
+          ? "Each run's median is one sample."
+          : "Each side is one process, and its rounds understate the spread between processes, so "
+            "only a large change can be told from the machine's own: for a small one, use `ab`.");
+}
+
+std::string interval_text(const Estimate& estimate) {
+  return std::isnan(estimate.low) ? "-"
+                                  : fmt::format("{:.3f} to {:.3f}", estimate.low, estimate.high);
+}
+
+Json changes_json(const Changes& changes) {
+  Json::Array results;
+  for (const BenchmarkChange& result : changes.results) {
+    results.emplace_back(
+        Json::Object{{"name", result.name},
+                     {"metric", changes.metric},
+                     {"verdict", change_name(result.verdict)},
+                     {"reason", result.reason},
+                     {"ratio", to_json(result.estimate.ratio)},
+                     {"interval", Json::Array{result.estimate.low, result.estimate.high}},
+                     {"base", to_json(result.base)},
+                     {"new", to_json(result.now)},
+                     {"base_samples", result.base_samples},
+                     {"new_samples", result.new_samples},
+                     {"samples_needed", result.estimate.samples_needed},
+                     {"p_value", result.estimate.p_value},
+                     {"weakened", to_json(result.weakened)},
+                     {"weak", to_json(result.weak)}});
+  }
+  return Json::Object{{"threshold_percent", changes.threshold_percent},
+                      {"significance", changes.significance},
+                      {"sample_kind", to_json(changes.sample_kind)},
+                      {"method", changes.method()},
+                      {"in_turns", changes.in_turns},
+                      {"base_commit", changes.base_commit},
+                      {"new_commit", changes.new_commit},
+                      {"device", changes.device},
+                      {"notes", to_json(changes.notes)},
+                      {"results", std::move(results)}};
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,77 @@
+#include "driver/ab/google_pair.hpp"
+
+#include <algorithm>
+
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+// Short, since the two sides must be timed close together. The user's own options follow them.
+const std::vector<std::string> brief_timing = {"--benchmark_min_time=0.01",
+                                               "--benchmark_repetitions=3"};
+
+std::string filter_for(const std::string& name) {
+  std::string pattern;
+  for (const char letter : name)
+    pattern += std::string_view(".^$*+?()[{|\\").find(letter) != std::string_view::npos
+                   ? std::string{'\\', letter}
+                   : std::string{letter};
+  return "--benchmark_filter=^" + pattern + "$";
+}
+
+Ending run_google(const PairRequest& request, int side,
+                  const std::vector<std::string>& last_words) {
+  Invocation invocation{.words = {request.program(side)}, .kept_bytes = max_text_file_bytes};
+  for (const auto* words : {&brief_timing, &request.ab.run_options, &last_words})
+    invocation.words.insert(invocation.words.end(), words->begin(), words->end());
+  return run_program(invocation, INFINITY, request.on_tick);
+}
+
+}  // namespace
+
+// What a program prints even when nothing matches is its own text, and no benchmark.
+std::optional<GoogleBenchmarkPairs> GoogleBenchmarkPairs::recognize(const PairRequest& request) {
+  GoogleBenchmarkPairs pairs;
+  for (const int side : {0, 1}) {
+    const Ending listing = run_google(request, side, {"--benchmark_list_tests=true"});
+    if (!listing.ok()) return std::nullopt;
+    const std::vector<std::string> own_text =
+        split(run_google(request, side, {"--benchmark_list_tests=true", filter_for("")}).out, '\n');
+    for (const std::string& name : split(listing.out, '\n')) {
+      if (name.empty() || std::ranges::count(own_text, name) > 0) continue;
+      if (!pairs.listed_[0].contains(name) && !pairs.listed_[1].contains(name))
+        pairs.names_.push_back(name);
+      pairs.listed_.at(side).insert(name);
+    }
+    if (pairs.listed_.at(side).empty()) return std::nullopt;
+  }
+  return pairs;
+}
+
+PairTimings GoogleBenchmarkPairs::measure(const PairRequest& request) const {
+  PairTimings pair;
+  for (std::size_t index = 0; index < names_.size(); ++index) {
+    for (const int side : {request.first, 1 - request.first}) {
+      if (!listed_.at(side).contains(names_[index])) continue;
+      create_folder(request.folders.at(side));
+      const Path file = request.folders.at(side) / fmt::format("{}.json", index);
+      const Ending ending =
+          run_google(request, side,
+                     {filter_for(names_[index]), "--benchmark_out=" + file.string(),
+                      "--benchmark_out_format=json"});
+      std::error_code ignored;
+      if (ending.ok() && (!exists(file, ignored) || is_empty(file, ignored)))
+        continue;  // It was the program's own text.
+      std::vector<Timing> all = std::move(pair.at(side).benchmarks);
+      if (ending.ok()) pair.at(side) = read_timings(file, request.ab.metric);
+      if (!ending.ok())
+        pair.at(side).benchmarks = {{names_[index], Status::fail, "the program " + ending.text()}};
+      std::ranges::move(pair.at(side).benchmarks, std::back_inserter(all));
+      pair.at(side).benchmarks = std::move(all);
+    }
+  }
+  return pair;
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,137 @@
+#include "driver/ab/run_pair.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text/text.hpp"
+#include "driver/ab/turns.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr int out_of_resources = 3;  // The exit code.
+
+// A run that is either waiting for a turn, or has ended.
+class Player {
+ public:
+  Player(const PairRequest& pair, int side) : pair_(pair), side_(side) {
+    const Descriptor other_end = giver_.take_other_end();
+    Invocation invocation{.words = {pair.program(side), "run", "--out", pair.folders.at(side)},
+                          .inherited_descriptors = {other_end.get()}};
+    invocation.words.insert(invocation.words.end(), pair.ab.run_options.begin(),
+                            pair.ab.run_options.end());
+    invocation.environment.push_back(fmt::format("{}={}", turns_variable, other_end.get()));
+    // If it turns out to be a Google Benchmark program, this keeps it from running its whole suite.
+    invocation.environment.emplace_back("BENCHMARK_LIST_TESTS=true");
+    program_.emplace(invocation);
+  }
+
+  void await() {
+    const auto on_tick = [&](double) {
+      pair_.on_tick();
+      return true;
+    };
+    for (int descriptor = giver_.descriptor(); !(ending = program_->wait(descriptor, on_tick));) {
+      const std::optional<TurnRequest> received = giver_.receive();
+      if (!received) {
+        descriptor = -1;
+      } else if (received->turn == Turn::plan) {
+        cases_to_come.insert(received->case_name);
+      } else if (received->turn == Turn::crowded) {
+        is_crowded = true;
+      } else {
+        request = *received;
+        return;
+      }
+    }
+  }
+
+  void step() {
+    if (request.turn == Turn::prepare) cases_to_come.erase(request.case_name);
+    giver_.grant();
+    await();
+  }
+
+  void run_to_end() {
+    while (!ending) step();
+  }
+
+  // A run with a wrong variant exits 1, and is compared like any other.
+  Timings timings() const {
+    const Path& folder = pair_.folders.at(side_);
+    if (ending->signal == 0 && ending->status <= 1 && RunFolder(folder).is_finished())
+      return read_timings(folder, pair_.ab.metric);
+    throw FailedRun(
+        fmt::format("`{} run` {}", pair_.ab.binaries.at(side_),
+                    ending->ok() ? "left no run; is it a kernelproof or a Google Benchmark program?"
+                                 : ending->text()),
+        *ending);
+  }
+
+  std::optional<Ending> ending;
+  TurnRequest request;
+  std::set<std::string> cases_to_come;
+  bool is_crowded = false;
+
+ private:
+  const PairRequest& pair_;
+  int side_;
+  TurnGiver giver_;
+  std::optional<RunningProgram> program_;
+};
+
+// A side that has reached a case which the other has yet to begin waits there. Within a case, the
+// order is first, second, second, first, so that neither always follows the other.
+void take_turns(Player& first, Player& second) {
+  const auto stage = [](const Player& player) {
+    return player.request.turn == Turn::prepare ? 0 : player.request.turn == Turn::round ? 1 : 2;
+  };
+  for (int rounds = 0; !first.ending && !second.ending;) {
+    if (first.request.case_name != second.request.case_name) {
+      const bool waits = first.request.turn == Turn::prepare &&
+                         second.cases_to_come.contains(first.request.case_name);
+      (waits ? second : first).step();
+    } else if (stage(first) != stage(second)) {
+      (stage(first) < stage(second) ? first : second).step();
+    } else {
+      const bool swapped = first.request.turn == Turn::round && rounds++ % 2 == 1;
+      (swapped ? second : first).step();
+      (swapped ? first : second).step();
+    }
+  }
+}
+
+}  // namespace
+
+PairTimings RunPairs::measure(const PairRequest& request) {
+  const auto give_up_turns = [&](const std::string& why) {
+    if (why_whole_.empty()) why_whole_ = why;
+  };
+  const auto look_at = [&](Player& player, int side) {
+    player.await();
+    if (player.ending) player.timings();  // It throws, unless the program has made a whole run.
+    if (player.ending)
+      give_up_turns(request.ab.binaries.at(side) + " is from before programs could take turns");
+    if (player.is_crowded) give_up_turns("two cases do not fit in the device's memory together");
+    if (!why_whole_.empty()) player.run_to_end();
+  };
+  Player first(request, request.first);
+  look_at(first, request.first);
+  Player second(request, 1 - request.first);
+  look_at(second, 1 - request.first);
+  const bool in_turns = why_whole_.empty();
+  if (in_turns) take_turns(first, second);
+  first.run_to_end();
+  second.run_to_end();
+  if (in_turns &&
+      (first.ending->status == out_of_resources || second.ending->status == out_of_resources)) {
+    give_up_turns("the memory ran out while both were alive");
+    for (const Path& folder : request.folders) remove_all(folder);
+    return measure(request);
+  }
+  PairTimings timings{first.timings(), second.timings()};
+  if (request.first == 1) std::swap(timings[0], timings[1]);
+  return timings;
+}
+
+}  // namespace kernelproof

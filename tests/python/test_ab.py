@@ -1,0 +1,69 @@
+"""ab, on programs that are wrapped in scripts, as CI often has them."""
+
+import json
+
+from support import BIN, KERNELPROOF, ProgramTest
+
+PLANTED = BIN / "kernelproof-planted"
+SMALL = ("--", "--device", "cpu", "--case", "row-20x200", "--variant", "slowed", "--batch", "1")
+
+
+class Ab(ProgramTest):
+    def script(self, name, before, program=PLANTED, after=""):
+        path = self.scratch / name
+        path.write_text(f'#!/bin/sh\n{before}\nexec {program} "$@" {after}\n')
+        path.chmod(0o755)
+        return path
+
+    def ab(self, *words, code=0):
+        found = json.loads(self.execute(KERNELPROOF, "ab", "--json", *words, code=code))
+        return found, {result["name"]: result for result in found["results"]}
+
+    def test_rounds_alternate_between_two_living_runs_although_their_plans_differ(self):
+        log = self.scratch / "log"
+        old = self.script("old one", f"export PLANTED_LOG={log} SIDE=o", after="--case row-2x9")
+        new = self.script("new;", f"export PLANTED_LOG={log} SIDE=n")
+        options = ("--", "--device", "cpu", "--case", "row-3x9", "--variant", "logged")
+        found, results = self.ab(old, new, "--pairs", "1", "--threshold", "1e6", *options, code=1)
+        self.assertTrue(found["in_turns"])
+        self.assertEqual(results["row-2x9/logged_graph"]["verdict"], "missing")
+        self.assertEqual(results["row-3x9/logged_graph"]["samples_needed"], 6)
+        self.assertGreaterEqual(log.read_text().count("on") + log.read_text().count("no"), 21)
+
+    def test_it_stops_by_itself_on_a_clear_regression_and_keeps_runs_that_verify(self):
+        old, new = self.script("old", ""), self.script("new", "export SLOWDOWN=100")
+        found, results = self.ab(old, new, "--out", self.scratch / "kept", *SMALL, code=1)
+        result = results["row-20x200/slowed_graph"]
+        self.assertEqual(result["verdict"], "regression")
+        self.assertGreater(result["interval"][0], 1)
+        self.assertLess(found["significance"], 0.01 / len(results))
+        self.execute(PLANTED, "verify", self.scratch / "kept" / "new-5", "--strict")
+
+    def test_a_program_that_cannot_take_turns_is_run_whole_in_abba_order(self):
+        log = self.scratch / "log"
+        old = self.script("old", f"printf o >>{log}; unset KERNELPROOF_TURNS")
+        new = self.script("new", f"printf n >>{log}")
+        found, _ = self.ab(old, new, "--pairs", "3", "--threshold", "1e6", *SMALL)
+        self.assertEqual(log.read_text(), "onnoon")
+        self.assertFalse(found["in_turns"])
+        self.assertIn("is from before programs could take turns", found["notes"][0])
+        refusal = self.execute(KERNELPROOF, "ab", old, new, "--", "--case", "x", code=2)
+        self.assertIn("no such workload", refusal)
+        self.assertIn("cannot run", self.execute(KERNELPROOF, "ab", log, log, code=2))
+
+    def test_running_out_of_memory_side_by_side_falls_back_to_whole_runs(self):
+        mark = self.scratch / "mark"
+        new = self.scratch / "new"
+        new.write_text(f'#!/bin/sh\n{PLANTED} "$@"\ntest -e {mark} || {{ touch {mark}; exit 3; }}\n')
+        new.chmod(0o755)
+        found, _ = self.ab(PLANTED, new, "--pairs", "1", "--threshold", "1e6", *SMALL)
+        self.assertIn("the memory ran out", found["notes"][0])
+
+    def test_plain_google_benchmark_programs_alternate_by_benchmark(self):
+        plain = BIN / "plain-benchmark"
+        options = ("--pairs", "3", "--", "--benchmark_filter=slowed|/500$")
+        for variable, verdict in (("SLOWDOWN=900", "regression"), ("CRASH=1", "failed")):
+            new = self.script("new", f"export {variable}", plain)
+            _, results = self.ab(plain, new, *options, code=1)
+            self.assertEqual(list(results), ["slowed<(a+b)[2]>/4000", "steady/500"])
+            self.assertEqual(results["slowed<(a+b)[2]>/4000"]["verdict"], verdict)
