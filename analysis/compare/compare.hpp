@@ -18,7 +18,7 @@ struct CompareOptions {
   bool force = false;      ///< Compare across devices and settings, and simulated runs.
   bool paired = false;     ///< The sides' runs were made in pairs, in the order given.
   bool in_turns = false;   ///< And the rounds of each pair side by side.
-  double level_share = 1;  ///< Of the suite's error rate, if the same data get several looks.
+  double level_share = 1;  ///< Of the usual error rate, if the same data get several looks.
 };
 
 struct BenchmarkChange {

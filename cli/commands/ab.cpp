@@ -40,7 +40,7 @@ Command ab_command() {
       {"--pairs", "N", "Make exactly this many pairs of runs (default: until all is decided)",
        set_integer(options->request.pairs, 1, max_pairs)},
       {"--max-time", "SECONDS",
-       "Stop then, though not below 6 pairs (default: 25, and not below 10 pairs)",
+       "Stop then, though not below 6 pairs (default: 27, and not below 8 pairs)",
        set_positive(options->request.max_time_s)},
       {"--out", "DIR", "Keep the runs in this new folder", set_text(options->request.out)}};
   return {"ab",

@@ -12,15 +12,15 @@ namespace kernelproof {
 namespace {
 
 // Without a limit of the user's, it stops when both of these are reached.
-constexpr double usual_time_s = 25;
-constexpr int usual_pairs = 10;
+constexpr double usual_time_s = 27;
+constexpr int usual_pairs = 8;
 
-// Each look at the data is a chance of a false alarm, so the looks share the error rate. The last,
-// whose time the data do not decide, gets half. The earlier ones get a quarter, an eighth and so
-// on.
+// Each look at the data is a chance of a false alarm, so the looks share an error rate: 1 in 50 for
+// each direction, which is four times a single comparison's. The last look, whose time the data do
+// not decide, gets three of those four shares. The earlier ones get a half, a quarter and so on.
 class Looks {
  public:
-  static constexpr double last_share = 0.5;
+  static constexpr double last_share = 3;
 
   // 0 if no look is due.
   double share_at(int pairs) {
@@ -31,7 +31,7 @@ class Looks {
 
  private:
   int next_ = least_pairs;
-  double share_ = 1 - last_share;
+  double share_ = 1;
 };
 
 class AbTrial {

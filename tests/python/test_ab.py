@@ -36,7 +36,7 @@ class Ab(ProgramTest):
         result = results["row-20x200/slowed_graph"]
         self.assertEqual(result["verdict"], "regression")
         self.assertGreater(result["interval"][0], 1)
-        self.assertLess(found["significance"], 0.01 / len(results))
+        self.assertLessEqual(found["significance"], 0.03 / len(results))
         self.execute(PLANTED, "verify", self.scratch / "kept" / "new-5", "--strict")
 
     def test_a_program_that_cannot_take_turns_is_run_whole_in_abba_order(self):
