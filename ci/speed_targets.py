@@ -60,12 +60,13 @@ def main(folder: Path) -> int:
             share = ratio(f"dag-{size}", "dag", "separate")
             rows.append((f"dag / separate, {size}", share, "<=", limit))
 
-    print(f"{summary['device']['name']}: median {targets.metric} of the better twin")
+    print(f"{summary['device']['name']}: median {targets.metric} of the better twin\n")
+    print("| ratio | measured | target | |\n|---|--:|--:|---|")
     missed = False
     for label, value, relation, limit in rows:
         met = value >= limit if relation == ">=" else value <= limit
         missed |= not met
-        print(f"  {label:<34}{value:6.2f}  {relation} {limit:.2f}  {'met' if met else 'MISSED'}")
+        print(f"| {label} | {value:.2f} | {relation} {limit:.2f} | {'met' if met else 'MISSED'} |")
     return int(missed)
 
 

@@ -24,7 +24,35 @@ void take_steps(Executor& executor, const message::Prepare& request, const TurnT
   }
   turns.wait_for(Turn::finish, request.case_name);
   executor.ask(message::Finish{*stop});
-  executor.close();
+}
+
+// The case is on disk by now, so a crash in the profiler or at the exit costs none of its times.
+void profile_and_close(std::unique_ptr<Executor> executor, const RunFolder& folder,
+                       const std::string& name) {
+  const Path path = folder.case_path(name);
+  const char* activity = "under the profiler, so there are no CUPTI times";
+  try {
+    executor->ask(message::Profile{});
+    if (exists(temporary_path(path))) folder.commit_case(name);
+    activity = "as it exited, after the case was stored";
+    executor->close();
+  } catch (const Breakdown& breakdown) {
+    const Whereabouts where = executor->whereabouts();
+    executor.reset();
+    folder.discard_case(name);
+    CaseRecord record = read_case_record(path);
+    record.notes.push_back(fmt::format("its process failed {}: {}{}", activity,
+                                       where.twin.empty() ? "" : where.twin + ": ",
+                                       breakdown.what()));
+    for (TwinRecord& twin : record.twins) {
+      if (twin.status != Status::pass || !where.failures.contains(twin.name)) continue;
+      twin.status = record.status = Status::fail;
+      twin.reason = where.failures.at(twin.name);
+      record.reason += fmt::format("{}{} failed", record.reason.empty() ? "" : "; ", twin.name);
+    }
+    write_case_file(path, record, read_case_traces(path));
+    folder.commit_case(name);
+  }
 }
 
 // No twin of such a case has been through the whole protocol, so none passes.
@@ -71,9 +99,32 @@ void measure_case(const Execution& execution, const PlannedCase& planned, const 
       throw ResourceError(fmt::format("case {}: {}", name, error.what()));
     }
     folder.commit_case(name);
+    if (executor) profile_and_close(std::move(executor), folder, name);
   } catch (...) {
     folder.discard_case(name);
     throw;
+  }
+}
+
+std::vector<TwinRecord> call_case_once(const Execution& execution, const PlannedCase& planned,
+                                       const RunRecord& run, const InputOptions& input) {
+  const TemporaryFolder scratch;
+  RunFolder(scratch.root()).start(run);
+  const auto executor = execution.start();
+  try {
+    const message::Prepared prepared =
+        executor->ask(message::Prepare{planned.workload->problem.name, planned.spec.name,
+                                       run.settings, run.device, input, scratch.root(), true});
+    executor->close();
+    return prepared.twins;
+  } catch (const Breakdown& breakdown) {
+    CaseRecord record = error_record(declare_case(planned, run.settings, run.device),
+                                     executor->whereabouts(), breakdown);
+    for (TwinRecord& twin : record.twins) {
+      if (twin.status != Status::fail)
+        twin = {twin.name, twin.variant, twin.mode, Status::fail, record.reason};
+    }
+    return record.twins;
   }
 }
 

@@ -14,4 +14,8 @@ void measure_case(const Execution& execution, const PlannedCase& planned, const 
                   const InputOptions& input, const RunFolder& folder, const TurnTaker& turns,
                   const std::function<void(double fraction)>& on_progress);
 
+/// See call_once.
+std::vector<TwinRecord> call_case_once(const Execution& execution, const PlannedCase& planned,
+                                       const RunRecord& run, const InputOptions& input);
+
 }  // namespace kernelproof

@@ -31,8 +31,9 @@ void check_ranges(const RunOptions& options) {
     require(std::isfinite(value) && value >= 0, name, value, "finite and not negative");
   }
   require(options.timeout_s > 0, "timeout_s", options.timeout_s, "positive");
-  require(options.cache == "warm" || options.cache == "cold", "cache", options.cache,
-          "warm or cold");
+  require(options.cache.empty() || options.cache == "warm" || options.cache == "cold" ||
+              options.cache == "both",
+          "cache", options.cache, "warm, cold or both");
   require(options.suite.empty() || options.suite == "quick" || options.suite == "full", "suite",
           options.suite, "quick or full");
   for (const auto& [key, value] : options.labels) {
@@ -72,9 +73,11 @@ Settings settings_of(const RunOptions& options) {
           .batch = options.batch,
           .threads = options.threads,
           .seed = options.seed,
-          .cache = options.cache,
+          .cache = options.cache == "cold" ? "cold" : "warm",
           .max_time_s = options.max_time_s,
-          .precision_percent = options.precision_percent};
+          .precision_percent = options.precision_percent,
+          .also_cold = options.cache == "both",
+          .cupti = !options.no_cupti};
 }
 
 }  // namespace kernelproof

@@ -30,6 +30,8 @@ RunRecord describe_run(const Execution& execution, const RunOptions& options,
   const DeviceChoice device =
       choose_device(request, find_devices(execution, request.backend, settings.threads),
                     wanted_backends(cases, settings));
+  settings.also_cold |=
+      options.cache.empty() && device.info.backend != "cpu" && !device.info.software;
   if (options.shard_count > 0) {
     record.shard = {options.shard_index, options.shard_count, {}};
     for (const PlannedCase& planned : cases) record.shard.sweep_cases.push_back(planned.spec.name);
@@ -62,6 +64,22 @@ Path new_results_folder(const RunRecord& record) {
 }
 
 }  // namespace
+
+std::vector<OnceCalled> call_once(const std::vector<Workload>& workloads,
+                                  const RunOptions& options) {
+  check_workloads(workloads);
+  check_options(options);
+  if (!options.out.empty()) throw InputError("--once stores nothing, so it takes no --out");
+  const Execution execution{workloads, options.child, options.timeout_s};
+  std::vector<PlannedCase> cases = plan_cases(workloads, options);
+  const RunRecord record = describe_run(execution, options, cases);
+  std::vector<OnceCalled> results;
+  results.reserve(cases.size());
+  for (const PlannedCase& planned : cases)
+    results.push_back(
+        {planned.spec.name, call_case_once(execution, planned, record, options.input)});
+  return results;
+}
 
 FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions& options,
                         const RunListener& listener) {

@@ -27,4 +27,12 @@ struct FinishedRun {
 FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions& options,
                         const RunListener& listener = {});
 
+struct OnceCalled {
+  std::string case_name;
+  std::vector<TwinRecord> twins;
+};
+/// Gates each twin, and then makes one call of it that is marked for an outside profiler.
+std::vector<OnceCalled> call_once(const std::vector<Workload>& workloads,
+                                  const RunOptions& options);
+
 }  // namespace kernelproof

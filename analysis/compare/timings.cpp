@@ -57,7 +57,7 @@ void add_circumstances(Timing& timing, const CaseRecord& record, const TwinRecor
   if (std::ranges::count(metric::of_batches, metric) > 0) timing.batch = twin.batch;
   timing.tick_us = (metric.starts_with("host_") ? record.host_tick_ns : record.device_tick_ns) /
                    1e3 / std::max(timing.batch, 1);
-  if (metric == metric::device_single)
+  if (metric == metric::device_single || metric == metric::device_cold)
     timing.blocked = was_blocked(record, twin, timing.samples_us.size());
   timing.has_rounds = true;
   const Samples* copy = find_named(record.baselines, baseline::copy);

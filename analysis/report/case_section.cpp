@@ -19,16 +19,17 @@ int colour_of(const CaseRecord& record, const std::string& twin) {
   return found != nullptr ? static_cast<int>(found - record.twins.data()) / 2 % 4 : baseline_colour;
 }
 
-Html figures_table(const CaseSummary& summary) {
-  const CaseTable figures = case_table(summary);
-  std::vector<std::vector<Html>> rows = {{"variant"}};
+Html figures_table(const CaseTable& figures, const char* first_title) {
+  std::vector<std::vector<Html>> rows = {{first_title}};
   rows[0].insert(rows[0].end(), figures.titles.begin(), figures.titles.end());
   for (const CaseRow& row : figures.rows) {
     if (row.cells.empty()) continue;
     rows.push_back({row.name});
     rows.back().insert(rows.back().end(), row.cells.begin(), row.cells.end());
   }
-  return rows.size() > 1 ? table(rows, "l" + std::string(figures.titles.size(), 'r')) : Html();
+  if (rows.size() == 1) return {};
+  return table(rows, "l" + std::string(figures.titles.size(), 'r')) +
+         (figures.footnote.empty() ? Html() : element("p class=soft", figures.footnote));
 }
 
 Html times(const CaseSummary& summary, const char* metric, const char* meaning) {
@@ -158,7 +159,8 @@ Html status_word(Status status) {
 
 Html case_section(const CaseSummary& summary, const CaseTraces& traces) {
   const CaseRecord& record = *summary.record;
-  Html section = figures_table(summary);
+  Html section = figures_table(case_table(summary), "variant") +
+                 figures_table(ways_table(summary), "on the device");
   if (record.status == Status::error) section += element("p class=bad", record.reason);
   for (const TwinRecord& twin : record.twins) {
     if (twin.status == Status::fail)

@@ -50,14 +50,10 @@ class TableMaker {
       : summary_(summary),
         record_(*summary.record),
         mode_(compared_mode(summary)),
-        base_(base_variant(summary)),
-        profiled_(std::ranges::any_of(summary.twins, [](const TimingSummary& twin) {
-          return find_named(twin.metrics, metric::kernel_busy) != nullptr;
-        })) {}
+        base_(base_variant(summary)) {}
 
   std::vector<std::string> titles() const {
     std::vector<std::string> cells = {"stream", "graph", "graph speed-up", "device"};
-    if (profiled_) cells.emplace_back("kernels");
     if (!base_.empty()) cells.push_back("vs " + base_);
     cells.insert(cells.end(), {"GB/s", "of copy"});
     if (record_.problem.spec.flops > 0) cells.emplace_back("GFLOP/s");
@@ -99,7 +95,6 @@ class TableMaker {
   void add_device_cells(CaseRow& row, const TimingSummary& timing,
                         const std::string& versus) const {
     row.cells.push_back(figure(timing.median(metric::device_single)));
-    if (profiled_) row.cells.push_back(figure(timing.median(metric::kernel_busy)));
     if (!base_.empty()) row.cells.push_back(versus);
     const double share = share_of_copy(summary_, timing);
     row.cells.push_back(figure(gigabytes_per_second(summary_, timing)));
@@ -110,7 +105,6 @@ class TableMaker {
   const CaseRecord& record_;
   Mode mode_;
   std::string base_;
-  bool profiled_;
 };
 
 std::string winner_sentence(const CaseSummary& summary, Mode mode) {
@@ -155,6 +149,36 @@ CaseTable case_table(const CaseSummary& summary) {
   }
   const TimingSummary* copy = find_named(summary.baselines, baseline::copy);
   if (copy != nullptr && !summary.twins.empty()) table.rows.push_back(maker.copy_row(*copy));
+  return table;
+}
+
+CaseTable ways_table(const CaseSummary& summary) {
+  const auto any = [&](auto has) { return std::ranges::any_of(summary.twins, has); };
+  const bool has_cold =
+      any([&](const TimingSummary& twin) { return cold_metric(summary, twin) != nullptr; });
+  const bool has_cupti = any([](const TimingSummary& twin) {
+    return find_named(twin.metrics, metric::kernel_busy) != nullptr;
+  });
+  if (!has_cold && !has_cupti) return {};
+  const bool is_marked = has_cold && outputs_fit_in_cache(*summary.record);
+  CaseTable table{{"warm", "cold", "batched", "CUPTI", "cold GB/s"},
+                  {},
+                  is_marked ? "* The outputs fit in the cache, so this counts writes that may not "
+                              "have reached the memory."
+                            : ""};
+  const auto add = [&](const std::string& name, const TimingSummary& timing) {
+    const char* cold = cold_metric(summary, timing);
+    table.rows.push_back(
+        {name,
+         std::nullopt,
+         {summary.is_cold ? "-" : figure(timing.median(metric::device_single)),
+          cold != nullptr ? figure(timing.median(cold)) : "-",
+          figure(timing.median(metric::event_interval)), figure(timing.median(metric::kernel_busy)),
+          figure(cold_gigabytes_per_second(summary, timing)) + (is_marked ? "*" : "")}});
+  };
+  for (const TimingSummary& twin : summary.twins) add(twin.name, twin);
+  if (const TimingSummary* copy = find_named(summary.baselines, baseline::copy))
+    add("(copy)", *copy);
   return table;
 }
 

@@ -18,8 +18,11 @@ struct CaseRow {
 struct CaseTable {
   std::vector<std::string> titles;  ///< Of the cells.
   std::vector<CaseRow> rows;
+  std::string footnote;
 };
 CaseTable case_table(const CaseSummary& summary);
+/// The device's time in each way that it was taken. It has no rows unless one is cold or CUPTI's.
+CaseTable ways_table(const CaseSummary& summary);
 
 /// What the columns mean.
 inline constexpr const char* case_table_legend =

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "analysis/summary/warnings.hpp"
+#include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {
 namespace {
@@ -121,6 +122,7 @@ std::optional<Comparison> compare_twins(const CaseRecord& record, Question quest
 CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
   CaseSummary summary;
   summary.record = &record;
+  summary.is_cold = settings.cache == "cold";
   summary.rounds = record.round_count(settings);
   for (const Samples& samples : record.samples) {
     if (record.passes(samples.name)) summary.twins.push_back(summarize(samples));
@@ -151,6 +153,25 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
 
 double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing) {
   return per_nanosecond(summary.record->problem.spec.bytes, timing);
+}
+
+const char* cold_metric(const CaseSummary& summary, const TimingSummary& timing) {
+  if (summary.is_cold) return metric::device_single;
+  return find_named(timing.metrics, metric::device_cold) != nullptr ? metric::device_cold : nullptr;
+}
+
+double cold_gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing) {
+  const char* cold = cold_metric(summary, timing);
+  return cold == nullptr ? nan
+                         : gigabytes_per_second(summary, timing) *
+                               timing.median(metric::device_single) / timing.median(cold);
+}
+
+bool outputs_fit_in_cache(const CaseRecord& record) {
+  double bytes = 0;
+  for (const Buffer& buffer : record.problem.spec.buffers)
+    bytes += is_written(buffer.role) ? static_cast<double>(buffer_bytes(buffer)) : 0;
+  return bytes <= static_cast<double>(record.device.cache_bytes);
 }
 
 double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& timing) {

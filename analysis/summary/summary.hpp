@@ -59,6 +59,7 @@ struct Noise {
 struct CaseSummary {
   const CaseRecord* record = nullptr;
   int rounds = 0;
+  bool is_cold = false;  ///< Every single call was.
   std::vector<TimingSummary> twins;
   std::vector<TimingSummary> baselines;
   std::vector<TimingSummary> steps;
@@ -75,7 +76,12 @@ std::optional<Comparison> compare_twins(const CaseRecord& record, Question quest
 
 /// Bytes per second, in units of 10^9, by the median device time; NaN if the case states no bytes.
 double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing);
-/// The same for floating-point operations.
+/// The metric that holds its cold times; null if it has none.
+const char* cold_metric(const CaseSummary& summary, const TimingSummary& timing);
+double cold_gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing);
+/// If so, a cold call's writes need not have reached the memory when it ends.
+bool outputs_fit_in_cache(const CaseRecord& record);
+/// Floating-point operations, likewise.
 double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& timing);
 /// The copy baseline's median device time over this one's; NaN if there is no such baseline.
 double share_of_copy(const CaseSummary& summary, const TimingSummary& timing);

@@ -61,6 +61,7 @@ Json case_json(const CaseSummary& summary) {
   Json::Array noisy;
   for (const Noise& noise : summary.noisy) noisy.emplace_back(noise.name);
   json["noisy"] = std::move(noisy);
+  json["outputs_fit_in_cache"] = outputs_fit_in_cache(*summary.record);
   json["impossible"] = to_json(summary.impossible);
   json["proof"] = proof_json(*summary.record);
   json["warnings"] = to_json(summary.warnings);
@@ -69,9 +70,11 @@ Json case_json(const CaseSummary& summary) {
   json["steps"] = timings_json(summary.steps);
   json["throughput"] = Object{};
   for (const TimingSummary& twin : summary.twins) {
-    json["throughput"][twin.name] = Object{{"gb_per_s", gigabytes_per_second(summary, twin)},
-                                           {"gflop_per_s", gigaflops_per_second(summary, twin)},
-                                           {"share_of_copy", share_of_copy(summary, twin)}};
+    json["throughput"][twin.name] =
+        Object{{"gb_per_s", gigabytes_per_second(summary, twin)},
+               {"cold_gb_per_s", cold_gigabytes_per_second(summary, twin)},
+               {"gflop_per_s", gigaflops_per_second(summary, twin)},
+               {"share_of_copy", share_of_copy(summary, twin)}};
   }
   Json::Array comparisons;
   for (const Comparison& comparison : summary.comparisons)

@@ -9,9 +9,10 @@ namespace kernelproof {
 namespace {
 
 std::string unproved_part(const CaseRecord& record, const TwinRecord& twin, int rounds) {
-  // A round has two single calls, and perhaps one for the steps, a batch of one and a profiled one.
+  // A round has two single calls, and perhaps one for the steps, a batch of one, a cold one and a
+  // profiled one. Two more are made if the blocker gives up.
   if (twin.checked_calls < 2 * std::int64_t{rounds} ||
-      twin.checked_calls > 5 * std::int64_t{rounds}) {
+      twin.checked_calls > 6 * std::int64_t{rounds} + 2) {
     return fmt::format("{} checked calls do not fit {}", twin.checked_calls,
                        count_of(rounds, "round"));
   }

@@ -40,8 +40,9 @@ struct Graph {
 };
 
 struct TimerOptions {
-  bool hold = false;   ///< Keep the device waiting until the whole call is queued.
-  bool steps = false;  ///< Time each named step too.
+  bool hold = false;    ///< Keep the device waiting until the whole call is queued.
+  bool steps = false;   ///< Time each named step too.
+  bool single = false;  ///< Exactly one call follows.
 };
 
 struct DeviceTimes {
@@ -125,6 +126,8 @@ class Device {
   /// Nested ranges for an outside profiler.
   virtual void push_range(const std::string& /*name*/) {}
   virtual void pop_range() {}
+  /// Runs `work` so that such a profiler can be told to look at nothing else.
+  virtual void mark(const std::string& /*name*/, const Call& work) { work(); }
 
   /// What a reader of the results should know, and the libraries in use.
   virtual void annotate(CaseRecord& /*record*/, bool /*cold*/) {}

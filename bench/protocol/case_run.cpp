@@ -72,7 +72,9 @@ Subject CaseRun::subject_of(Twin& twin) const {
           .call_us = twin.call_us,
           .batch = twin.record->batch,
           .can_hold = twin.can_hold,
+          .lost_holds = twin.lost_holds,
           .cold = settings.cache == "cold",
+          .also_cold = settings.also_cold,
           .poison = [&twin] { twin.prepared->poison(); },
           .check = [this, &twin](int calls) { check_outputs(*this, twin, calls); },
           .note_hold = [&count = twin.record->unblocked_rounds](

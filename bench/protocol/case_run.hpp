@@ -35,6 +35,7 @@ struct Twin {
   std::shared_ptr<PreparedVariant> prepared;  ///< Shared with the other twin.
   Call call;
   bool can_hold = false;  ///< A call can be queued in full without waiting for the device.
+  std::shared_ptr<int> lost_holds = std::make_shared<int>();
   bool has_steps = false;
   double call_us = 0;  ///< What a call costs, once it has been warmed up.
   Gated gated;
@@ -90,7 +91,7 @@ void try_new_inputs(CaseRun& run);
 void warm_up_twins(CaseRun& run);
 /// Records and checks the task traces of each passing twin, on each gated fixture.
 CaseTraces trace_twins(CaseRun& run, const std::vector<Evidence>& fixtures);
-/// Further rounds under the backend's profiler, if it has one.
-void profile_twins(CaseRun& run);
+/// Further rounds under the backend's profiler, if it has one. Returns whether the record changed.
+bool profile_twins(CaseRun& run);
 
 }  // namespace kernelproof

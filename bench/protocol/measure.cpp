@@ -9,6 +9,7 @@
 namespace kernelproof {
 namespace {
 
+constexpr int most_lost_holds = 2;
 constexpr double batch_length_us = 5000;
 // Beside such a call the device's timer costs nothing, so a batch of one is a single call too.
 constexpr double slow_call_us = 10'000;
@@ -42,14 +43,20 @@ double time_on_host(Device& device, const Subject& subject) {
   return time_us;
 }
 
+// A blocker gives up if the queue behind it is full. That call is timed again, and after two such
+// calls the subject does without one, while the others keep theirs.
 DeviceTimes time_on_device(Device& device, const Subject& subject, bool steps) {
-  prepare_single_call(device, subject);
-  device.start_timer({.hold = subject.can_hold, .steps = steps});
-  subject.call();
-  device.stop_timer();
-  device.synchronize();
-  subject.check(1);
-  return device.read_timer();
+  for (;; ++*subject.lost_holds) {
+    const bool hold = subject.can_hold && *subject.lost_holds < most_lost_holds;
+    prepare_single_call(device, subject);
+    device.start_timer({.hold = hold, .steps = steps, .single = true});
+    subject.call();
+    device.stop_timer();
+    device.synchronize();
+    DeviceTimes times = device.read_timer();
+    subject.check(1);
+    if (!hold || times.was_held.value_or(true)) return times;
+  }
 }
 
 void append_steps(Samples& samples, const DeviceTimes& times, std::size_t round) {
@@ -79,11 +86,17 @@ Sample measure(Device& device, const Subject& subject) {
   const double batch_us = elapsed_us(batch_ns);
   subject.check(subject.batch);
 
-  return {{metric::host_single, single_is_batch ? batch_us : host_single_us},
-          {metric::device_single, single.total_us},
-          {metric::host_enqueue, enqueue_us / subject.batch},
-          {metric::host_batch, batch_us / subject.batch},
-          {metric::event_interval, device.read_timer().total_us / subject.batch}};
+  Sample sample = {{metric::host_single, single_is_batch ? batch_us : host_single_us},
+                   {metric::device_single, single.total_us},
+                   {metric::host_enqueue, enqueue_us / subject.batch},
+                   {metric::host_batch, batch_us / subject.batch},
+                   {metric::event_interval, device.read_timer().total_us / subject.batch}};
+  if (subject.also_cold) {  // Last, since whatever follows begins with an untimed call.
+    Subject cold = subject;
+    cold.cold = true;
+    sample[metric::device_cold] = time_on_device(device, cold).total_us;
+  }
+  return sample;
 }
 
 Sample measure_empty_sync(Device& device) {
@@ -94,8 +107,8 @@ Sample measure_empty_sync(Device& device) {
   return {{metric::host_single, host_single_us}};
 }
 
-CopyBaseline::CopyBaseline(Device& device, Observer& observer, std::int64_t bytes, int batch,
-                           bool cold) {
+CopyBaseline::CopyBaseline(Device& device, Observer& observer, std::int64_t bytes,
+                           const Settings& settings) {
   const std::size_t each_way = std::max<std::int64_t>(bytes / 2, 1);
   from_ = device.allocate(each_way);
   to_ = device.allocate(each_way);
@@ -105,7 +118,8 @@ CopyBaseline::CopyBaseline(Device& device, Observer& observer, std::int64_t byte
   const std::vector<Call> candidates = device.copy_candidates(to_.get(), from_.get(), each_way);
   std::vector<std::vector<double>> times_us(candidates.size());
   subject_.restore = [&observer](double expected_us) { observer.calling(expected_us); };
-  subject_.cold = cold;
+  subject_.cold = settings.cache == "cold";
+  subject_.also_cold = settings.also_cold;
   const std::int64_t start_ns = now_ns();
   for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 200'000); ++trial) {
     for (std::size_t i = 0; i < candidates.size(); ++i) {
@@ -118,7 +132,7 @@ CopyBaseline::CopyBaseline(Device& device, Observer& observer, std::int64_t byte
   const auto fastest = std::ranges::min_element(times_us, {}, median);
   subject_.call = candidates[fastest - times_us.begin()];
   subject_.call_us = median(*fastest);
-  subject_.batch = batch > 0 ? batch : batch_for(subject_.call_us);
+  subject_.batch = settings.batch > 0 ? settings.batch : batch_for(subject_.call_us);
 }
 
 }  // namespace kernelproof

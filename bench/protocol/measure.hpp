@@ -1,7 +1,8 @@
-// The five metrics of one call, and the two baselines.
+// The metrics of one call, and the two baselines.
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "bench/devices/device.hpp"
 #include "bench/protocol/observer.hpp"
@@ -21,14 +22,16 @@ struct Subject {
   double call_us = 0;
   int batch = 1;
   bool can_hold = true;
+  std::shared_ptr<int> lost_holds = std::make_shared<int>();  ///< Its copies count together.
   bool cold = false;
+  bool also_cold = false;
   /// Untimed too: before each timed call or batch, and after it with the number of its calls.
   std::function<void()> poison = [] {};
   std::function<void(int calls)> check = [](int) {};
   std::function<void(bool was_held)> note_hold = [](bool) {};
 };
 
-/// One untimed call, so that nothing inherits its predecessor's cache, and then the five metrics.
+/// One untimed call, so that nothing inherits its predecessor's cache, and then the metrics.
 Sample measure(Device& device, const Subject& subject);
 void untimed_call(Device& device, const Subject& subject);
 /// Makes the state that a single call starts from.
@@ -46,8 +49,8 @@ Sample measure_empty_sync(Device& device);
 /// The device's fastest way, found by trial, to read and write `bytes` in all.
 class CopyBaseline {
  public:
-  /// With a `batch` of 0, it is sized by the copy's cost.
-  CopyBaseline(Device& device, Observer& observer, std::int64_t bytes, int batch, bool cold);
+  /// If the settings give no batch, it is sized by the copy's cost.
+  CopyBaseline(Device& device, Observer& observer, std::int64_t bytes, const Settings& settings);
   const Subject& subject() const { return subject_; }
 
  private:

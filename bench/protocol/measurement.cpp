@@ -36,7 +36,22 @@ void conclude(CaseRun& run) {
     run.record.reason = list_text(failed) + " failed";
   }
   run.record.libraries = run.workspace.libraries;
-  run.device.annotate(run.record, run.settings.cache == "cold");
+  std::vector<std::string> unheld;
+  for (const Twin& twin : run.twins) {
+    if (twin.passing() && twin.can_hold && twin.record->unblocked_rounds > 0)
+      unheld.push_back(twin.record->name);
+  }
+  if (!unheld.empty()) {
+    run.add_note(
+        fmt::format("device_single_us of {} includes the gaps between launches: a call could not "
+                    "be queued behind a waiting GPU, "
+                    "as happens with a full queue, under a debugger or with CUDA_LAUNCH_BLOCKING",
+                    list_text(unheld)));
+  }
+  CaseRecord remarks;
+  run.device.annotate(remarks, run.settings.cache == "cold" || run.settings.also_cold);
+  run.record.libraries.merge(remarks.libraries);
+  for (const std::string& note : remarks.notes) run.add_note(note);
 }
 
 }  // namespace
@@ -62,7 +77,13 @@ Measurement::Measurement(const PlannedCase& planned, std::optional<Tensors> user
   record_.host_tick_ns = clock_tick_ns();
   record_.device_tick_ns = device.timer_tick_ns();
   // This takes memory the first time, and no variant is to blame if there is none.
-  if (settings_.cache == "cold") device.evict_cache();
+  try {
+    if (settings_.cache == "cold" || settings_.also_cold) device.evict_cache();
+  } catch (const ResourceError& error) {
+    if (!std::exchange(settings_.also_cold, false)) throw;
+    device.recover();
+    run_.add_note(fmt::format("no {}: {}", metric::device_cold, error.what()));
+  }
 
   const Tensors inputs =
       user_tensors ? from_user(planned, *user_tensors, {Role::input, Role::inout, Role::constant})
@@ -72,9 +93,27 @@ Measurement::Measurement(const PlannedCase& planned, std::optional<Tensors> user
   prepare_twins(run_);
   gate(inputs, 0);
   fail_siblings(run_);
+}
+
+void Measurement::warm_up() {
   warm_up_twins(run_);
   if (can_go_on()) rounds_.emplace(run_);
-  device.rest();
+  run_.device.rest();
+}
+
+void Measurement::mark_calls() {
+  for (Twin* twin : run_.passing_twins()) {
+    run_.attempt(*twin, "the marked call", [&] {
+      const Subject subject = run_.subject_of(*twin);
+      prepare_single_call(run_.device, subject);
+      run_.device.mark("once", [&] {
+        twin->call();
+        run_.device.synchronize();
+      });
+      subject.check(1);
+    });
+  }
+  run_.device.rest();
 }
 
 std::vector<RoundTimes> Measurement::round() {
@@ -91,18 +130,25 @@ std::vector<RoundTimes> Measurement::round() {
   return times;
 }
 
-void Measurement::finish(Stop stopped_by, bool in_own_process) {
+void Measurement::finish(Stop stopped_by) {
   rounds_.reset();
   record_.stopped_by = stopped_by;
   run_.device.wake();
   try_new_inputs(run_);
   gate(seeded_fixture(1), 1);
-  const CaseTraces traces = run_.problem.task_graph ? trace_twins(run_, fixtures_) : CaseTraces{};
-  if (in_own_process) profile_twins(run_);
+  if (run_.problem.task_graph) traces_ = trace_twins(run_, fixtures_);
+  store();
+  run_.device.rest();
+}
+
+void Measurement::profile() {
+  if (settings_.cupti && profile_twins(run_)) store();
+}
+
+void Measurement::store() {
   conclude(run_);
   workspace_.observer.doing("", "storing the case");
-  write_case_file(folder_.case_path(record_.name()), record_, traces);
-  run_.device.rest();
+  write_case_file(folder_.case_path(record_.name()), record_, traces_);
 }
 
 Tensors Measurement::seeded_fixture(int fixture) const {

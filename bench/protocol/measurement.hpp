@@ -22,24 +22,29 @@ struct RoundTimes {
 
 class Measurement {
  public:
-  /// Prepares: the buffers, the graphs, the first gate and the warm-up. `user_tensors`, if given,
-  /// are the constants and fixture 0.
+  /// Preparing begins here, with the buffers, the graphs and the first gate. `user_tensors`, if
+  /// given, are the constants and fixture 0.
   Measurement(const PlannedCase& planned, std::optional<Tensors> user_tensors, Settings settings,
               Device& device, RunFolder folder, Observer& observer);
   Measurement(const Measurement&) = delete;
+  /// One of these ends it. After the second, which marks one call of each twin, nothing follows.
+  void warm_up();
+  void mark_calls();
 
   const CaseRecord& record() const { return record_; }
   /// Whether any twin is left to time.
   bool can_go_on() { return !run_.passing_twins().empty(); }
   /// Gives the times of the twins that still pass.
   std::vector<RoundTimes> round();
-  /// The new inputs, the last gate, the traces and the profiled rounds. It leaves the case's two
-  /// files under their temporary names. A profiler slows its process for good, so it needs one that
-  /// ends with the case.
-  void finish(Stop stopped_by, bool in_own_process);
+  /// The new inputs, the last gate and the traces. It leaves the case's two files under their
+  /// temporary names.
+  void finish(Stop stopped_by);
+  /// The rounds under the backend's profiler, if it has one. It then writes the case's file anew.
+  void profile();
 
  private:
   Tensors seeded_fixture(int fixture) const;
+  void store();
   void gate(const Tensors& inputs, int fixture);
 
   Settings settings_;
@@ -50,6 +55,7 @@ class Measurement {
   CaseRun run_;
   EvidenceWriter tensors_;
   std::vector<Evidence> fixtures_;  // Kept only for tracing, since they are large.
+  CaseTraces traces_;
   std::optional<TimedRounds> rounds_;
 };
 

@@ -26,15 +26,16 @@ void name_capture_obstacle(CaseRun& run, Twin& twin, const Profiler& profiler) {
 
 }  // namespace
 
-void profile_twins(CaseRun& run) {
-  if (run.passing_twins().empty()) return;
+bool profile_twins(CaseRun& run) {
+  if (run.passing_twins().empty()) return false;
   std::optional<Profiler> profiler;
   try {
     profiler = run.device.attach_profiler();
   } catch (const Unavailable& error) {
     run.add_note(fmt::format("no kernel_busy_us or kernel_span_us: {}", error.what()));
+    return true;
   }
-  if (!profiler) return;
+  if (!profiler) return false;
 
   const NamedRange range(run.device, "profiling");
   for (Twin& twin : run.twins) {
@@ -75,6 +76,7 @@ void profile_twins(CaseRun& run) {
     std::erase_if(find_or_add(run.record.samples, twin->record->name).series,
                   [&](const Series& series) { return std::ssize(series.values) != rounds; });
   }
+  return true;
 }
 
 }  // namespace kernelproof

@@ -18,7 +18,7 @@ constexpr double lead_in_us = 1000;
 void append_sample(Samples& samples, const Sample& sample) {
   for (const char* name :
        {metric::host_single, metric::device_single, metric::host_enqueue, metric::host_batch,
-        metric::event_interval, metric::kernel_busy, metric::kernel_span}) {
+        metric::event_interval, metric::device_cold, metric::kernel_busy, metric::kernel_span}) {
     if (sample.contains(name)) find_or_add(samples.series, name).values.push_back(sample.at(name));
   }
 }
@@ -42,8 +42,7 @@ std::vector<RoundEntry> shuffled_entries(CaseRun& run, const std::vector<Twin*>&
 TimedRounds::TimedRounds(CaseRun& run)
     : run_(run),
       twins_(run.passing_twins()),
-      copy_(run.device, run.workspace.observer, traffic_bytes(run.workspace.spec),
-            run.settings.batch, run.settings.cache == "cold") {
+      copy_(run.device, run.workspace.observer, traffic_bytes(run.workspace.spec), run.settings) {
   const bool cold = copy_.subject().cold;
   run.record.fits_in_cache =
       !cold && traffic_bytes(run.workspace.spec) <= run.device.info().cache_bytes;

@@ -104,6 +104,33 @@ int run(const Program& program, const RunOptions& options) {
   return run_exit_code(finished.stored);
 }
 
+int run_once(const Program& program, RunOptions options) {
+  options.child = this_program();
+  Table rows = {{{"case"}, {"twin"}, {"gates"}}};
+  Json cases = Json::Object{};
+  bool failed = false;
+  for (const auto& [name, twins] : call_once(program.workloads, options)) {
+    for (const TwinRecord& twin : twins) {
+      failed |= twin.status == Status::fail;
+      rows.push_back(
+          {{name},
+           {twin.name},
+           {status_name(twin.status) + (twin.reason.empty() ? "" : ": " + twin.reason)}});
+      cases[name]["twins"][twin.name] =
+          Json::Object{{"status", status_name(twin.status)}, {"reason", twin.reason}};
+    }
+  }
+  print(
+      program.json
+          ? Json(Json::Object{{"cases", cases}}).dump()
+          : table_text(rows, "lll") +
+                wrapped(
+                    "Each twin that passed was called once more, in the NVTX range \"once\" and "
+                    "between cudaProfilerStart and cudaProfilerStop. Nothing was timed or stored.",
+                    0, 0));
+  return failed ? exit_code::failed : exit_code::ok;
+}
+
 // With the program's own cases and variants.
 std::vector<std::string> run_examples(const std::vector<Workload>& workloads) {
   std::vector<std::string> examples = {"run", "run --suite full --cache cold --out results/cold"};
@@ -121,6 +148,7 @@ std::vector<std::string> run_examples(const std::vector<Workload>& workloads) {
 
 Command run_command(const std::vector<Workload>& workloads) {
   const auto options = std::make_shared<RunOptions>();
+  const auto once = std::make_shared<bool>();
   constexpr auto repeated = Option::Use::repeated;
   return {
       "run",
@@ -159,8 +187,12 @@ Command run_command(const std::vector<Workload>& workloads) {
         set_integer(options->seed, 0)},
        {"--threads", "N", "CPU workers (default: one per core)",
         set_integer(options->threads, 1, max_threads)},
-       {"--cache", "warm|cold", "cold evicts the cache before each single call (default: warm)",
-        set_choice(options->cache, {"warm", "cold"})},
+       {"--cache", "warm|cold|both",
+        "cold evicts it before each single call (default: both on a GPU, else warm)",
+        set_choice(options->cache, {"warm", "cold", "both"})},
+       {"--no-cupti", "", "Leave out the rounds under CUPTI", &options->no_cupti},
+       {"--once", "", "Make one marked call of each twin for ncu or nsys, and time nothing",
+        once.get()},
        {"--timeout", "SECONDS", "Call it a hang if one call or step takes this long (default: 600)",
         set_positive(options->timeout_s)},
        {"--strict", "", "Also exit with 1 if a proof is weak", &options->strict},
@@ -170,7 +202,9 @@ Command run_command(const std::vector<Workload>& workloads) {
         set_shard(*options)},
        {"--resume", "", "Finish the run in --out, and redo what timed out or is damaged",
         &options->resume}},
-      [options](const Program& program) { return run(program, *options); }};
+      [options, once](const Program& program) {
+        return *once ? run_once(program, *options) : run(program, *options);
+      }};
 }
 
 }  // namespace kernelproof

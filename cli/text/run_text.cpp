@@ -42,6 +42,19 @@ std::string timing_table(const CaseSummary& summary) {
   return table_text(rows, "ll" + std::string(table.titles.size(), 'r'));
 }
 
+std::string ways_text(const CaseSummary& summary) {
+  const CaseTable table = ways_table(summary);
+  if (table.rows.empty()) return "";
+  Table rows = {{{"on the device"}}};
+  for (const std::string& title : table.titles) rows[0].push_back({title});
+  for (const CaseRow& given : table.rows) {
+    Row& row = rows.emplace_back(Row{{given.name}});
+    for (const std::string& cell : given.cells) row.push_back({cell});
+  }
+  return table_text(rows, "l" + std::string(table.titles.size(), 'r')) +
+         (table.footnote.empty() ? "" : wrapped(table.footnote, 2, 4));
+}
+
 std::string steps_table(const CaseSummary& summary) {
   Table rows;
   for (const TimingSummary& twin : summary.steps) {
@@ -195,7 +208,7 @@ std::string header_text(const RunRecord& record) {
               ? fmt::format(" or more, for a precision of {:g}%", settings.precision_percent)
               : "",
           settings.max_time_s > 0 ? fmt::format(", within {:g} s a case", settings.max_time_s) : "",
-          settings.seed, settings.cache),
+          settings.seed, settings.also_cold ? "warm and a cold" : settings.cache),
       0, 8);
   text += wrapped(fmt::format("times   in microseconds per call; {}", case_table_legend), 0, 8);
   if (record.shard.count > 1) {
@@ -211,7 +224,8 @@ std::string case_text(const CaseRecord& record, const RunRecord& run) {
   std::string text = "\n" + case_title(summary);
   if (is_other_device(record.device, run.device))
     text += note_text("this case ran on " + device_text(record.device));
-  if (record.status != Status::error) text += timing_table(summary) + steps_table(summary);
+  if (record.status != Status::error)
+    text += timing_table(summary) + ways_text(summary) + steps_table(summary);
   text += reports_text(record) + reasons_text(record);
   if (const std::string weak = weak_sentence(record); !weak.empty())
     text += styled(wrapped(weak, 2, 4), Style::warning);

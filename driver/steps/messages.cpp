@@ -57,6 +57,7 @@ void fields(Field&& field, Prepared& r) {
   field("can_go_on", r.can_go_on);
   field("host_tick_ns", r.host_tick_ns);
   field("device_tick_ns", r.device_tick_ns);
+  field("twins", r.twins);
 }
 
 template <class Field>
@@ -78,6 +79,7 @@ void fields(Field&& field, Prepare& r) {
   field("device", r.device);
   field("input", r.input);
   field("folder", r.folder);
+  field("once", r.once);
 }
 
 template <class Field>

@@ -20,6 +20,7 @@ struct Prepared {
   bool can_go_on = false;
   double host_tick_ns = 0;
   double device_tick_ns = 0;
+  std::vector<TwinRecord> twins;
 };
 struct Timed {
   std::vector<RoundTimes> twins;  ///< Empty if none is left.
@@ -39,6 +40,7 @@ struct Prepare {
   DeviceInfo device;
   InputOptions input;
   std::string folder;
+  bool once = false;  ///< It ends with one marked call of each twin, in place of the warm-up.
 };
 struct Round {
   using Reply = Timed;
@@ -46,6 +48,10 @@ struct Round {
 struct Finish {
   using Reply = Done;
   Stop stopped_by = Stop::rounds;
+};
+/// After the case has been stored. It leaves a new case file if it has anything to add.
+struct Profile {
+  using Reply = Done;
 };
 
 /// Its tensors and its result lie in the folder. See bench/protocol/trial.hpp.
@@ -64,7 +70,7 @@ struct TwinFailed {
   std::string reason;
 };
 
-using Request = std::variant<Probe, Prepare, Round, Finish, Try>;
+using Request = std::variant<Probe, Prepare, Round, Finish, Profile, Try>;
 using Reply = std::variant<Failure, TwinFailed, Done, Prepared, Timed, BackendReport>;
 
 /// As bytes for another process, and back.

@@ -39,14 +39,21 @@ message::Prepared Server::serve(const message::Prepare& request) {
   observer_.doing("", "making the buffers");
   measurement_ = std::make_unique<Measurement>(planned, std::move(user_tensors), request.settings,
                                                *device_, RunFolder(request.folder), observer_);
+  request.once ? measurement_->mark_calls() : measurement_->warm_up();
   const CaseRecord& record = measurement_->record();
-  return {measurement_->can_go_on(), record.host_tick_ns, record.device_tick_ns};
+  return {measurement_->can_go_on(), record.host_tick_ns, record.device_tick_ns, record.twins};
 }
 
 message::Timed Server::serve(const message::Round& /*request*/) { return {measurement_->round()}; }
 
 message::Done Server::serve(const message::Finish& request) {
-  measurement_->finish(request.stopped_by, in_own_process_);
+  measurement_->finish(request.stopped_by);
+  return {};
+}
+
+// A profiler slows its process for good, so it needs one that ends with the case.
+message::Done Server::serve(const message::Profile& /*request*/) {
+  if (in_own_process_) measurement_->profile();
   return {};
 }
 

@@ -21,6 +21,7 @@ class Server {
   message::Prepared serve(const message::Prepare& request);
   message::Timed serve(const message::Round& request);
   message::Done serve(const message::Finish& request);
+  message::Done serve(const message::Profile& request);
   message::Done serve(const message::Try& request);
   const Workload& workload_named(const std::string& name) const;
 

@@ -45,7 +45,7 @@ struct RunOptions {
   int batch = 0;
   std::int64_t seed = 1;
   int threads = 0;
-  std::string cache = "warm";
+  std::string cache;       ///< "warm", "cold" or "both"; if empty, both on a GPU and else warm.
   double timeout_s = 600;  ///< It needs a `child`.
   std::string out;
   int shard_index = 0;
@@ -59,6 +59,7 @@ struct RunOptions {
   /// run, whose finished cases are kept.
   std::function<void(const std::string& case_name, double fraction)> on_progress;
   bool strict = false;
+  bool no_cupti = false;
 };
 
 struct MetricResult {

@@ -88,6 +88,8 @@ void fields(Field&& field, Settings& r) {
   field("input", r.input);
   field("max_time_s", r.max_time_s, optional_key);
   field("precision_percent", r.precision_percent, optional_key);
+  field("also_cold", r.also_cold, optional_key);
+  field("cupti", r.cupti, optional_key);
 }
 
 template <class Field>

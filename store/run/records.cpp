@@ -45,6 +45,8 @@ bool is_same_model(DeviceInfo one, DeviceInfo other) {
 
 Json measuring_settings(Settings settings) {
   settings.device.clear();
+  settings.also_cold = false;
+  settings.cupti = true;
   return to_json(settings);
 }
 

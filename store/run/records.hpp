@@ -23,6 +23,7 @@ inline constexpr const char* device_single = "device_single_us";
 inline constexpr const char* host_enqueue = "host_enqueue_us";
 inline constexpr const char* host_batch = "host_batch_us";
 inline constexpr const char* event_interval = "event_interval_us";
+inline constexpr const char* device_cold = "device_cold_us";
 inline constexpr const char* kernel_busy = "kernel_busy_us";
 inline constexpr const char* kernel_span = "kernel_span_us";
 /// What every timed twin has.
@@ -113,6 +114,9 @@ struct Settings {
   std::map<std::string, std::string> input;  ///< Names, hashes and options of the user's files.
   double max_time_s = 0;                     ///< 0 for none, like the next.
   double precision_percent = 0;
+  // These two add or leave out metrics, and change no other.
+  bool also_cold = false;
+  bool cupti = true;
 };
 
 /// A run's part of a sweep. A whole run is shard 0 of 1.
@@ -237,6 +241,7 @@ struct TaskTrace {
   bool persistent = false;
   std::vector<TaskRecord> tasks;
   std::vector<std::int64_t> ids;  ///< What a user's file called each task; never stored.
+  bool from_csv = false;  ///< Its clock may begin at 0, which else means a time never written.
 
   std::int64_t given_id(std::int32_t id) const { return ids.empty() ? id : ids[id]; }
 };

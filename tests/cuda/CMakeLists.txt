@@ -2,7 +2,7 @@ add_library(device_tests OBJECT device_test.cpp ../support/hard_rows.cpp)
 target_link_libraries(device_tests PRIVATE test_support kernelproof_cuda_headers)
 
 # For a real GPU, so CTest does not run it.
-add_executable(kernelproof-device-tests $<TARGET_OBJECTS:device_tests>)
+add_executable(kernelproof-device-tests $<TARGET_OBJECTS:device_tests> spin.cu)
 target_link_libraries(kernelproof-device-tests PRIVATE test_support kernelproof::kernelproof)
 
 # For the GPU bundle.

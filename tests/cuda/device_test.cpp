@@ -1,7 +1,9 @@
 // What must hold on any CUDA device. These run on the host model in CI, and on a real GPU from the
 // GPU bundle.
+#include <cmath>
 #include <kernelproof/cuda.hpp>
 #include <kernelproof/random.hpp>
+#include <thread>
 
 #include "bench/devices/cuda/cuda_device.hpp"
 #include "bench/protocol/measure.hpp"
@@ -9,6 +11,9 @@
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {
+
+void launch_spin(CudaStream& stream, std::int64_t ns);  // In spin.cu.
+
 namespace {
 
 std::unique_ptr<Device> open_first() {
@@ -25,6 +30,12 @@ std::vector<std::byte> contents(Device& device, const DeviceMemory& memory, std:
   std::vector<std::byte> result(bytes);
   device.download(result, memory.get());
   return result;
+}
+
+double least_time_us(Device& device, const Subject& subject, int tries) {
+  double least = INFINITY;
+  for (int i = 0; i < tries; ++i) least = std::min(least, time_on_device(device, subject).total_us);
+  return least;
 }
 
 }  // namespace
@@ -69,9 +80,36 @@ TEST_CASE("every CUDA copy baseline copies all bytes and can be timed cold behin
     CHECK(measure(*device, {.call = copy, .cold = true}).at(metric::device_single) > 0);
     CHECK(contents(*device, to, pattern.size()) == pattern);
   }
-  CaseRecord record;
-  device->annotate(record, true);
-  CHECK_FALSE(contains(list_text(record.notes), "could not be queued"));
+}
+
+TEST_CASE("50 microseconds of spinning measure that although the host sleeps in mid-call") {
+  const auto device = open_first();
+  const auto call = [&] {
+    device->enqueue(on_cuda([](CudaStream& stream) {
+      launch_spin(stream, 25'000);
+      std::this_thread::sleep_for(std::chrono::milliseconds(40));
+      launch_spin(stream, 25'000);
+    }));
+  };
+  untimed_call(*device, {.call = call});
+  CHECK(time_on_device(*device, {.call = call}).was_held.value());
+  const double time_us = least_time_us(*device, {.call = call}, 5);
+  CHECK(time_us > 48);
+  CHECK(time_us < (device->info().simulated ? 20'000 : 65));  // The model starts threads for each.
+  CHECK(least_time_us(*device, {.call = call, .can_hold = false}, 1) > 30'000);
+}
+
+TEST_CASE("a copy that fits the cache is slower cold than warm") {
+  const auto device = open_first();
+  const bool simulated = device->info().simulated;
+  const std::size_t bytes = device->info().cache_bytes / 6 / 256 * 256;
+  const DeviceMemory from = device->allocate(bytes);
+  const DeviceMemory to = device->allocate(bytes);
+  const Call copy = device->copy_candidates(to.get(), from.get(), bytes).at(simulated ? 1 : 0);
+  untimed_call(*device, {.call = copy});
+  const double warm_us = least_time_us(*device, {.call = copy}, 21);
+  CHECK(least_time_us(*device, {.call = copy, .cold = true}, 21) >
+        warm_us * 1.05 + (simulated ? 40 : 0));
 }
 
 TEST_CASE("a CUDA capture runs nothing and freezes its arguments") {

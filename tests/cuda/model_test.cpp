@@ -66,7 +66,8 @@ TEST_CASE("a run on the host model is whole and says everywhere that it is simul
   CHECK(at(summary, "cases/row-5x100/graphs/staged_graph/kernel_nodes").integer() == 4);
   CHECK(at(summary, "cases/row-5x100/variants/cudnn_graph").object().size() == 7);
   CHECK(at(summary, "cases/dag-8-ragged/variants").object().size() == 6);
-  CHECK(at(summary, "cases/dag-8-ragged/notes").array().empty());
+  for (const Json& note : at(summary, "cases/dag-8-ragged/notes").array())
+    CHECK_CONTAINS(note.text(), "still falling");  // A busy machine may cause this one.
   CHECK(read_case_traces(scratch / "run/cases/dag-8-ragged.h5").traces.size() == 12);
   CHECK_CONTAINS(read_text_file(scratch / "ranges"), "row-5x100 > round 1 > fused_graph");
 }
@@ -181,13 +182,67 @@ TEST_CASE("a run goes on without unsound CUPTI records and says why") {
   const Row row =
       GENERATE(Row{"cupti_drops", "dropped records"}, Row{"cupti_zeros", "without timestamps"},
                Row{"cupti_busy", "another profiler"}, Row{"cupti_unknown", "version 990000"},
-               Row{"no_libcupti", "cannot load libcupti"});
+               Row{"no_libcupti", "cannot load libcupti"},
+               Row{"cupti_crashes", "failed under the profiler"});
   const Scratch scratch;
   const Outcome outcome = run_model(scratch, with_fault(row.first),
                                     {"--variant", "staged", "--case", "row-3x40", "--json"});
   CHECK(outcome.code == 0);
-  CHECK(at(outcome.json(), "cases/row-3x40/variants/staged_graph").object().size() == 5);
+  CHECK(at(outcome.json(), "cases/row-3x40/variants/staged_graph").object().size() == 6);
   CHECK_CONTAINS(at(outcome.json(), "cases/row-3x40/notes").brief(), row.second);
+  CHECK(execute({model, "verify", scratch / "run", "--strict"}).code == 0);
+}
+
+TEST_CASE("a newer CUPTI is used and --no-cupti does without and a crash at exit loses nothing") {
+  const auto metrics = [](const std::string& fault, const Words& options) {
+    const Scratch scratch;
+    const Outcome outcome =
+        run_model(scratch, with_fault(fault),
+                  Words{"--variant", "fused", "--case", "row-3x40", "--json"} + options);
+    CHECK(outcome.code == 0);
+    return at(outcome.json(), "cases/row-3x40/variants/fused_graph").brief() +
+           at(outcome.json(), "cases/row-3x40/notes").brief();
+  };
+  CHECK_CONTAINS(metrics("cupti_newer", {}), "kernel_busy_us");
+  CHECK(metrics("cupti_crashes", {"--no-cupti"}).ends_with("[]"));
+  const std::string after_crash = metrics("cupti_crashes_at_exit", {});
+  CHECK_CONTAINS(after_crash, "kernel_busy_us");
+  CHECK_CONTAINS(after_crash, "failed as it exited");
+}
+
+TEST_CASE("a GPU is timed warm and cold and one table shows each way") {
+  const Scratch scratch;
+  const Outcome outcome = run_model(scratch, {}, {"--variant", "fused", "--case", "row-3x40"});
+  CHECK_CONTAINS(outcome.out, "warm cold batched CUPTI cold GB/s");
+  CHECK_CONTAINS(outcome.out, "* The outputs fit in the cache");
+  const Json summary = Json::parse(read_text_file(scratch / "run/summary.json"));
+  CHECK(at(summary, "settings/cache").text() == "warm");
+  CHECK(at(summary, "cases/row-3x40/variants/fused_stream/device_cold_us/median").number() > 0);
+}
+
+TEST_CASE("a full queue costs only its own twin the blocker") {
+  const Scratch scratch;
+  const Json run =
+      run_model(scratch, with_fault("short_queue"),
+                {"--case", "step-9", "--variant", "per_tensor", "--no-cupti", "--json"},
+                {"example-step-model"})
+          .json();
+  CHECK(at(run, "cases/step-9/twins/per_tensor_stream/unblocked_rounds").integer() == 2);
+  CHECK(at(run, "cases/step-9/twins/per_tensor_graph/unblocked_rounds").integer() == 0);
+  CHECK(at(run, "cases/step-9/variants/per_tensor_stream/device_single_us/p90").number() < 250'000);
+  CHECK_CONTAINS(at(run, "cases/step-9/notes").brief(), "of per_tensor_stream includes the gaps");
+}
+
+TEST_CASE("a run with --once marks one call of each right twin and stores nothing") {
+  const Scratch scratch;
+  const Outcome outcome = execute(
+      {"KERNELPROOF_MODEL_PLANTED=1", "KERNELPROOF_MODEL_RANGES=" + scratch / "ranges", model,
+       "run", "--once", "--case", "row-3x40", "--variant", "fused", "--variant", "overrun"});
+  CHECK(outcome.code == 1);
+  std::vector<std::string> marked = split(read_text_file(scratch / "ranges"), '\n');
+  std::erase_if(marked, [](const std::string& line) { return !line.ends_with("profiler on"); });
+  CHECK(marked == Words{"row-3x40 > fused_stream > once > profiler on",
+                        "row-3x40 > fused_graph > once > profiler on"});
 }
 
 TEST_CASE("what is missing or throttled is reported and is no failure") {

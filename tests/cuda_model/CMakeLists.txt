@@ -6,8 +6,8 @@ target_include_directories(cuda_model_headers INTERFACE include ${PROJECT_SOURCE
                            ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(cuda_model_headers INTERFACE kernelproof_cuda_headers fmt::fmt)
 
-add_library(cuda_model OBJECT blocks.cpp cudnn.cpp cupti.cpp device.cpp launches.cpp memory.cpp
-            streams.cpp surroundings.cpp)
+add_library(cuda_model OBJECT blocks.cpp clock.cpp cudnn.cpp cupti.cpp device.cpp launches.cpp
+            memory.cpp streams.cpp surroundings.cpp)
 target_link_libraries(cuda_model PUBLIC cuda_model_headers Boost::context Threads::Threads)
 target_link_options(cuda_model INTERFACE -rdynamic LINKER:--wrap=dlopen)
 kernelproof_precompile(cuda_model)
@@ -46,7 +46,7 @@ mutant(weak_atomic schedules.cu schedules.cu "add_acquire_release(" "atomicAdd("
 mutant(no_reset schedules.cu schedules.cu "signals.done[row] = 0" "")
 
 get_property(sources GLOBAL PROPERTY kernelproof_cuda_sources)
-set_source_files_properties(${sources} ${mutants} planted.cu PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${sources} ${mutants} planted.cu ../cuda/spin.cu PROPERTIES LANGUAGE CXX)
 
 # The backend and the kernels, plain and under each sanitizer.
 set(flags_asan -fsanitize=address -g1)
@@ -70,8 +70,9 @@ foreach(flavour plain asan tsan)
   add_executable(kernelproof-cuda-model${suffix} main.cpp planted.cu ${mutants})
   target_compile_options(kernelproof-cuda-model${suffix} PRIVATE ${flags_${flavour}})
   target_link_libraries(kernelproof-cuda-model${suffix} PRIVATE cuda_model_source on_${backend})
-  add_executable(kernelproof-device-tests-model${suffix} $<TARGET_OBJECTS:device_tests>)
-  target_link_libraries(kernelproof-device-tests-model${suffix} PRIVATE test_support on_${backend})
+  add_executable(kernelproof-device-tests-model${suffix} $<TARGET_OBJECTS:device_tests> ../cuda/spin.cu)
+  target_link_libraries(kernelproof-device-tests-model${suffix} PRIVATE cuda_model_source
+                        test_support on_${backend})
   add_dependencies(kernelproof-tests kernelproof-cuda-model${suffix}
                    kernelproof-device-tests-model${suffix})
 endforeach()

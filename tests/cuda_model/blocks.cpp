@@ -14,7 +14,6 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/system/clock.hpp"
 #include "tests/cuda_model/model.hpp"
 
 thread_local constinit uint3 threadIdx{};
@@ -274,13 +273,18 @@ cudaError_t run_grid(const LaunchShape& shape, const std::function<void()>& kern
         [&run, &slot = slots[i], order = random.next()] { slot.serve(run, order); });
   }
   threads.clear();
+  for (std::size_t i = 0; i < resident; ++i) {
+    static const std::vector<unsigned char> untouched(max_shared_bytes, 0xFF);
+    if (std::memcmp(slots[i].shared.data() + shape.shared_bytes, untouched.data(),
+                    max_shared_bytes - shape.shared_bytes) != 0)
+      run.fail(cudaErrorIllegalAddress, "a kernel wrote past its dynamic shared memory");
+  }
   return run.error;
 }
 
 int lane() { return current->lane; }
 int sm() { return current->sm_id; }
 int sm_limit() { return 2 * sm_count(); }
-std::int64_t device_time_ns() { return kernelproof::now_ns() / 32 * 32; }
 void* dynamic_shared() { return current->shared.data(); }
 void block_barrier() { current->barrier(); }
 
@@ -289,6 +293,9 @@ std::uint64_t exchange(unsigned mask, std::uint64_t value, int source) {
 }
 
 void pause() {
+  if (!current->grid->shape.cooperative && current->grid->blocks.size() > 1)
+    fault(cudaErrorLaunchFailure,
+          "a block waits in a grid that is not cooperative, whose other blocks may never start");
   current->paused = true;
   current->yield();
 }

@@ -75,7 +75,10 @@ void trace_api_call(const char* name, cudaError_t* result) {
 using namespace cuda_model;
 
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
-  *version = has_fault("cupti_unknown") ? 990000 : CUDART_VERSION >= 13000 ? 130001 : 28;
+  *version = has_fault("cupti_unknown") ? 990000
+             : CUDART_VERSION < 13000   ? 28
+             : has_fault("cupti_newer") ? 130900
+                                        : 130001;
   return CUPTI_SUCCESS;
 }
 
@@ -109,11 +112,13 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   // The plain KERNEL kind serialises kernels, and gives those of graphs no times.
   if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) return CUPTI_ERROR_NOT_COMPATIBLE;
   if (cupti.on_wanted == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
+  if (has_fault("cupti_crashes_at_exit")) std::atexit(std::abort);
   cupti.tracing = true;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
+  if (has_fault("cupti_crashes")) std::abort();
   static kernelproof::Random random(seed());
   random.shuffle(cupti.records);
   const std::size_t kept =

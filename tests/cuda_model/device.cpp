@@ -52,6 +52,7 @@ bool has_fault(const std::string& name) {
 void set_sticky_error(cudaError_t error) { sticky_error = error; }
 
 cudaError_t api(const char* name, const std::function<cudaError_t()>& body) {
+  note_host_writes();
   trace_api_call(name, nullptr);
   cudaError_t result = driver_state() != cudaSuccess ? driver_state()
                        : sticky_error != cudaSuccess ? sticky_error
@@ -116,7 +117,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
     std::strcpy(properties->name, "CUDA host model");
     properties->major = 9;
     properties->multiProcessorCount = sm_count();
-    properties->l2CacheSize = 128 << 10;
+    properties->l2CacheSize = l2_bytes;
     properties->totalGlobalMem = memory_bytes();
   });
 }

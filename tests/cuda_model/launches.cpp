@@ -44,8 +44,13 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* entry, void** a
   // Loading a kernel at its first launch waits for the device, even for a kernel that spins.
   if (!std::exchange(found->second.loaded, true)) finish_all_streams();
 
+  const bool cooperative = std::ranges::any_of(
+      std::span(config.attrs, config.numAttrs),
+      [](const cudaLaunchAttribute& each) { return each.val.cooperative != 0; });
   const auto run = [bound = found->second.binder(entry, arguments),
-                    shape = LaunchShape{config.gridDim, config.blockDim}] {
+                    shape = LaunchShape{config.gridDim, config.blockDim, config.dynamicSmemBytes,
+                                        cooperative}] {
+    for (const void* address : bound.addresses) touch(address);
     if (std::ranges::none_of(bound.addresses, is_unreachable)) return run_grid(shape, bound.run);
     std::fputs("CUDA host model: a kernel was given a pointer to host or freed memory\n", stderr);
     return cudaErrorIllegalAddress;

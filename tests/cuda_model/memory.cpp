@@ -75,6 +75,8 @@ cudaError_t submit_copy(void* to, const void* from, std::size_t bytes, cudaMemcp
   }
   const cudaError_t result =
       submit(stream, {cudaGraphNodeTypeMemcpy, [=] {
+                        touch(from, bytes);
+                        touch(to, bytes);
                         std::memcpy(to, staged ? staged->data() : from, bytes);
                         return cudaSuccess;
                       }});
@@ -85,6 +87,7 @@ cudaError_t submit_copy(void* to, const void* from, std::size_t bytes, cudaMemcp
 cudaError_t submit_fill(void* to, int value, std::size_t bytes, cudaStream_t stream) {
   if (!is_device_memory(to, bytes)) return cudaErrorInvalidValue;
   return submit(stream, {cudaGraphNodeTypeMemset, [=] {
+                           touch(to, bytes);
                            std::memset(to, value, bytes);
                            return cudaSuccess;
                          }});
@@ -101,6 +104,18 @@ bool is_device_memory(const void* start, std::size_t bytes) {
   return holds(device_allocations, start, bytes);
 }
 bool is_mapped_memory(const void* start) { return holds(mapped_allocations, start, 0); }
+
+std::span<const char> allocation_of(const void* address) {
+  if (!is_device_memory(address, 0)) return {};
+  const auto found = std::prev(device_allocations.upper_bound(static_cast<const char*>(address)));
+  return {found->first, found->second};
+}
+
+std::vector<std::span<const char>> mapped_memory() {
+  std::vector<std::span<const char>> all;
+  for (const auto& [start, bytes] : mapped_allocations) all.emplace_back(start, bytes);
+  return all;
+}
 
 bool is_unreachable(const void* address) {
   if (is_device_memory(address, 0) || is_mapped_memory(address)) return false;
@@ -138,7 +153,7 @@ cudaError_t cudaFree(void* memory) {
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
   return managing_memory(__func__, [&] {
-    *memory = std::malloc(bytes);
+    *memory = std::memset(std::malloc(bytes), 0xCD, bytes);
     mapped_allocations[static_cast<char*>(*memory)] = bytes;
     return cudaSuccess;
   });

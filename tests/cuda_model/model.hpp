@@ -44,16 +44,35 @@ void set_sticky_error(cudaError_t error);
 
 bool is_device_memory(const void* start, std::size_t bytes);
 bool is_mapped_memory(const void* start);
+std::span<const char> allocation_of(
+    const void* address);  ///< On the device; empty if there is none.
+std::vector<std::span<const char>> mapped_memory();
 /// Host memory, or device memory that is not allocated.
 bool is_unreachable(const void* address);
 /// The host can touch device memory only while the device works.
 void open_device_memory(bool open);
+
+// Time.
+
+/// Work runs late, but its clock is set as if it had begun when it was submitted, or when the work
+/// before it ended.
+void begin_work(std::int64_t submitted_ns);
+void end_work();
+void add_time(std::int64_t ns);
+/// Notes when the host changed each word of mapped memory, as nearly as API calls show it.
+void note_host_writes();
+/// Accesses from here to the allocation's end, or `bytes`. That takes time unless it is in the
+/// cache.
+void touch(const void* start, std::size_t bytes = SIZE_MAX);
+inline constexpr std::size_t l2_bytes = 128 << 10;
 
 // Work.
 
 struct LaunchShape {
   dim3 grid;
   dim3 block;
+  std::size_t shared_bytes = 0;
+  bool cooperative = false;
 };
 cudaError_t run_grid(const LaunchShape& shape, const std::function<void()>& kernel);
 
@@ -61,6 +80,7 @@ struct Operation {
   cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
   std::function<cudaError_t()> run;
   bool looks_like_kernel = false;  ///< To CUPTI.
+  std::int64_t submitted_ns = 0;
 };
 /// Queues or captures it. Nothing runs before a synchronisation.
 cudaError_t submit(cudaStream_t stream, Operation operation);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "core/system/clock.hpp"
 #include "tests/cuda_model/model.hpp"
 
 using cuda_model::Operation;
@@ -32,7 +33,7 @@ struct CUevent_st {
 namespace cuda_model {
 namespace {
 
-constexpr std::size_t queue_capacity = 1024;
+std::size_t queue_capacity() { return has_fault("short_queue") ? 32 : 1024; }
 
 CUstream_st default_stream;
 std::set<CUstream_st*> streams = {&default_stream};
@@ -71,8 +72,9 @@ cudaError_t submit(cudaStream_t handle, Operation operation) {
     stream.capture->nodes.push_back({std::move(operation)});
     return cudaSuccess;
   }
+  operation.submitted_ns = kernelproof::now_ns();
   stream.queue.push_back(std::move(operation));
-  const bool blocks = stream.queue.size() > queue_capacity || has_fault("blocking_launches");
+  const bool blocks = stream.queue.size() > queue_capacity() || has_fault("blocking_launches");
   return blocks ? finish_stream(handle) : cudaSuccess;
 }
 
@@ -82,7 +84,9 @@ cudaError_t finish_stream(cudaStream_t stream) {
   cudaError_t result = cudaSuccess;
   open_device_memory(true);
   for (const Operation& operation : queue) {
+    begin_work(operation.submitted_ns);
     if (result == cudaSuccess) result = execute(operation);
+    end_work();
   }
   open_device_memory(false);
   set_sticky_error(result);

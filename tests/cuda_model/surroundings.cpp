@@ -62,6 +62,16 @@ void* __wrap_dlopen(const char* path, int flags) {
   return __real_dlopen(("/nonexistent/" + file).c_str(), flags);
 }
 
+// The log of ranges shows what a profiler would have looked at.
+cudaError_t cudaProfilerStart() {
+  push_range("profiler on");
+  return cudaSuccess;
+}
+cudaError_t cudaProfilerStop() {
+  pop_range();
+  return cudaSuccess;
+}
+
 int nvmlInit_v2() {
   nvml_started = true;
   return 0;

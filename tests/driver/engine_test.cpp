@@ -59,7 +59,7 @@ TEST_CASE("a wrong call of run_workloads is an exception and writes nothing") {
   CHECK_CONTAINS(input_error([&] { run_workloads({benchmark}, options); }), "rounds is 0");
   options.rounds = 1;
   options.cache = "tepid";
-  CHECK_CONTAINS(input_error([&] { run_workloads({benchmark}, options); }), "warm or cold");
+  CHECK_CONTAINS(input_error([&] { run_workloads({benchmark}, options); }), "warm, cold or both");
   CHECK_FALSE(exists(Path(options.out)));
 }
 

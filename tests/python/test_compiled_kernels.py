@@ -129,6 +129,18 @@ class CompiledKernels(unittest.TestCase):
             self.assertIn("ld.acquire.gpu", body)
             self.assertEqual("%smid" in body, "ILb1E" in name)
 
+    def test_flags_are_written_and_read_with_the_order_and_the_scope_that_they_need(self):
+        for name, body in self.matching("tiles_dataflow"):
+            self.assertIn("st.release.gpu", body, name)
+        for name, body in self.matching("5blockE"):
+            loads = re.findall(r"ld\.(?!param)([\w.]+)", body)
+            self.assertEqual(set(loads), {"relaxed.sys.s32"}, name)
+
+    def test_launch_bounds_allow_the_threads_that_a_row_is_given(self):
+        for name, body in self.matching("fused_in_registers|fused_any_width"):
+            threads = int((re.findall(r"registersILi(\d+)E", name) or [1024])[0])
+            self.assertGreaterEqual(int(re.search(r"\.maxntid (\d+)", body)[1]), threads, name)
+
     def test_the_checks_catch_a_stale_load_and_a_spill(self):
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder) / "faulty.cu"

@@ -2,7 +2,8 @@ target_sources(kernelproof-tests PRIVATE device_test.cpp layers_test.cpp)
 target_compile_definitions(kernelproof-tests PRIVATE KERNELPROOF_TEST_VULKAN)
 
 add_executable(kernelproof-vulkan-planted planted.cpp)
-kernelproof_shaders(kernelproof-vulkan-planted faulty.comp shortcuts.comp)
+kernelproof_shaders(kernelproof-vulkan-planted faulty.comp needs_atomics.comp needs_shared.comp
+                    needs_uniform.comp shortcuts.comp)
 target_include_directories(kernelproof-vulkan-planted PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(kernelproof-vulkan-planted PRIVATE kernelproof::kernelproof)
 

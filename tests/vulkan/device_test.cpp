@@ -76,6 +76,36 @@ TEST_CASE("a faulty shader fails alone and a grid past a limit is refused by nam
   CHECK_CONTAINS(twin_state(run, "twice-100", "short_stream"), "y[99] is nan");
   CHECK_CONTAINS(twin_state(run, "twice-100", "unbound_stream"), "has the binding 1");
   CHECK_CONTAINS(twin_state(run, "twice-100", "wide_graph"), "maxComputeWorkGroupCount");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "atomics_graph"), "does not enable: float atomics");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "uniform_graph"), "binding 1 is a uniform buffer");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "much_shared_graph"), "98304 bytes of shared memory");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "many_threads_graph"), "4096 threads in a workgroup");
+}
+
+TEST_CASE("the tiled schedules give the same bits with subgroups of 4 and of 8") {
+  const auto run_at = [](const std::string& width) {
+    const Scratch scratch;
+    execute(Words{"LP_NATIVE_VECTOR_WIDTH=" + width, "MESA_SHADER_CACHE_DISABLE=true"} +
+            short_run(scratch, "kernelproof", "vulkan") +
+            Words{"--case", "dag-8-ragged", "--variant", "dag"});
+    return read_case_record(scratch / "run/cases/dag-8-ragged.h5");
+  };
+  const CaseRecord narrow = run_at("128");
+  const CaseRecord wide = run_at("256");
+  CHECK((!wide.device.software ||
+         narrow.device.details.at("subgroup_size") != wide.device.details.at("subgroup_size")));
+  CHECK(narrow.passes("dag_graph"));
+  CHECK(narrow.tensor_sha256 == wide.tensor_sha256);
+}
+
+TEST_CASE("a single call's timestamps and fence are in its one submission") {
+  const Scratch scratch;
+  run_with(with_fault("logged") + Words{"LOADER_LOG=" + scratch / "log"},
+           {"--case", "row-2x8", "--variant", "fused"});
+  const std::string log = read_text_file(scratch / "log");
+  CHECK_CONTAINS(log, "fenced: once stamp dispatch stamp;");
+  CHECK_CONTAINS(log, "fenced: again stamp dispatch stamp;");
+  CHECK_FALSE(contains(log, "bare:"));
 }
 
 TEST_CASE("a lost or hung Vulkan device costs one case and a missing barrier is reported") {

@@ -5,6 +5,9 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <fstream>
+#include <map>
+#include <string>
 #include <string_view>
 
 namespace {
@@ -36,6 +39,42 @@ void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties2* all) {
   }
 }
 
+// With the fault `logged`, LOADER_LOG gets a line for each submission, with what its buffers hold.
+namespace logged {
+
+std::map<std::string, PFN_vkVoidFunction> functions;
+std::map<VkCommandBuffer, std::string> contents;
+
+VkResult begin(VkCommandBuffer buffer, const VkCommandBufferBeginInfo* info) {
+  contents[buffer] =
+      (info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0 ? " once" : " again";
+  return reinterpret_cast<PFN_vkBeginCommandBuffer>(functions["vkBeginCommandBuffer"])(buffer,
+                                                                                       info);
+}
+
+void stamp(VkCommandBuffer buffer, VkPipelineStageFlagBits stage, VkQueryPool pool,
+           std::uint32_t query) {
+  contents[buffer] += " stamp";
+  reinterpret_cast<PFN_vkCmdWriteTimestamp>(functions["vkCmdWriteTimestamp"])(buffer, stage, pool,
+                                                                              query);
+}
+
+void dispatch(VkCommandBuffer buffer, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  contents[buffer] += " dispatch";
+  reinterpret_cast<PFN_vkCmdDispatch>(functions["vkCmdDispatch"])(buffer, x, y, z);
+}
+
+VkResult submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* info, VkFence fence) {
+  std::ofstream log(std::getenv("LOADER_LOG"), std::ios::app);
+  log << (fence != VK_NULL_HANDLE && info->commandBufferCount > 0 ? "fenced:" : "bare:");
+  for (std::uint32_t i = 0; i < info->commandBufferCount; ++i)
+    log << contents[info->pCommandBuffers[i]] << ";";
+  log << "\n";
+  return reinterpret_cast<PFN_vkQueueSubmit>(functions["vkQueueSubmit"])(queue, count, info, fence);
+}
+
+}  // namespace logged
+
 // Without these, each dispatch races with the one before it.
 void skip_barrier() {}
 
@@ -51,6 +90,12 @@ extern "C" PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const c
   const std::string_view wanted = name;
   if (fault() == "lost" || fault() == "hung") {
     if (wanted == "vkWaitForFences") return replace(wait_for_fences);
+  } else if (fault() == "logged") {
+    logged::functions[name] = address_of(instance, name);
+    if (wanted == "vkBeginCommandBuffer") return replace(logged::begin);
+    if (wanted == "vkCmdWriteTimestamp") return replace(logged::stamp);
+    if (wanted == "vkCmdDispatch") return replace(logged::dispatch);
+    if (wanted == "vkQueueSubmit") return replace(logged::submit);
   } else if (fault() == "unordered") {
     if (wanted == "vkCmdPipelineBarrier") return replace(skip_barrier);
   } else if (wanted == "vkGetPhysicalDeviceProperties2") {

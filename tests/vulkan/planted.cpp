@@ -6,6 +6,9 @@
 
 #include "faulty.comp.h"
 #include "kernels/window/vulkan/variants.hpp"
+#include "needs_atomics.comp.h"
+#include "needs_shared.comp.h"
+#include "needs_uniform.comp.h"
 #include "shortcuts.comp.h"
 #include "tests/support/shortcuts.hpp"
 
@@ -33,6 +36,14 @@ Workload doubling() {
   add("short", 99, {2}, 2);
   add("unbound", 100, {2}, 1);
   add("wide", 100, {2, 1, 1U << 31}, 2);
+  for (const auto& [name, shader] : {std::pair{"atomics", Shader{needs_atomics_comp}},
+                                     {"uniform", {needs_uniform_comp}},
+                                     {"much_shared", {needs_shared_comp, {3072, 1}}},
+                                     {"many_threads", {needs_shared_comp, {1, 4096}}}}) {
+    twice.add(vulkan_variant(name, [shader = shader](VulkanStream& stream, const Buffers& buffers) {
+      stream.dispatch(shader, {1}, {buffers.data<float>("y"), buffers.data<float>("x")});
+    }));
+  }
   return twice;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "core/text/text.hpp"
 #include "trace/tasks/task_order.hpp"
@@ -12,6 +13,48 @@ namespace {
 std::string microseconds(std::int64_t from_ns, std::int64_t to_ns) {
   const std::uint64_t ns = static_cast<std::uint64_t>(std::max(from_ns, to_ns)) - from_ns;
   return fmt::format("{}.{:03}", ns / 1000, ns % 1000);
+}
+
+struct DrawnTask {
+  std::int64_t start_ns = 0;
+  std::int64_t end_ns = 0;
+};
+
+// Perfetto binds an arrow by its time, and needs its start to come first. Where a coarse clock
+// gives equal times, tasks are therefore drawn a nanosecond apart, in an order that the edges
+// allow.
+std::vector<DrawnTask> without_ties(const TaskGraph& graph, const TaskTrace& trace,
+                                    const std::vector<const TaskRecord*>& records,
+                                    std::vector<std::size_t>& order) {
+  std::vector<std::vector<std::size_t>> producers(trace.tasks.size());
+  std::vector<std::int32_t> depths(trace.tasks.size());
+  for (const TaskEdge& edge : edges_in_order(graph, trace.ids)) {
+    if (records[edge.producer] == nullptr || records[edge.consumer] == nullptr) continue;
+    const std::size_t from = records[edge.producer] - trace.tasks.data();
+    const std::size_t to = records[edge.consumer] - trace.tasks.data();
+    producers[to].push_back(from);
+    depths[to] = std::max(depths[to], depths[from] + 1);
+  }
+  order.resize(trace.tasks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+    return std::tuple(trace.tasks[i].start_ns, trace.tasks[i].end_ns, depths[i]);
+  });
+  const auto after = [](std::int64_t ns) { return ns + (ns < INT64_MAX ? 1 : 0); };
+  std::vector<DrawnTask> drawn(trace.tasks.size());
+  std::map<std::pair<int, int>, std::size_t> last_on_track;
+  for (const std::size_t i : order) {
+    const TaskRecord& task = trace.tasks[i];
+    std::int64_t start_ns = task.start_ns;
+    const auto [last, is_first] = last_on_track.try_emplace({task.sm, task.worker}, i);
+    if (!is_first) producers[i].push_back(std::exchange(last->second, i));
+    for (const std::size_t earlier : producers[i]) {
+      if (trace.tasks[earlier].end_ns <= task.start_ns)
+        start_ns = std::max(start_ns, after(drawn[earlier].end_ns));
+    }
+    drawn[i] = {start_ns, std::max(task.end_ns, after(start_ns))};
+  }
+  return drawn;
 }
 
 }  // namespace
@@ -50,17 +93,19 @@ void PerfettoTimeline::add(const FoundTrace& found) {
     arrows[records[edge.consumer] - trace.tasks.data()].push_back(-last_arrow_);
   }
   const std::int64_t origin_ns = std::ranges::min(trace.tasks, {}, &TaskRecord::start_ns).start_ns;
-  for (const PlacedTask& placed : tasks_by_place(trace, &TaskRecord::worker)) {
-    const TaskRecord& task = trace.tasks[placed.index];
+  std::vector<std::size_t> order;
+  const std::vector<DrawnTask> drawn = without_ties(found.graph, trace, records, order);
+  for (const std::size_t index : order) {
+    const TaskRecord& task = trace.tasks[index];
     const std::string place = fmt::format(R"({},"ts":{})", tracks[{task.sm, task.worker}],
-                                          microseconds(origin_ns, task.start_ns));
+                                          microseconds(origin_ns, drawn[index].start_ns));
     fmt::format_to(
         out,
         R"({{"ph":"X","name":"stage {}",{},"dur":{},"args":{{"id":{},"row":{},"tile":{}}}}},)"
         "\n",
-        task.task.stage, place, microseconds(task.start_ns, task.end_ns), trace.given_id(task.id),
-        task.task.row, task.task.tile);
-    for (const std::int64_t arrow : arrows[placed.index]) {
+        task.task.stage, place, microseconds(drawn[index].start_ns, drawn[index].end_ns),
+        trace.given_id(task.id), task.task.row, task.task.tile);
+    for (const std::int64_t arrow : arrows[index]) {
       fmt::format_to(out,
                      R"({{"ph":{},"cat":"edge","name":"edge","id":{},{}}},)"
                      "\n",

@@ -26,6 +26,7 @@ TaskTable read_tasks(const Path& path, bool needs_labels) {
                                           {{"end_ns"}, true, 0, true}};
   return with_context(path.string(), [&] {
     TaskTable table;
+    table.trace.from_csv = true;
     const std::string text = read_text_file(path, max_csv_bytes);
     table.trace.tasks.reserve(
         std::min<std::size_t>(std::ranges::count(text, '\n'), text.size() / 10));

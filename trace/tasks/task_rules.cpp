@@ -42,14 +42,32 @@ class Checker {
     }
   }
 
+  // A user's times may be counted from the first task. Beside a clock's own readings, which are
+  // far larger than the trace is long, a 0 is still a time that was never written.
+  bool counts_from_zero() const {
+    std::int64_t first_end = INT64_MAX;
+    std::int64_t last_end = 0;
+    for (const TaskRecord& task : trace_.tasks) {
+      if (task.end_ns > 0) first_end = std::min(first_end, task.end_ns);
+      last_end = std::max(last_end, task.end_ns);
+    }
+    constexpr std::int64_t second_ns = 1'000'000'000;
+    return trace_.from_csv && last_end > 0 &&
+           (first_end < second_ns || first_end / 1000 < last_end - first_end);
+  }
+
   void visits_and_intervals() {
+    const std::int64_t earliest_ns = counts_from_zero() ? 0 : 1;
     for (const TaskRecord& task : trace_.tasks) {
       if (task.visits != 1) {
         report("visits",
                [&] { return fmt::format("{} ran {} times", describe(task), task.visits); });
       }
-      if (task.start_ns <= 0 || task.start_ns > task.end_ns) {
-        report("interval", [&] { return describe(task) + " does not keep 0 < start <= end"; });
+      if (task.start_ns < earliest_ns || task.start_ns > task.end_ns) {
+        report("interval", [&] {
+          return fmt::format("{} does not keep 0 {} start <= end", describe(task),
+                             earliest_ns == 0 ? "<=" : "<");
+        });
       }
     }
   }

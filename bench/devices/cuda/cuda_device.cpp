@@ -15,6 +15,10 @@
 #include "bench/devices/cuda/work_stream.hpp"
 #include "core/text/text.hpp"
 
+// The runtime has these, but their header is a package of its own.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+
 namespace kernelproof {
 namespace {
 
@@ -149,14 +153,16 @@ class CudaDevice final : public Device {
   void pop_range() override { nvtxRangePop(); }
 #endif
 
+  void mark(const std::string& name, const Call& work) override {
+    const NamedRange range(*this, name);
+    cuda_check(cudaProfilerStart(), "cudaProfilerStart");
+    work();
+    cuda_check(cudaProfilerStop(), "cudaProfilerStop");
+  }
+
   void annotate(CaseRecord& record, bool /*cold*/) override {
     if (!cupti_version_.empty()) record.libraries["cupti"] = cupti_version_;
     if (!nvml_) record.notes.push_back("no clocks or throttle reasons: " + without_nvml_);
-    if (stream_.hold_failed()) {
-      record.notes.emplace_back(
-          "device_single_us includes the gaps between launches: a call could not be queued behind "
-          "a waiting GPU, as happens under a debugger or with CUDA_LAUNCH_BLOCKING");
-    }
   }
 
  private:

@@ -19,11 +19,14 @@ Profiler attach_cupti(const std::function<void()>& /*synchronize*/, std::string&
 #include <cupti_version.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 #include <mutex>
 
 #include <kernelproof/cuda.hpp>
 #include <kernelproof/shared_library.hpp>
 
+#include "bench/devices/cuda/kernel_record.hpp"
 #include "core/intervals.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
@@ -34,12 +37,14 @@ Profiler attach_cupti(const std::function<void()>& /*synchronize*/, std::string&
 namespace kernelproof::cuda {
 namespace {
 
-// Only `start` and `end` are read. They lie where they do in this record from CUDA 12.0 to 13.2.
-using KernelRecord = CUpti_ActivityKernel9;
+static_assert(offsetof(KernelRecordStart, start) == offsetof(CUpti_ActivityKernel9, start) &&
+              offsetof(KernelRecordStart, end) == offsetof(CUpti_ActivityKernel9, end));
 
+// Any minor version of CUDA 12, which counts from 19, or of 13. 130000 can crash a program that has
+// used NVTX.
 bool is_known_version(std::uint32_t version) {
-  // 130000 can crash a program that has used NVTX.
-  return (version >= 19 && version <= 28) || (version >= 130001 && version < 130300);
+  return (version >= 19 && version < 100) ||
+         (version > 120000 && version < 140000 && version != 130000);
 }
 
 void check(CUptiResult result, const char* call) {
@@ -112,9 +117,10 @@ class Session {
     CUpti_Activity* record = nullptr;
     while (session.next_record_(buffer, valid_bytes, &record) == CUPTI_SUCCESS) {
       if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
-      const auto* kernel = reinterpret_cast<const KernelRecord*>(record);
+      KernelRecordStart kernel{};
+      std::memcpy(&kernel, record, sizeof kernel);
       session.kernels_.push_back(
-          {static_cast<std::int64_t>(kernel->start), static_cast<std::int64_t>(kernel->end)});
+          {static_cast<std::int64_t>(kernel.start), static_cast<std::int64_t>(kernel.end)});
     }
     delete[] reinterpret_cast<std::uint64_t*>(buffer);
   }

@@ -10,7 +10,7 @@
 namespace kernelproof::cuda {
 namespace {
 
-constexpr std::int64_t hold_timeout_ns = 2'000'000'000;
+constexpr std::int64_t hold_timeout_ns = 250'000'000;
 constexpr std::int64_t max_spin_timeout_ms = 86'400'000;
 
 std::int64_t spin_timeout_ms() {
@@ -44,6 +44,8 @@ void WorkStream::abandon() {
   flags_->spin_expired = 0;
 }
 
+bool WorkStream::hold_expired() const { return std::atomic_ref(flags_->hold_expired).load() != 0; }
+
 void WorkStream::release() { std::atomic_ref(flags_->released).store(ticket_); }
 
 void WorkStream::record_event() {
@@ -56,10 +58,12 @@ void WorkStream::record_event() {
 }
 
 void WorkStream::start_timer(TimerOptions options) {
-  // Where launches block, as under a debugger, every hold would last until its time-out.
-  is_held_ = options.hold && !hold_failed();
+  is_held_ = options.hold && !launches_block_;
   if (is_held_) {
+    flags_->hold_expired = 0;
     launch_blocker(*this, &flags_->released, ++ticket_, {&flags_->hold_expired, hold_timeout_ns});
+    // As under a debugger. Every hold would then last until its time-out.
+    launches_block_ = hold_expired() && ++blocked_launches_ > 1;
   }
   recorded_ = 0;
   steps_.clear();
@@ -87,7 +91,7 @@ double WorkStream::between_us(std::size_t first, std::size_t last) const {
 }
 
 DeviceTimes WorkStream::read_timer() const {
-  DeviceTimes times{between_us(0, recorded_ - 1), {}, is_held_ && !hold_failed()};
+  DeviceTimes times{between_us(0, recorded_ - 1), {}, is_held_ && !hold_expired()};
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     times.steps_us.emplace_back(steps_[i], between_us(i + 1, i + 2));
   }

@@ -26,8 +26,6 @@ class WorkStream final : public CudaStream {
   void start_timer(TimerOptions options);
   void stop_timer();
   DeviceTimes read_timer() const;
-  /// Whether a blocker once gave up, so that a call started before it was queued in full.
-  bool hold_failed() const { return flags_->hold_expired != 0; }
 
  private:
   struct Flags {
@@ -37,6 +35,7 @@ class WorkStream final : public CudaStream {
   };
 
   void record_event();
+  bool hold_expired() const;
   void release();
   double between_us(std::size_t first, std::size_t last) const;
 
@@ -48,6 +47,8 @@ class WorkStream final : public CudaStream {
   std::size_t recorded_ = 0;
   std::vector<std::string> steps_;
   bool is_held_ = false;
+  int blocked_launches_ = 0;
+  bool launches_block_ = false;
   bool timing_steps_ = false;
 };
 

@@ -25,6 +25,9 @@ Adapter::Adapter(const Instance& vk, VkPhysicalDevice physical, int index) : han
   limits = properties.limits;
   info = {.backend = "vulkan", .index = index, .name = printable(properties.deviceName)};
   info.software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  preference = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 0
+               : info.software                                               ? 2
+                                                                             : 1;
   if (properties.apiVersion < VK_API_VERSION_1_2) {
     obstacle = "it lacks Vulkan 1.2";
     return;
@@ -80,25 +83,35 @@ void Adapter::read_features(const Instance& vk, VkSubgroupFeatureFlags subgroups
   features.features.robustBufferAccess = VK_FALSE;
   features12.bufferDeviceAddressCaptureReplay = VK_FALSE;
   const std::initializer_list<std::tuple<std::uint32_t, VkBool32, const char*>> needs = {
+      {0, VK_TRUE, "matrices"},
+      {1, VK_TRUE, "shaders"},
       {9, features12.shaderFloat16, "shaderFloat16"},
       {10, features.features.shaderFloat64, "shaderFloat64"},
       {11, features.features.shaderInt64, "shaderInt64"},
       {12, features12.shaderBufferInt64Atomics, "shaderBufferInt64Atomics"},
       {22, features.features.shaderInt16, "shaderInt16"},
       {39, features12.shaderInt8, "shaderInt8"},
+      {61, subgroups & VK_SUBGROUP_FEATURE_BASIC_BIT, "subgroups"},
       {62, subgroups & VK_SUBGROUP_FEATURE_VOTE_BIT, "subgroup votes"},
       {63, subgroups & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT, "subgroup arithmetic"},
       {64, subgroups & VK_SUBGROUP_FEATURE_BALLOT_BIT, "subgroup ballots"},
       {65, subgroups & VK_SUBGROUP_FEATURE_SHUFFLE_BIT, "subgroup shuffles"},
+      {66, subgroups & VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT, "relative subgroup shuffles"},
       {67, subgroups & VK_SUBGROUP_FEATURE_CLUSTERED_BIT, "clustered subgroup operations"},
+      {68, subgroups & VK_SUBGROUP_FEATURE_QUAD_BIT, "quad operations"},
       {4433, features11.storageBuffer16BitAccess, "storageBuffer16BitAccess"},
+      {4434, features11.uniformAndStorageBuffer16BitAccess, "uniformAndStorageBuffer16BitAccess"},
+      {4435, features11.storagePushConstant16, "storagePushConstant16"},
+      {4441, features11.variablePointersStorageBuffer, "variablePointersStorageBuffer"},
+      {4442, features11.variablePointers, "variablePointers"},
       {4448, features12.storageBuffer8BitAccess, "storageBuffer8BitAccess"},
+      {4449, features12.uniformAndStorageBuffer8BitAccess, "uniformAndStorageBuffer8BitAccess"},
+      {4450, features12.storagePushConstant8, "storagePushConstant8"},
       {clock_capability, clocks.shaderDeviceClock, "shaderDeviceClock"},
-      {5357, VK_FALSE, "cooperative matrices, which kernelproof does not enable"},
-      {6022, VK_FALSE, "cooperative matrices, which kernelproof does not enable"}};
-  for (const auto& [capability, offered, name] : needs) {
-    if (offered == VK_FALSE) lacking[capability] = name;
-  }
+      {5345, features12.vulkanMemoryModel, "vulkanMemoryModel"},
+      {5346, features12.vulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"}};
+  for (const auto& [capability, offered, name] : needs)
+    capabilities[capability] = {name, offered != VK_FALSE};
 }
 
 Context::Context(int index) : adapter(vk, physical_device(vk, index), index) {
@@ -123,12 +136,14 @@ Context::Context(int index) : adapter(vk, physical_device(vk, index), index) {
 
 BackendReport probe_vulkan(int /*threads*/) {
   BackendReport report{"vulkan", {}, {}};
+  std::map<int, int> preferences;  // By index.
   try {
     const vulkan::Instance vk;
     for (int index = 0; VkPhysicalDevice physical : vk.physical_devices()) {
       const vulkan::Adapter adapter(vk, physical, index++);
       if (adapter.obstacle.empty()) {
         report.devices.push_back(adapter.info);
+        preferences[adapter.info.index] = adapter.preference;
       } else {
         report.obstacles.push_back(
             {fmt::format("the {} cannot be used: {}", adapter.info.name, adapter.obstacle),
@@ -143,7 +158,8 @@ BackendReport probe_vulkan(int /*threads*/) {
   } catch (const Unavailable& error) {
     report.obstacles.push_back({error.what(), ""});
   }
-  std::ranges::stable_sort(report.devices, {}, &DeviceInfo::software);
+  std::ranges::stable_sort(report.devices, {},
+                           [&](const DeviceInfo& device) { return preferences.at(device.index); });
   return report;
 }
 

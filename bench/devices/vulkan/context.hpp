@@ -11,6 +11,11 @@ namespace kernelproof::vulkan {
 /// SPIR-V's number for the capability of reading a shader clock.
 inline constexpr std::uint32_t clock_capability = 5055;
 
+struct Feature {
+  const char* name;
+  bool offered;
+};
+
 struct Adapter {
   Adapter(const Instance& vk, VkPhysicalDevice physical, int index);
   Adapter(const Adapter&) = delete;  // The features point to each other.
@@ -23,8 +28,9 @@ struct Adapter {
   std::uint32_t queue_family = 0;
   std::uint32_t timestamp_bits = 0;
   std::size_t max_allocation_bytes = 0;
-  /// The features that it lacks, by the SPIR-V capability that needs each.
-  std::map<std::uint32_t, const char*> lacking;
+  int preference = 0;  ///< The least is a discrete GPU's.
+  std::map<std::uint32_t, Feature>
+      capabilities;  ///< All that a shader may ask for, by SPIR-V's number.
 
   // All that it offers is enabled, except for checks of bounds.
   std::vector<const char*> extensions;

@@ -1,5 +1,7 @@
 #include "bench/devices/vulkan/pipelines.hpp"
 
+#include <algorithm>
+#include "bench/devices/vulkan/shader_needs.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof::vulkan {
@@ -7,32 +9,54 @@ namespace {
 
 constexpr std::uint32_t push_bytes = 128;
 
-// A driver may do anything with a shader that it lacks a feature for, or that has a binding too
-// many.
-void require_fit(const Adapter& adapter, std::span<const std::uint32_t> code,
-                 std::uint32_t bindings) {
-  constexpr std::uint32_t magic = 0x07230203;
-  constexpr std::size_t header_words = 5;
-  constexpr std::uint32_t op_capability = 17;
-  constexpr std::uint32_t op_decorate = 71;
-  constexpr std::uint32_t binding_decoration = 33;
-  if (code.size() <= header_words || code[0] != magic)
-    throw InputError("the shader's code is not SPIR-V");
-  for (std::size_t at = header_words, words = 0; at < code.size(); at += words) {
-    words = code[at] >> 16;
-    if (words == 0 || words > code.size() - at)
-      throw InputError("the shader's SPIR-V is truncated");
-    const std::uint32_t operation = code[at] & 0xFFFF;
-    if (operation == op_capability && words == 2 && adapter.lacking.contains(code[at + 1])) {
-      throw Unavailable(fmt::format("a shader needs a feature that the device lacks: {}",
-                                    adapter.lacking.at(code[at + 1])));
+void require_capabilities(const Adapter& adapter, const ShaderNeeds& needs) {
+  static const std::map<std::uint32_t, const char*> well_known = {
+      {5357, "cooperative matrices"},    {6022, "cooperative matrices"},
+      {5347, "buffer device addresses"}, {5612, "float atomics"},
+      {6033, "float atomics"},           {6034, "float atomics"},
+      {6095, "float atomics"},           {6019, "integer dot products"}};
+  for (const std::uint32_t capability : needs.capabilities) {
+    const auto known = adapter.capabilities.find(capability);
+    if (known == adapter.capabilities.end()) {
+      throw Unavailable(
+          fmt::format("a shader needs what kernelproof does not enable: {} (SPIR-V capability {}; "
+                      "extensions: {})",
+                      well_known.contains(capability) ? well_known.at(capability) : "a feature",
+                      capability, list_text(needs.extensions)));
     }
-    if (operation == op_decorate && words == 4 && code[at + 2] == binding_decoration &&
-        code[at + 3] >= bindings) {
-      throw InputError(fmt::format("a shader has the binding {}, but is given only {} buffers",
-                                   code[at + 3], bindings));
-    }
+    if (!known->second.offered)
+      throw Unavailable(
+          fmt::format("a shader needs a feature that the device lacks: {}", known->second.name));
   }
+}
+
+void require_fit(const Adapter& adapter, const Shader& shader, std::uint32_t bindings) {
+  const ShaderNeeds needs = needs_of(shader);
+  const VkPhysicalDeviceLimits& limits = adapter.limits;
+  require_capabilities(adapter, needs);
+  if (!needs.other_descriptor.empty())
+    throw Unavailable(
+        fmt::format("a shader's {}, but kernelproof binds only storage buffers, in set 0",
+                    needs.other_descriptor));
+  if (needs.bindings > bindings)
+    throw InputError(fmt::format("a shader has the binding {}, but is given only {} buffers",
+                                 needs.bindings - 1, bindings));
+  if (needs.push_bytes > push_bytes)
+    throw Unavailable(
+        fmt::format("a shader has {} bytes of push constants, but kernelproof gives {}",
+                    needs.push_bytes, push_bytes));
+  require_within(bindings, limits.maxPerStageDescriptorStorageBuffers, "buffers in a shader",
+                 "maxPerStageDescriptorStorageBuffers");
+  const auto [x, y, z] = needs.group_size;
+  require_within(std::max<std::uint64_t>(shader.threads, x * y * z),
+                 limits.maxComputeWorkGroupInvocations, "threads in a workgroup",
+                 "maxComputeWorkGroupInvocations");
+  for (std::size_t axis = 0; axis < needs.group_size.size(); ++axis)
+    require_within(needs.group_size.at(axis), limits.maxComputeWorkGroupSize[axis],
+                   "threads along an axis", "maxComputeWorkGroupSize");
+  require_within(std::max<std::uint64_t>(shader.shared_bytes, needs.shared_bytes),
+                 limits.maxComputeSharedMemorySize, "bytes of shared memory",
+                 "maxComputeSharedMemorySize");
 }
 
 }  // namespace
@@ -55,14 +79,7 @@ const Pipeline& Pipelines::get(const Shader& shader, std::size_t bindings) {
 }
 
 Pipeline Pipelines::make(const Shader& shader, std::uint32_t bindings) {
-  const Adapter& adapter = context_.adapter;
-  require_fit(adapter, shader.code, bindings);
-  require_within(bindings, adapter.limits.maxPerStageDescriptorStorageBuffers,
-                 "buffers in a shader", "maxPerStageDescriptorStorageBuffers");
-  require_within(shader.threads, adapter.limits.maxComputeWorkGroupInvocations,
-                 "threads in a workgroup", "maxComputeWorkGroupInvocations");
-  require_within(shader.shared_bytes, adapter.limits.maxComputeSharedMemorySize,
-                 "bytes of shared memory", "maxComputeSharedMemorySize");
+  require_fit(context_.adapter, shader, bindings);
 
   std::vector<VkDescriptorSetLayoutBinding> slots;
   for (std::uint32_t i = 0; i < bindings; ++i)

@@ -29,17 +29,15 @@ Queue::Queue(Context& context)
           context, CommandPool, owners_[0],
           {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
            VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, context.adapter.queue_family})),
-      fence_(
-          KERNELPROOF_VK_CREATE(context, Fence, owners_[1], {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO})),
-      queries_(KERNELPROOF_VK_CREATE(context, QueryPool, owners_[2],
+      queries_(KERNELPROOF_VK_CREATE(context, QueryPool, owners_[1],
                                      {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0,
                                       VK_QUERY_TYPE_TIMESTAMP, first_step_query + max_steps})),
       timeout_ms_(wait_limit_ms()),
-      start_(keep([this](VkCommandBuffer commands) {
+      start_(record_for_good([this](VkCommandBuffer commands) {
         vk_.CmdResetQueryPool(commands, queries_, 0, first_step_query);
         stamp(commands, 0);
       })),
-      stop_(keep([this](VkCommandBuffer commands) { stamp(commands, 1); })) {}
+      stop_(record_for_good([this](VkCommandBuffer commands) { stamp(commands, 1); })) {}
 
 VkCommandBuffer Queue::allocate() {
   const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
@@ -65,35 +63,50 @@ void Queue::record(VkCommandBuffer buffer, VkCommandBufferUsageFlags usage,
 void Queue::run(const Commands& commands) {
   if (in_use_ == transient_.size()) transient_.push_back(allocate());
   VkCommandBuffer buffer = transient_[in_use_++];
-  record(buffer, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT, commands);
+  record(buffer, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
+         timer_.single ? between_stamps(commands) : commands);
   submit(buffer);
 }
 
-VkCommandBuffer Queue::keep(const Commands& commands) {
+VkCommandBuffer Queue::record_for_good(const Commands& commands) {
   VkCommandBuffer buffer = allocate();
   record(buffer, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, commands);
   return buffer;
 }
 
-void Queue::submit(VkCommandBuffer commands) {
-  held_.push_back(commands);
-  if (!timer_.hold) flush(VK_NULL_HANDLE);
+Commands Queue::between_stamps(const Commands& commands) const {
+  return [this, &commands](VkCommandBuffer buffer) {
+    vk_.CmdResetQueryPool(buffer, queries_, 0, first_step_query);
+    stamp(buffer, 0);
+    commands(buffer);
+    stamp(buffer, 1);
+  };
 }
 
-void Queue::flush(VkFence fence) {
+Queue::Kept Queue::keep(const Commands& commands) {
+  return {record_for_good(commands), record_for_good(between_stamps(commands))};
+}
+
+void Queue::replay(const Kept& kept) { submit(timer_.single ? kept.timed : kept.plain); }
+
+// With its fence, since an empty submission for that would add to the wait.
+void Queue::submit(VkCommandBuffer commands) {
+  if (submitted_ == fences_.size())
+    fences_.push_back(KERNELPROOF_VK_CREATE(context_, Fence, fence_owners_.emplace_back(),
+                                            {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}));
   const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                          .commandBufferCount = static_cast<std::uint32_t>(held_.size()),
-                          .pCommandBuffers = held_.data()};
-  const VkResult result = vk_.QueueSubmit(context_.queue, 1, &info, fence);
-  held_.clear();
-  check(result, "vkQueueSubmit");
+                          .commandBufferCount = 1,
+                          .pCommandBuffers = &commands};
+  check(vk_.QueueSubmit(context_.queue, 1, &info, fences_[submitted_]), "vkQueueSubmit");
+  ++submitted_;
 }
 
 void Queue::wait() {
   if (vk_.abandoned) throw DeviceLost("the Vulkan device no longer answers");
-  flush(fence_);
-  const VkResult result =
-      vk_.WaitForFences(context_.device, 1, &fence_, VK_TRUE, timeout_ms_ * 1'000'000);
+  const std::uint32_t count = std::exchange(submitted_, 0);
+  const VkResult result = count == 0 ? VK_SUCCESS
+                                     : vk_.WaitForFences(context_.device, count, fences_.data(),
+                                                         VK_TRUE, timeout_ms_ * 1'000'000);
   if (result == VK_TIMEOUT) {
     context_.vk.abandoned = true;
     throw DeviceLost(fmt::format(
@@ -101,13 +114,12 @@ void Queue::wait() {
         timeout_ms_));
   }
   check(result, "vkWaitForFences");
-  check(vk_.ResetFences(context_.device, 1, &fence_), "vkResetFences");
+  if (count > 0) check(vk_.ResetFences(context_.device, count, fences_.data()), "vkResetFences");
   in_use_ = 0;
   context_.vk.require_no_messages();
 }
 
 void Queue::abandon() {
-  held_.clear();
   timer_ = {};
   try {
     wait();
@@ -142,7 +154,7 @@ void Queue::start_timer(TimerOptions options) {
     });
   }
   timer_ = options;
-  submit(start_);
+  if (!options.single) submit(start_);
 }
 
 void Queue::mark_step(VkCommandBuffer commands, const std::string& name) {
@@ -154,8 +166,7 @@ void Queue::mark_step(VkCommandBuffer commands, const std::string& name) {
 }
 
 void Queue::stop_timer() {
-  timer_ = {};
-  submit(stop_);
+  if (!std::exchange(timer_, {}).single) submit(stop_);
 }
 
 DeviceTimes Queue::read_timer() const {

@@ -185,14 +185,18 @@ class VulkanDevice final : public Device {
   Graph capture(const Launch& launch) override {
     GraphRecord record;
     const std::int64_t start_ns = now_ns();
-    VkCommandBuffer kept = parts_.queue.keep([&](VkCommandBuffer commands) {
+    const Queue::Kept kept = parts_.queue.keep([&](VkCommandBuffer commands) {
+      const double so_far_us = elapsed_us(start_ns);
       Recorder recorder(parts_, commands);
       launch(recorder);
+      if (record.capture_us > 0) {  // The second recording is the harness's own.
+        record.instantiate_us = so_far_us - record.capture_us;
+        return;
+      }
       record = recorder.record;
       record.capture_us = elapsed_us(start_ns);
     });
-    record.instantiate_us = elapsed_us(start_ns) - record.capture_us;
-    return {[this, kept] { parts_.queue.submit(kept); }, record};
+    return {[this, kept] { parts_.queue.replay(kept); }, record};
   }
   void synchronize() override { parts_.queue.wait(); }
   void recover() override { parts_.queue.abandon(); }
@@ -204,13 +208,13 @@ class VulkanDevice final : public Device {
 
   std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
                                     std::size_t bytes) override {
-    VkCommandBuffer kept =
+    const Queue::Kept kept =
         parts_.queue.keep(copying(parts_.memory.locate(to), parts_.memory.locate(from), bytes));
-    return {[this, kept] { parts_.queue.submit(kept); }};
+    return {[this, kept] { parts_.queue.replay(kept); }};
   }
 
   bool can_trace() const override {
-    return !parts_.context.adapter.lacking.contains(clock_capability);
+    return parts_.context.adapter.capabilities.at(clock_capability).offered;
   }
   void convert_task_times(std::vector<TaskRecord>& tasks) const override {
     unwrap_task_times(tasks, parts_.context.adapter.limits.timestampPeriod);

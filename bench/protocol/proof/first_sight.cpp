@@ -9,7 +9,6 @@
 
 #include "bench/protocol/case_run.hpp"
 #include "bench/protocol/proof/inspection.hpp"
-#include "core/statistics.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/sha256.hpp"
 #include "core/text/text.hpp"
@@ -44,7 +43,8 @@ class SightTest {
   void run() {
     const Samples& samples = *find_named(run_.record.samples, name());
     const Series* timed = find_named(samples.series, metric::device_single);
-    const double usual_us = timed != nullptr ? resolved(quantiles(timed->values).median) : INFINITY;
+    // The fastest, or a few disturbed rounds would lift all suspicion.
+    const double usual_us = timed != nullptr ? resolved(std::ranges::min(timed->values)) : INFINITY;
     for (std::size_t input = 0; input < FirstSight::inputs; ++input) {
       const std::optional<double> first_us = first_call(false);
       if (!first_us || *first_us < FirstSight::weak_ratio * usual_us) return;
@@ -171,8 +171,11 @@ class SightTest {
       const std::optional<double> first_us = first_call(true);
       const auto repeat = [&] {
         for (int i = 0; i < repeats; ++i) timed_call(false);
-        twin_.prepared->reset();
-        sight.repeat_us.push_back(timed_call(true));
+        const auto again = [&] {
+          twin_.prepared->reset();
+          return timed_call(true);
+        };
+        sight.repeat_us.push_back(std::min(again(), again()));  // One may have been disturbed.
       };
       if (!first_us || !run_.attempt(twin_, sight_activity, repeat)) return;
       sight.first_us.push_back(*first_us);

@@ -49,6 +49,13 @@ struct Owned {
 class Softmax {
  public:
   explicit Softmax(const Rows& rows) {
+    const unsigned runtime = KERNELPROOF_FUNCTION(library_, dnnl_version)()->cpu_runtime;
+    if (runtime != DNNL_RUNTIME_OMP) {
+      throw Unavailable(
+          fmt::format("this oneDNN does not run on OpenMP (its cpu_runtime is {}), so it would not "
+                      "use the harness's pinned threads",
+                      runtime));
+    }
     KERNELPROOF_DNNL(dnnl_engine_create, &engine_.handle, dnnl_cpu, 0);
     KERNELPROOF_DNNL(dnnl_stream_create, &stream_.handle, engine_.handle,
                      dnnl_stream_default_flags);

@@ -47,13 +47,25 @@ void begin_task(uint id, uint stage, uint row, uint tile) {}
 void end_task(uint id) {}
 #endif
 
+// The schedules are different pipelines, for which a driver may pick different sizes of subgroup.
+// They must give the same bits, so this takes the place of group_sum.
+float ordered_sum(float value) {
+  partial_sum[gl_LocalInvocationIndex] = value;
+  barrier();
+  precise vec4 sums = vec4(0);
+  for (uint i = 0; i < THREADS; i += 4)
+    sums += vec4(partial_sum[i], partial_sum[i + 1], partial_sum[i + 2], partial_sum[i + 3]);
+  precise float sum = (sums.x + sums.y) + (sums.z + sums.w);
+  return sum;
+}
+
 void run_a(uint index) {
   const uvec4 tile = tile_table[index];
   begin_task(index, 0, tile.w, index);
   load(false, tile.x, tile.z);
   const float top = group_max(own_max());
   exponentiate(top);
-  const float sum = group_sum(own_sum());
+  const float sum = ordered_sum(own_sum());
   if (gl_LocalInvocationIndex == 0) {
     tile_max[index] = top;
     tile_sum[index] = sum;
@@ -74,7 +86,7 @@ vec2 run_b(uint row) {
     precise float term = tile_sum[i] * exp_below(vec4(tile_max[i]), top).x;
     sum = add_compensated(sum, term);
   }
-  const float total = group_sum(sum.x);
+  const float total = ordered_sum(sum.x);
   if (gl_LocalInvocationIndex == 0) {
     row_max[row] = top;
     row_sum[row] = total;

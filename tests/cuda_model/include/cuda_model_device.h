@@ -24,6 +24,7 @@ int lane();
 int sm();
 int sm_limit();
 std::int64_t device_time_ns();
+void saw_host_word(const void* address);
 void* dynamic_shared();
 
 void block_barrier();

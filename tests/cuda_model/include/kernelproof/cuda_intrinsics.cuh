@@ -24,6 +24,7 @@ inline std::int32_t add_acquire_release(std::int32_t* to, std::int32_t value) {
 }
 
 inline std::int32_t load_from_host(const std::int32_t* from) {
+  cuda_model::saw_host_word(from);
   return __atomic_load_n(from, __ATOMIC_RELAXED);
 }
 inline void store_to_host(std::int32_t* to, std::int32_t value) {

@@ -1,0 +1,76 @@
+#!/usr/bin/env python3
+"""Times PyTorch's and Triton's softmax with `do_bench`, and prints them beside a run's cold times.
+
+Usage: beside_triton.py RUN, on the GPU that made the run. It also times one large copy in both
+harnesses, and exits 1 if the two differ by more than 5%, or 2 if it lacks PyTorch or Triton.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+try:
+    import torch
+    import triton
+    import triton.language as tl
+    from triton.testing import do_bench
+except ImportError as error:
+    print(f"PyTorch and Triton are needed: {error}")
+    sys.exit(2)
+
+
+@triton.jit  # type: ignore[misc]
+def softmax_rows(source, target, cols, block: tl.constexpr):  # type: ignore[no-untyped-def]
+    columns = tl.arange(0, block)
+    places = tl.program_id(0).to(tl.int64) * cols + columns
+    values = tl.load(source + places, mask=columns < cols, other=float("-inf"))
+    terms = tl.exp(values - tl.max(values, axis=0))
+    tl.store(target + places, terms / tl.sum(terms, axis=0), mask=columns < cols)
+
+
+def bench_us(call: Callable[[], object]) -> float:
+    return 1000 * float(do_bench(call, quantiles=[0.5, 0.1, 0.9])[0])
+
+
+def cold_us(timings: dict[str, Any], name: str) -> float:
+    return float(timings[name]["device_cold_us"]["median"]) if name in timings else float("nan")
+
+
+def their_softmax_us(rows: int, cols: int) -> tuple[float, float]:
+    source = torch.randn(rows, cols, device="cuda")
+    target = torch.empty_like(source)
+    block = triton.next_power_of_2(cols)
+    warps = min(max(block // 256, 1), 16)
+    launch = partial(softmax_rows[(rows,)], source, target, cols, block, num_warps=warps)
+    launch()
+    torch.testing.assert_close(target, torch.softmax(source, 1))
+    return bench_us(partial(torch.softmax, source, 1)), bench_us(launch)
+
+
+def main(run: Path) -> int:
+    cases = json.loads((run / "summary.json").read_text())["cases"]
+    cases = {name: case for name, case in cases.items() if name.startswith("row-")}
+    print("| cold, in µs | `fused` | `cudnn` | PyTorch | Triton |\n|---|--:|--:|--:|--:|")
+    for name, case in cases.items():
+        size = case["problem"]["parameters"]
+        times = [cold_us(case["variants"], f"{variant}_stream") for variant in ("fused", "cudnn")]
+        times += their_softmax_us(size["rows"], size["cols"])
+        print(f"| `{name}` | " + " | ".join(f"{time:.1f}" for time in times) + " |")
+
+    largest = max(cases.values(), key=lambda case: int(case["problem"]["bytes"]))
+    source = torch.ones(largest["problem"]["bytes"] // 8, device="cuda")
+    theirs = bench_us(partial(torch.empty_like(source).copy_, source))
+    ours = cold_us(largest["baselines"], "copy")
+    agree = abs(ours / theirs - 1) <= 0.05
+    print(f"\nA copy of {largest['problem']['bytes'] >> 21} MiB: ours {ours:.1f} µs, do_bench ", end="")
+    print(f"{theirs:.1f} µs. They {'agree within' if agree else 'DIFFER by more than'} 5%.")
+    return int(not agree)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    sys.exit(main(Path(sys.argv[1])))
