@@ -83,7 +83,9 @@ def main(way: str, trials: int, percent: int, threshold: float = 5) -> None:
         planted = [[n for n in result[tool] if percent and slowed in n] for result in results]
         alarms = sum(len(result[tool]) > len(true) for result, true in zip(results, planted))
         caught = sum(any("1x128" not in name for name in names) for names in planted)
-        print(f"{way}, {tool}, {percent}% more: caught {caught}, false alarms {alarms}, of {trials}")
+        print(
+            f"{way}, {tool}, {percent}% more: caught {caught}, false alarms {alarms}, of {trials}"
+        )
     print(f"the longest trial took {longest:.1f} s")
 
 

@@ -65,7 +65,10 @@ def main(run: Path) -> int:
     theirs = bench_us(partial(torch.empty_like(source).copy_, source))
     ours = cold_us(largest["baselines"], "copy")
     agree = abs(ours / theirs - 1) <= 0.05
-    print(f"\nA copy of {largest['problem']['bytes'] >> 21} MiB: ours {ours:.1f} µs, do_bench ", end="")
+    print(
+        f"\nA copy of {largest['problem']['bytes'] >> 21} MiB: ours {ours:.1f} µs, do_bench ",
+        end="",
+    )
     print(f"{theirs:.1f} µs. They {'agree within' if agree else 'DIFFER by more than'} 5%.")
     return int(not agree)
 

@@ -63,7 +63,10 @@ FAULTS = {
     "relaxed-store": Fault(INTRINSICS, "st.release.gpu", "st.relaxed.gpu", PTX),
     "plain-load": Fault(INTRINSICS, "ld.relaxed.sys.s32", "ld.s32", PTX),
     "low-bounds": Fault(
-        "kernels/softmax/cuda/fused.cu", "__launch_bounds__(wide_threads)", "__launch_bounds__(512)", PTX
+        "kernels/softmax/cuda/fused.cu",
+        "__launch_bounds__(wide_threads)",
+        "__launch_bounds__(512)",
+        PTX,
     ),
 }
 
@@ -74,7 +77,9 @@ def planted(name: str, source: str) -> str:
         sys.exit(f"{name}: {fault.file} no longer holds {fault.text!r}")
     source = source.replace(fault.text, fault.replacement, 1)
     if name == "early-event":  # The event that was taken out goes before the blocker.
-        source = source.replace("  is_held_ = ", "  recorded_ = 0;\n  record_event();\n  is_held_ = ", 1)
+        source = source.replace(
+            "  is_held_ = ", "  recorded_ = 0;\n  record_event();\n  is_held_ = ", 1
+        )
     return source
 
 

@@ -34,7 +34,15 @@ def busy_loops(count: int) -> Iterator[None]:
 def runs(count: int, cases: list[str]) -> Iterator[dict[str, Any]]:
     for seed in range(count):
         with tempfile.TemporaryDirectory() as out, busy_loops(seed % 2 * (os.cpu_count() or 1)):
-            command = [str(PROGRAM), "run", "--json", "--device=cpu", f"--seed={seed}", "--out", out]
+            command = [
+                str(PROGRAM),
+                "run",
+                "--json",
+                "--device=cpu",
+                f"--seed={seed}",
+                "--out",
+                out,
+            ]
             done = subprocess.run(command + [f"--case={c}" for c in cases], stdout=subprocess.PIPE)
         yield json.loads(done.stdout)["cases"]
 

@@ -24,7 +24,9 @@ def layer_outputs(model: Any, inputs: Any) -> dict[str, torch.Tensor]:
     for name, module in model.named_modules():
 
         def keep(_module: Any, _inputs: Any, output: Any, name: str = name) -> None:
-            outputs[name] = (output[0] if isinstance(output, tuple) else output).contiguous().clone()
+            outputs[name] = (
+                (output[0] if isinstance(output, tuple) else output).contiguous().clone()
+            )
 
         if name.count(".") in (1, 2) or name == "ln_f":
             module.register_forward_hook(keep)

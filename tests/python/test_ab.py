@@ -54,7 +54,9 @@ class Ab(ProgramTest):
     def test_running_out_of_memory_side_by_side_falls_back_to_whole_runs(self):
         mark = self.scratch / "mark"
         new = self.scratch / "new"
-        new.write_text(f'#!/bin/sh\n{PLANTED} "$@"\ntest -e {mark} || {{ touch {mark}; exit 3; }}\n')
+        new.write_text(
+            f'#!/bin/sh\n{PLANTED} "$@"\ntest -e {mark} || {{ touch {mark}; exit 3; }}\n'
+        )
         new.chmod(0o755)
         found, _ = self.ab(PLANTED, new, "--pairs", "1", "--threshold", "1e6", *SMALL)
         self.assertIn("the memory ran out", found["notes"][0])

@@ -170,7 +170,10 @@ class WrongLayer(Gating):
             (lambda y: y * 1.15, "all over"),
             (lambda y: y * (places[0] < 23), "row 23 of 24 (the last)"),
             (lambda y: y * (places[1] != 64), "column 64 of 128"),
-            (lambda y: y + 3 * ((places[0] == 2) & (places[1] == 9)), "row 2 of 24, and in column 9"),
+            (
+                lambda y: y + 3 * ((places[0] == 2) & (places[1] == 9)),
+                "row 2 of 24, and in column 9",
+            ),
         ]
         for rounded in (to_bfloat16, lambda values: np.float32(np.float16(values))):
             control = ("--control", self.dump("control", rounded))
@@ -187,7 +190,10 @@ class WrongLayer(Gating):
 
     def test_a_control_that_lacks_a_tensor_or_is_itself_wrong_proves_nothing(self):
         ref, out = self.folders()
-        for control, cause in (({"x": [1], "y": [2]}, "lacks it"), ({"same": [0.0] * 3}, "no right")):
+        for control, cause in (
+            ({"x": [1], "y": [2]}, "lacks it"),
+            ({"same": [0.0] * 3}, "no right"),
+        ):
             np.savez(self.scratch / "control", **control)
             found = self.gate(ref, out, "--control", self.scratch / "control.npz", code=2)
             self.assertIn(cause, found["error"])

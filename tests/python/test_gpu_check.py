@@ -15,7 +15,9 @@ class GpuCheck(ProgramTest):
         shutil.copy(ROOT / "ci" / "gpu-check", programs.parent / "check")
         (programs / "kernelproof").symlink_to(KERNELPROOF.parent / program)
         (programs / "kernelproof-device-tests").symlink_to(KERNELPROOF.parent / device_tests)
-        self.execute("env", *environment, programs.parent / "check", self.scratch / "out", *stages, code=1)
+        self.execute(
+            "env", *environment, programs.parent / "check", self.scratch / "out", *stages, code=1
+        )
         with tarfile.open(self.scratch / "out" / "review-bundles.tar.gz") as archive:
             return (self.scratch / "out" / "check.log").read_text(), archive.getnames()
 

@@ -37,7 +37,9 @@ def without_comments(code):
 
 def workload_names(code):
     """A task has a label called "row", so that word counts only where it is compared."""
-    pattern = r'(?i)softmax|"(?:dag|phased|fused|staged|window|terms|encoder)"|[=!]= "row"|_last_[ab]'
+    pattern = (
+        r'(?i)softmax|"(?:dag|phased|fused|staged|window|terms|encoder)"|[=!]= "row"|_last_[ab]'
+    )
     return re.findall(pattern, without_comments(code))
 
 

@@ -130,7 +130,9 @@ class Edits(Spoiling):
     def test_the_reviewer_is_first_told_what_was_proved(self):
         for command in ("show", "verify"):
             text = self.execute(KERNELPROOF, command, self.source)
-            self.assertRegex(text, r"^proved +right outputs from \d twins; the results of \d+ timed")
+            self.assertRegex(
+                text, r"^proved +right outputs from \d twins; the results of \d+ timed"
+            )
             self.assertIn("not proved the calls inside a batch", text)
             self.assertIn("did not check", self.execute(KERNELPROOF, command, OLD_RUN))
         self.assertIn("Not proved:", (self.source / "report.html").read_text())

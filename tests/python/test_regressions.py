@@ -62,7 +62,9 @@ class Regressions(ProgramTest):
         runs = self.with_times(source, "base", 1), self.with_times(source, "slow", 1.2)
         text = self.execute(KERNELPROOF, "compare", *runs, "--markdown", code=1)
         shown, folded = text.split("<details>")
-        self.assertRegex(shown, r"^\*\*Worse than the base.*\n\nBase commit: .* New commit: .* Device: ")
+        self.assertRegex(
+            shown, r"^\*\*Worse than the base.*\n\nBase commit: .* New commit: .* Device: "
+        )
         self.assertRegex(shown, r"fused_graph \| \*\*regression\*\* \| \+20.0% \| \+1\d.\d% to \+2")
         self.assertNotIn("fused_stream", shown)
         self.assertIn("fused_stream | same", folded)

@@ -8,7 +8,7 @@ from support import KERNELPROOF, ProgramTest
 
 class Timeline(ProgramTest):
     def write_tasks(self, origin):
-        """Each of 200 tasks takes up to 0.4 ticks on one of four workers, after two earlier ones."""
+        """200 tasks of up to 0.4 ticks run on four workers, each after two earlier ones."""
         seeded, ends, free = random.Random(1), [], [0] * 4
         rows, edges = ["id,sm,worker,start_ns,end_ns"], set()
         for task in range(200):
@@ -36,11 +36,12 @@ class Timeline(ProgramTest):
         slices, arrows = [event for event in events if event["ph"] == "X"], {}
         for end in (event for event in events if event["ph"] in "sf"):
             at = round(1000 * end["ts"])
-            (owner,) = [
+            (owner,) = (
                 s["args"]["id"]
                 for s in slices
-                if s["tid"] == end["tid"] and 0 <= at - round(1000 * s["ts"]) <= round(1000 * s["dur"])
-            ]
+                if s["tid"] == end["tid"]
+                and 0 <= at - round(1000 * s["ts"]) <= round(1000 * s["dur"])
+            )
             arrows.setdefault(end["id"], {})[end["ph"]] = (at, owner)
         self.assertTrue(all(arrow["s"][0] < arrow["f"][0] for arrow in arrows.values()))
         self.assertEqual({(arrow["s"][1], arrow["f"][1]) for arrow in arrows.values()}, edges)
