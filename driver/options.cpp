@@ -37,8 +37,9 @@ void check_ranges(const RunOptions& options) {
   require(options.suite.empty() || options.suite == "quick" || options.suite == "full", "suite",
           options.suite, "quick or full");
   for (const auto& [key, value] : options.labels) {
-    require(!key.empty() && key + value == printable(key + value), "labels",
-            printable(key + "=" + value), "a key and a value in printable UTF-8");
+    const std::string label = fmt::format("{}={}", key, value);
+    require(!key.empty() && label == printable(label), "labels", printable(label),
+            "a key and a value in printable UTF-8");
   }
   if (options.child && options.child->words.empty())
     throw InputError("the option child has no words, but needs at least the program's name");

@@ -94,7 +94,8 @@ class AbTrial {
     try {
       if (!google_) return runs_.measure(pair);
     } catch (const FailedRun&) {
-      if (pairs() > 0 || !(google_ = GoogleBenchmarkPairs::recognize(pair))) throw;
+      if (pairs() == 0) google_ = GoogleBenchmarkPairs::recognize(pair);
+      if (!google_) throw;
     }
     return google_->measure(pair);
   }

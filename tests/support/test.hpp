@@ -35,7 +35,7 @@ std::string input_error(const std::function<void()>& action);
 
 #define CHECK_CONTAINS(text, part)                      \
   do {                                                  \
-    const std::string searched = (text);                \
+    const auto searched = std::string(text);            \
     INFO(searched);                                     \
     CHECK(kernelproof::test::contains(searched, part)); \
   } while (false)
