@@ -55,8 +55,9 @@ std::string noise_warning(const std::vector<Noise>& noisy) {
   const Noise& worst = *std::ranges::max_element(noisy, {}, [](const Noise& noise) {
     return noise.metric.value.p90 / noise.metric.value.p10;
   });
-  return fmt::format("{} {} noisy: p90 is over twice p10, as in {} µs", list_text(names),
-                     names.size() == 1 ? "is" : "are", spread_text(worst.metric.value));
+  return fmt::format("{} {} noisy: p90 is over twice p10, as in {} µs of {}", list_text(names),
+                     names.size() == 1 ? "is" : "are", spread_text(worst.metric.value),
+                     worst.metric.name);
 }
 
 std::string impossible_warning(const CaseSummary& summary) {
