@@ -63,7 +63,7 @@ FAULTS = {
     "relaxed-store": Fault(INTRINSICS, "st.release.gpu", "st.relaxed.gpu", PTX),
     "plain-load": Fault(INTRINSICS, "ld.relaxed.sys.s32", "ld.s32", PTX),
     "low-bounds": Fault(
-        "kernels/softmax/cuda/fused.cu",
+        "kernels/softmax/cuda/wide.cu",
         "__launch_bounds__(wide_threads)",
         "__launch_bounds__(512)",
         PTX,

@@ -122,21 +122,6 @@ std::optional<DType> parse_dtype(std::string_view name) {
   return std::nullopt;
 }
 
-Float16::Float16(double value) : bits(round_to(DType::f16, value, 0x7C00, 0x7E00)) {}
-
-Float16::operator float() const {
-  const std::uint32_t magnitude = bits & 0x7FFFU;
-  // Read as a float32, the shifted bits are the value times 2^-112, subnormals included.
-  float value = std::bit_cast<float>(magnitude << 13) * 0x1p112F;
-  if (magnitude == 0x7C00U) value = std::numeric_limits<float>::infinity();
-  if (magnitude > 0x7C00U) value = std::numeric_limits<float>::quiet_NaN();
-  return (bits & 0x8000U) != 0 ? -value : value;
-}
-
-BFloat16::BFloat16(double value) : bits(round_to(DType::bf16, value, 0x7F80, 0x7FC0)) {}
-
-BFloat16::operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
-
 Float8E4M3::Float8E4M3(double value) : bits(round_to(DType::f8e4m3, value, 0x7F, 0x7F)) {}
 
 Float8E4M3::operator float() const {

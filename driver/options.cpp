@@ -34,8 +34,8 @@ void check_ranges(const RunOptions& options) {
   require(options.cache.empty() || options.cache == "warm" || options.cache == "cold" ||
               options.cache == "both",
           "cache", options.cache, "warm, cold or both");
-  require(options.suite.empty() || options.suite == "quick" || options.suite == "full", "suite",
-          options.suite, "quick or full");
+  require(options.tensors.empty() || options.tensors == "all" || options.tensors == "hashes",
+          "tensors", options.tensors, "all or hashes");
   for (const auto& [key, value] : options.labels) {
     const std::string label = fmt::format("{}={}", key, value);
     require(!key.empty() && label == printable(label), "labels", printable(label),
@@ -57,6 +57,8 @@ void check_options(const RunOptions& options) {
       (input.cols > 0 || !input.offsets_file.empty() || !input.tensor.empty())) {
     throw InputError("--cols, --offsets and --tensor describe an --input, but none is given");
   }
+  if (input.file.empty() && input.keep_type)
+    throw InputError("--keep-type describes an --input, but none is given");
   if (input.cols > 0 && !input.offsets_file.empty()) {
     throw InputError("--cols and --offsets both say where rows end; give one of them");
   }
@@ -78,7 +80,9 @@ Settings settings_of(const RunOptions& options) {
           .max_time_s = options.max_time_s,
           .precision_percent = options.precision_percent,
           .also_cold = options.cache == "both",
-          .cupti = !options.no_cupti};
+          .cupti = !options.no_cupti,
+          .hashes_only =
+              options.tensors.empty() ? options.suite == "large" : options.tensors == "hashes"};
 }
 
 }  // namespace kernelproof

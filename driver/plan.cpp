@@ -46,6 +46,11 @@ void check_workload(const Workload& workload) {
 std::vector<std::string> requested_names(const std::vector<Workload>& workloads,
                                          const RunOptions& options) {
   if (options.suite.empty() && !options.cases.empty()) return options.cases;
+  const std::vector<std::string> suites = suite_names(workloads);
+  if (!options.suite.empty() && std::ranges::count(suites, options.suite) == 0) {
+    throw InputError(
+        fmt::format("--suite {}: the suites are {}", printable(options.suite), list_text(suites)));
+  }
   std::vector<std::string> names;
   for (const Workload& workload : workloads) {
     for (const std::string& name : suite_cases(workload.problem, options.suite)) {
@@ -59,14 +64,19 @@ std::vector<std::string> requested_names(const std::vector<Workload>& workloads,
 std::vector<PlannedCase> plan_input_cases(const std::vector<Workload>& workloads,
                                           const RunOptions& options) {
   const UserInput input = load_user_input(options.input);
+  std::string refusal = "no workload of this binary takes input";
   std::vector<PlannedCase> offered;
   std::vector<std::string> names;
   for (const Workload& workload : workloads) {
     if (!workload.problem.adopt_input) continue;
-    offered.push_back({&workload, adopt_user_input(workload.problem, input, options.input).spec});
-    names.push_back(offered.back().spec.name);
+    try {
+      offered.push_back({&workload, adopt_user_input(workload.problem, input, options.input).spec});
+      names.push_back(offered.back().spec.name);
+    } catch (const Unavailable& error) {
+      refusal = error.what();
+    }
   }
-  if (offered.empty()) throw InputError("--input: no workload of this binary takes input");
+  if (offered.empty()) throw InputError("--input: " + refusal);
   if (options.cases.empty()) return offered;
   std::vector<PlannedCase> cases;
   for (const std::string& name : options.cases) {
@@ -123,12 +133,25 @@ void check_workloads(const std::vector<Workload>& workloads) {
   }
 }
 
-std::vector<std::string> suite_cases(const Problem& problem, const std::string& suite) {
-  const bool full = suite == "full" && !problem.full_sizes.empty();
-  std::vector<std::string> names;
-  for (const std::string& size : full ? problem.full_sizes : problem.quick_sizes) {
-    names.push_back(case_name(problem, size));
+std::vector<std::string> suite_names(std::span<const Workload> workloads) {
+  std::vector<std::string> names = {"quick", "full"};
+  for (const Workload& workload : workloads) {
+    for (const auto& [name, sizes] : workload.problem.other_suites) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
   }
+  return names;
+}
+
+std::vector<std::string> suite_cases(const Problem& problem, const std::string& suite) {
+  std::vector<std::string> names;
+  if (suite.empty() || suite == "quick" || suite == "full") {
+    names =
+        suite == "full" && !problem.full_sizes.empty() ? problem.full_sizes : problem.quick_sizes;
+  } else if (problem.other_suites.contains(suite)) {
+    names = problem.other_suites.at(suite);
+  }
+  for (std::string& name : names) name = case_name(problem, name);
   return names;
 }
 
@@ -216,9 +239,11 @@ void require_memory(const PlannedCase& planned, const Settings& settings, const 
   }
   const auto stated = copies * static_cast<double>(planned.spec.bytes);
   on_device += stated > 0 ? stated : read + written;  // The copy baseline.
-  // Both fixtures' inputs, each variant's outputs, and one download in flight.
+  // Both fixtures' inputs, each variant's outputs, one download in flight, and the other fixture's
+  // result if no file keeps it.
   const auto variants = std::ssize(select_variants(*planned.workload, settings, device.backend));
-  const double on_host = 2 * read + written * static_cast<double>(variants + 1);
+  const double on_host =
+      2 * read + written * static_cast<double>(variants + (settings.hashes_only ? 2 : 1));
 
   const std::string what = "case " + planned.spec.name;
   if (device.memory_bytes > 0 && on_device > static_cast<double>(device.memory_bytes)) {

@@ -16,7 +16,9 @@ namespace kernelproof {
 /// Throws InputError for a mistake in the declarations, such as a duplicate name.
 void check_workloads(const std::vector<Workload>& workloads);
 
-/// The names of a problem's cases in the suite "quick" or "full".
+/// "quick", "full", and those that the problems add.
+std::vector<std::string> suite_names(std::span<const Workload> workloads);
+/// The names of a problem's cases in a suite.
 std::vector<std::string> suite_cases(const Problem& problem, const std::string& suite);
 /// How its cases are written: "row-<rows>x<cols>".
 std::string case_pattern(const Problem& problem);

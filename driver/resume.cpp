@@ -63,11 +63,12 @@ std::set<Path> changed_files(const RunFolder& folder, bool& has_manifest) {
 }
 
 // Without a manifest, a case is held to the hashes in its own record.
-bool matches_own_hashes(const RunFolder& folder, const std::string& name) {
+bool matches_own_hashes(const RunFolder& folder, const std::string& name,
+                        const Settings& settings) {
   const CaseRecord record = GuardedRead::of_case(folder.case_path(name)).record();
   read_case_traces(folder.case_path(name));
   if (record.name() != name || record.samples_sha256 != hash_samples(record)) return false;
-  if (record.status == Status::error) return true;
+  if (record.status == Status::error || settings.hashes_only) return true;
   GuardedRead::of_tensors(folder.tensors_path(name)).wait();
   const hdf5::Reader tensors(folder.tensors_path(name));
   std::map<std::int64_t, std::string> hash_at;  // Tensors with the same bits are stored once.
@@ -93,10 +94,10 @@ std::vector<Retry> reopen_run(const RunFolder& folder, const RunRecord& wanted) 
   std::vector<Retry> retries;
   for (const std::string& name : wanted.planned_cases) {
     if (!has_manifest && !folder.has_case(name)) continue;
-    const bool whole = has_manifest
-                           ? folder.has_case(name) && !changed.contains(folder.case_path(name)) &&
-                                 !changed.contains(folder.tensors_path(name))
-                           : is_sound([&] { return matches_own_hashes(folder, name); });
+    const bool whole =
+        has_manifest ? folder.has_case(name) && !changed.contains(folder.case_path(name)) &&
+                           !changed.contains(folder.tensors_path(name))
+                     : is_sound([&] { return matches_own_hashes(folder, name, wanted.settings); });
     if (!whole) {
       retries.push_back({name, "its files are damaged"});
       continue;

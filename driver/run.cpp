@@ -20,6 +20,25 @@ void check_output_folder(const RunOptions& options) {
                                     : " and holds no run; name a new one"));
 }
 
+// Of a suite beyond the usual two. A case that was asked for by name is never left out.
+void leave_out_oversized(std::vector<PlannedCase>& cases, const RunOptions& options,
+                         RunRecord& record) {
+  std::erase_if(cases, [&](const PlannedCase& planned) {
+    if (!planned.workload->problem.other_suites.contains(options.suite) ||
+        std::ranges::count(options.cases, planned.spec.name) > 0)
+      return false;
+    try {
+      require_memory(planned, record.settings, record.device);
+      return false;
+    } catch (const ResourceError& error) {
+      record.left_out[planned.spec.name] = error.what();
+      return true;
+    }
+  });
+  if (cases.empty() && !record.left_out.empty())
+    throw ResourceError(record.left_out.begin()->second);
+}
+
 // Keeps only the shard's own cases.
 RunRecord describe_run(const Execution& execution, const RunOptions& options,
                        std::vector<PlannedCase>& cases) {
@@ -32,6 +51,8 @@ RunRecord describe_run(const Execution& execution, const RunOptions& options,
                     wanted_backends(cases, settings));
   settings.also_cold |=
       options.cache.empty() && device.info.backend != "cpu" && !device.info.software;
+  record.device = device.info;
+  leave_out_oversized(cases, options, record);
   if (options.shard_count > 0) {
     record.shard = {options.shard_index, options.shard_count, {}};
     for (const PlannedCase& planned : cases) record.shard.sweep_cases.push_back(planned.spec.name);
@@ -39,7 +60,6 @@ RunRecord describe_run(const Execution& execution, const RunOptions& options,
   }
   for (const PlannedCase& planned : cases) require_memory(planned, settings, device.info);
   record.labels = options.labels;
-  record.device = device.info;
   record.device_reason = device.reason;
   for (const PlannedCase& planned : cases) record.planned_cases.push_back(planned.spec.name);
   return record;

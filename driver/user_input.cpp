@@ -60,7 +60,8 @@ Shape shape_for(const InputOptions& options, const TensorEntry& entry) {
 UserInput load_user_input(const InputOptions& options) {
   const TensorEntry entry = find_tensor(options.file, options.tensor);
   const Shape shape = with_context(options.file, [&] { return shape_for(options, entry); });
-  UserInput input{read_tensor(options.file, entry).reshaped(shape), std::nullopt};
+  UserInput input{read_tensor(options.file, entry).reshaped(shape), std::nullopt,
+                  options.keep_type};
   if (!options.offsets_file.empty()) input.offsets = load_offsets(options, input.values.size());
   return input;
 }
@@ -74,6 +75,7 @@ std::map<std::string, std::string> describe_user_input(const InputOptions& optio
                  {"tensor", printable(entry.name)},
                  {"dtype", std::string(dtype_name(entry.dtype))},
                  {"shape", shape_text(shape_for(options, entry))}};
+  if (options.keep_type) description["keep_type"] = "true";
   if (!options.offsets_file.empty()) {
     description["offsets_file"] = printable(Path(options.offsets_file).filename().string());
     description["offsets_sha256"] = sha256_of_file(options.offsets_file);

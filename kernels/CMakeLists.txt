@@ -1,7 +1,9 @@
 kernelproof_layer(kernels
-  FOLDERS . common/cpu dequant dequant/cpu encoder/cpu softmax softmax/cpu terms/cpu window
+  FOLDERS . common/cpu dequant dequant/cpu encoder encoder/cpu softmax softmax/cpu terms terms/cpu
+          window
   USES kernelproof_bench hwy::hwy)
-kernelproof_highway_sources(common/cpu/product.cpp dequant/cpu/tuned.cpp common/cpu/softmax_math.cpp)
+kernelproof_highway_sources(common/cpu/product.cpp common/cpu/softmax_math.cpp dequant/cpu/tuned.cpp
+                            softmax/cpu/row_math.cpp)
 set_source_files_properties(encoder/cpu/network.cpp terms/cpu/network.cpp PROPERTIES
                             COMPILE_OPTIONS -fopenmp-simd)
 
@@ -15,7 +17,8 @@ endif()
 if(KERNELPROOF_VULKAN)
   target_sources(kernelproof_kernels PRIVATE softmax/vulkan/variants.cpp window/vulkan/variants.cpp)
   kernelproof_shaders(kernelproof_kernels
-    softmax/vulkan/rows.comp softmax/vulkan/tiles.comp softmax/vulkan/traced_tiles.comp
+    softmax/vulkan/narrow_rows.comp softmax/vulkan/rows.comp softmax/vulkan/tiles.comp
+    softmax/vulkan/traced_tiles.comp
     window/vulkan/attention.comp window/vulkan/layer.comp window/vulkan/linear.comp
     window/vulkan/normalize.comp)
   target_compile_definitions(kernelproof_kernels PRIVATE KERNELPROOF_HAS_VULKAN)
@@ -23,6 +26,7 @@ endif()
 
 if(KERNELPROOF_CUDA)
   kernelproof_cuda_sources(kernels
-    softmax/cuda/cudnn.cpp softmax/cuda/fused.cu softmax/cuda/schedules.cu softmax/cuda/staged.cu
-    window/cuda/fused.cu window/cuda/staged.cu)
+    dequant/cuda/tuned.cu encoder/cuda/attention.cu encoder/cuda/network.cu softmax/cuda/cudnn.cpp
+    softmax/cuda/fused.cu softmax/cuda/schedules.cu softmax/cuda/staged.cu softmax/cuda/wide.cu
+    terms/cuda/network.cu window/cuda/fused.cu window/cuda/staged.cu)
 endif()

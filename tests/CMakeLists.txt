@@ -19,7 +19,7 @@ target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(test_support PUBLIC kernelproof_core fmt::fmt
                       $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
-add_executable(kernelproof-tests support/hard_rows.cpp)
+add_executable(kernelproof-tests support/gated.cpp support/hard_rows.cpp)
 kernelproof_folders(kernelproof-tests analysis bench cli core driver kernels reference store trace)
 target_link_libraries(kernelproof-tests PRIVATE test_support kernelproof::kernelproof hwy::hwy
                       OpenMP::OpenMP_CXX)

@@ -133,6 +133,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
   for (const CaseRecord& each : run.cases) {
     timings.simulated |= each.device.simulated;
     for (const TwinRecord& twin : each.twins) {
+      timings.lacked_memory |= twin.lacked_memory;
       Timing& timing = timings.benchmarks.emplace_back(Timing{each.name() + "/" + twin.name,
                                                               twin.status,
                                                               twin.reason,

@@ -57,6 +57,7 @@ struct Timings {
   std::string commit;
   std::map<std::string, std::string> labels;
   bool simulated = false;
+  bool lacked_memory = false;  ///< A variant failed for that reason.
   Conditions conditions;
   std::vector<std::string> warnings;
   std::vector<Timing> benchmarks;

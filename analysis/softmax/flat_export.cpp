@@ -92,6 +92,8 @@ class CaseExport {
   void write() {
     if (std::ranges::count(record_.twins, Status::pass, &TwinRecord::status) == 0)
       return remark("is left out: no twin passed");
+    if (spec_.buffer("input").dtype != DType::f32)
+      return remark("is left out: the flat layout holds float32 only");
     if (element_count(spec_.buffer("input").shape) > INT32_MAX)
       return remark("is left out: its offsets pass 32 bits");
     if (tensors_.empty() && !settings_.input.empty())

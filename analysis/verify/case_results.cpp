@@ -44,6 +44,8 @@ class ResultCheck {
         tensors_file_(tensors_file_name(record.name())) {}
 
   void tensors(GuardedRead* trial) {
+    if (settings_.hashes_only)
+      return audit_.unchecked("the outputs, since this run kept only the hashes of its tensors");
     if (audit_.is_omitted(tensors_file_)) {
       return audit_.unchecked("the outputs of the cases whose tensors/ are omitted");
     }

@@ -39,7 +39,9 @@ bool CaseRun::attempt(Twin& twin, const std::string& activity,
     twin.record->reason = error.what();
   } catch (const std::exception&) {
     device.recover();
-    fail(twin, fmt::format("{}: {}", activity, Failure::current().message));
+    const Failure failure = Failure::current();
+    twin.record->lacked_memory = failure.kind == Failure::Kind::resource;
+    fail(twin, fmt::format("{}: {}", activity, failure.message));
   }
   if (!twin.passing() && twin.prepared)
     twin.prepared->reset();  // Or the next twin could be blamed too.

@@ -3,6 +3,7 @@
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
+#include "reference/gates/gates.hpp"
 #include "reference/gates/strength.hpp"
 #include "reference/gates/user_code.hpp"
 #include "store/run/case_file.hpp"
@@ -67,7 +68,7 @@ Measurement::Measurement(const PlannedCase& planned, std::optional<Tensors> user
                      : make_constants(planned.workload->problem, planned.spec, settings_.seed)),
       record_(declare_case(planned, settings_, device.info())),
       run_{planned.workload->problem, settings_, device, workspace_, record_, {}},
-      tensors_(folder_.tensors_path(planned.spec.name)) {
+      tensors_(folder_.tensors_path(planned.spec.name), settings_.hashes_only) {
   for (const Variant* variant :
        select_variants(*planned.workload, settings_, device.info().backend)) {
     for (const Mode mode : {Mode::stream, Mode::graph})
@@ -164,10 +165,14 @@ void Measurement::gate(const Tensors& inputs, int fixture) {
   if (fixture == fixture_count - 1) {
     record_.tensor_sha256 = tensors_.finish();
     earlier = [this](const std::string& twin, const Buffer& buffer) {
+      if (settings_.hashes_only) return first_result_.at(buffer.name);
       return EvidenceReader(temporary_path(folder_.tensors_path(record_.name())))
           .read(buffer, 0, twin)
           .tensor;
     };
+  }
+  for (std::size_t i = 0; i < results.size() && settings_.hashes_only && fixture == 0; ++i) {
+    if (first_failure(results[i]) == nullptr) first_result_ = evidence.twins[i].tensors;
   }
   workspace_.observer.doing("", "testing the gates");
   judge_strength(run_.problem, evidence, results, earlier, record_.proof);

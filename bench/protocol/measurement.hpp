@@ -55,6 +55,7 @@ class Measurement {
   CaseRun run_;
   EvidenceWriter tensors_;
   std::vector<Evidence> fixtures_;  // Kept only for tracing, since they are large.
+  Tensors first_result_;            // A right one for fixture 0, if no file keeps it.
   CaseTraces traces_;
   std::optional<TimedRounds> rounds_;
 };

@@ -32,12 +32,16 @@ Json workload_json(const Workload& workload) {
                                        {"summary", variant.summary},
                                        {"backends", to_json(variant.backends)}});
   }
+  Json other_suites = Json::Object{};
+  for (const auto& [suite, sizes] : problem.other_suites)
+    other_suites[suite] = to_json(suite_cases(problem, suite));
   return Json::Object{{"name", problem.name},
                       {"summary", problem.summary},
                       {"case_pattern", case_pattern(problem)},
                       {"takes_input", static_cast<bool>(problem.adopt_input)},
                       {"quick", to_json(suite_cases(problem, "quick"))},
                       {"full", to_json(suite_cases(problem, "full"))},
+                      {"other_suites", other_suites},
                       {"variants", variants}};
 }
 
@@ -50,9 +54,12 @@ std::string workload_text(const Workload& workload) {
   std::string text = styled(case_pattern(problem), Style::bold) +
                      (problem.summary.empty() ? "" : "  " + problem.summary) + "\n" +
                      table_text(rows, "lll");
-  if (suite_cases(problem, "full").empty()) return text + "  in no suite: name it with --case\n";
-  return text + wrapped("quick suite: " + list_text(suite_cases(problem, "quick")), 2, 15) +
-         wrapped("full suite:  " + list_text(suite_cases(problem, "full")), 2, 15);
+  std::string suites;
+  for (const std::string& suite : suite_names({&workload, 1})) {
+    if (const auto cases = suite_cases(problem, suite); !cases.empty())
+      suites += wrapped(fmt::format("{:<13} {}", suite + " suite:", list_text(cases)), 2, 16);
+  }
+  return text + (suites.empty() ? "  in no suite: name it with --case\n" : suites);
 }
 
 int list(const Program& program) {

@@ -211,6 +211,8 @@ std::string header_text(const RunRecord& record) {
           settings.seed, settings.also_cold ? "warm and a cold" : settings.cache),
       0, 8);
   text += wrapped(fmt::format("times   in microseconds per call; {}", case_table_legend), 0, 8);
+  for (const auto& [name, reason] : record.left_out)
+    text += wrapped("skipped " + printable(reason), 0, 8);
   if (record.shard.count > 1) {
     text += fmt::format("shard   {}/{}: {} of {} cases\n", record.shard.index, record.shard.count,
                         record.planned_cases.size(), record.shard.sweep_cases.size());

@@ -123,13 +123,16 @@ PairTimings RunPairs::measure(const PairRequest& request) {
   if (in_turns) take_turns(first, second);
   first.run_to_end();
   second.run_to_end();
-  if (in_turns &&
-      (first.ending->status == out_of_resources || second.ending->status == out_of_resources)) {
+  const auto once_more_apart = [&] {
     give_up_turns("the memory ran out while both were alive");
     for (const Path& folder : request.folders) remove_all(folder);
     return measure(request);
-  }
+  };
+  if (in_turns &&
+      (first.ending->status == out_of_resources || second.ending->status == out_of_resources))
+    return once_more_apart();
   PairTimings timings{first.timings(), second.timings()};
+  if (in_turns && std::ranges::any_of(timings, &Timings::lacked_memory)) return once_more_apart();
   if (request.first == 1) std::swap(timings[0], timings[1]);
   return timings;
 }

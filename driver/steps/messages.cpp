@@ -11,6 +11,7 @@ void fields(Field&& field, InputOptions& r) {
   field("tensor", r.tensor);
   field("cols", r.cols);
   field("offsets_file", r.offsets_file);
+  field("keep_type", r.keep_type);
 }
 
 template <class Field>

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -36,6 +37,11 @@ struct Grid {
   dim3 threads;
   std::size_t shared_bytes = 0;
   bool cooperative = false;  ///< All blocks run at once, so they may wait for each other.
+  // These two need code for sm_90: see code_architecture.
+  int cluster_blocks =
+      1;  ///< This many neighbours in x run at once, and reach each other's shared memory.
+  bool starts_early =
+      false;  ///< Before the kernel in front has ended. See wait_for_earlier_kernel.
 };
 
 /// What a kernel needs in order to wait with a time limit. See wait_until.
@@ -53,11 +59,21 @@ class CudaStream : public Stream {
 
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(Parameters...), const Grid& grid, Arguments&&... arguments) {
-    cudaLaunchAttribute cooperative{};
-    cooperative.id = cudaLaunchAttributeCooperative;
-    cooperative.val.cooperative = 1;
-    const cudaLaunchConfig_t config{grid.blocks, grid.threads, grid.shared_bytes,
-                                    handle(),    &cooperative, grid.cooperative ? 1U : 0U};
+    std::array<cudaLaunchAttribute, 3> attributes{};
+    unsigned count = 0;
+    const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
+      attributes[count].id = id;
+      return attributes[count++].val;
+    };
+    if (grid.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
+    if (grid.cluster_blocks > 1)
+      add(cudaLaunchAttributeClusterDimension).clusterDim = {
+          static_cast<unsigned>(grid.cluster_blocks), 1, 1};
+    if (grid.starts_early)
+      add(cudaLaunchAttributeProgrammaticStreamSerialization)
+          .programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{grid.blocks, grid.threads,      grid.shared_bytes,
+                                    handle(),    attributes.data(), count};
     cuda_check(cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...),
                "launching a kernel");
   }
@@ -81,6 +97,19 @@ int blocks_per_sm(void (*kernel)(Parameters...), int threads, std::size_t shared
   return blocks;
 }
 
+/// What the code that will run was compiled for, such as 90. It may be older than the device.
+template <class... Parameters>
+int code_architecture(void (*kernel)(Parameters...)) {
+  cudaFuncAttributes attributes{};
+  cuda_check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");
+  return attributes.ptxVersion;
+}
+
+/// Whether the device can run a cooperative grid, or clusters of blocks.
+bool has_cooperative_launch();
+bool has_cluster_launch();
+/// Whether a graph can hold a launch that starts early, which takes CUDA 12.3.
+bool has_early_launch();
 /// Throws Unavailable if the device cannot run a cooperative grid.
 void require_cooperative_launch();
 

@@ -64,6 +64,46 @@ __device__ __forceinline__ void store_to_host(std::int32_t* to, std::int32_t val
   asm volatile("st.relaxed.sys.s32 [%0], %1;" : : "l"(to), "r"(value) : "memory");
 }
 
+// These do nothing in code for less than sm_90.
+
+/// Each thread of a cluster arrives and then waits, in turn. That orders their memory accesses.
+__device__ __forceinline__ void cluster_arrive() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("barrier.cluster.arrive.release;" : : : "memory");
+#endif
+}
+
+__device__ __forceinline__ void cluster_wait() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("barrier.cluster.wait.acquire;" : : : "memory");
+#endif
+}
+
+/// The same place in the dynamic shared memory of the cluster's block `rank`, while that block
+/// runs.
+template <class T>
+__device__ __forceinline__ T* in_cluster_block(T* shared, [[maybe_unused]] int rank) {
+#if __CUDA_ARCH__ >= 900
+  asm("mapa.u64 %0, %0, %1;" : "+l"(shared) : "r"(rank));
+#endif
+  return shared;
+}
+
+/// Once all blocks have called this, the next kernel may begin, if its Grid starts early.
+__device__ __forceinline__ void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Each thread of a Grid that starts early calls this, before it touches what the kernel in front
+/// writes.
+__device__ __forceinline__ void wait_for_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
 /// The launch's `shared_bytes`.
 template <class T>
 __device__ __forceinline__ T* dynamic_shared() {

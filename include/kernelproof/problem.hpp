@@ -131,6 +131,8 @@ Finding combine(const std::vector<Finding>& findings);
 struct UserInput {
   Tensor values;
   std::optional<Tensor> offsets;  ///< int64; rises from 0 to the number of values.
+  bool keep_type =
+      false;  ///< The case is to have the values' type, and not the problem's usual one.
 };
 
 /// A case together with its constants and the inputs of fixture 0.
@@ -159,7 +161,8 @@ struct Problem {
   /// the fixtures of two seeds.
   std::function<Tensors(const Case&, const Tensors& constants, std::uint64_t seed, int fixture)>
       make_fixture;
-  /// Optional: lets the problem take `run --input`. Throws InputError for unfit data.
+  /// Optional: lets the problem take `run --input`. Throws InputError for unfit data, and
+  /// Unavailable to leave a type that it cannot keep to the other problems.
   std::function<UserCase(const UserInput&)> adopt_input;
 
   std::vector<Gate> gates;
@@ -171,6 +174,9 @@ struct Problem {
   std::function<TaskGraph(const Case&, const Tensors& constants)> task_graph;
   /// Some of its outputs are meant to be written by probes, and not by the call that is timed.
   bool has_probes = false;
+  /// The sizes in further suites, by the suite's name. A run of one leaves out what does not fit in
+  /// memory.
+  std::map<std::string, std::vector<std::string>> other_suites;
 };
 
 }  // namespace kernelproof

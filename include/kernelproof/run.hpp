@@ -18,6 +18,7 @@ struct InputOptions {
   std::string tensor;
   std::int64_t cols = 0;
   std::string offsets_file;
+  bool keep_type = false;
 };
 
 /// How to start a process that calls `serve_if_child` with the same workloads.
@@ -60,6 +61,7 @@ struct RunOptions {
   std::function<void(const std::string& case_name, double fraction)> on_progress;
   bool strict = false;
   bool no_cupti = false;
+  std::string tensors;  ///< "all" or "hashes"; if empty, hashes for the suite "large" and else all.
 };
 
 struct MetricResult {

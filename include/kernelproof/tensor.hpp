@@ -11,6 +11,8 @@
 #include <type_traits>
 #include <vector>
 
+#include <kernelproof/float16.hpp>
+
 namespace kernelproof {
 
 enum class DType {
@@ -34,22 +36,6 @@ enum class DType {
 std::string_view dtype_name(DType dtype);
 std::size_t dtype_bytes(DType dtype);
 bool is_float(DType dtype);
-
-/// IEEE binary16, for storage. Conversion rounds to nearest, ties to even.
-struct Float16 {
-  Float16() = default;
-  explicit Float16(double value);
-  explicit operator float() const;
-  std::uint16_t bits = 0;
-};
-
-/// bfloat16, for storage. Conversion rounds to nearest, ties to even.
-struct BFloat16 {
-  BFloat16() = default;
-  explicit BFloat16(double value);
-  explicit operator float() const;
-  std::uint16_t bits = 0;
-};
 
 /// The 8-bit float that PyTorch calls float8_e4m3fn. It has no infinity: past 448 comes NaN.
 struct Float8E4M3 {

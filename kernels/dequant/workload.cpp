@@ -1,4 +1,4 @@
-// Every variant gives each worker a run of blocks.
+// On the CPU, every variant gives each worker a run of blocks.
 #include <algorithm>
 
 #include <kernelproof/cpu.hpp>
@@ -7,6 +7,10 @@
 #include "kernels/dequant/cpu/tuned.hpp"
 #include "reference/quant/dequantize.hpp"
 #include "reference/quant/ggml_library.hpp"
+
+#ifdef KERNELPROOF_HAS_CUDA
+#include "kernels/dequant/cuda/tuned.hpp"
+#endif
 
 namespace kernelproof {
 namespace {
@@ -37,10 +41,15 @@ CpuLaunch plain(Setup& setup) {
   });
 }
 
-CpuLaunch tuned(Setup& setup) {
+template <class Kernel>
+Kernel for_type(const Setup& setup, Kernel q4_k, Kernel q6_k) {
   const std::string& type = setup.spec().text("type");
   if (type != "q4_k" && type != "q6_k") throw Unavailable("only q4_k and q6_k have tuned kernels");
-  return by_blocks(setup, type == "q4_k" ? quant::tuned_q4_k : quant::tuned_q6_k);
+  return type == "q4_k" ? q4_k : q6_k;
+}
+
+CpuLaunch tuned(Setup& setup) {
+  return by_blocks(setup, for_type(setup, quant::tuned_q4_k, quant::tuned_q6_k));
 }
 
 CpuLaunch ggml(Setup& setup) {
@@ -60,6 +69,13 @@ Workload dequantization() {
   fast.summary = "vectorised, for q4_k and q6_k";
   fast.technique = "Tuning";
   fast.improves_on = "plain";
+#ifdef KERNELPROOF_HAS_CUDA
+  Variant on_cuda = cuda_variant("tuned", [](Setup& setup) {
+    return for_type(setup, quant::cuda_q4_k, quant::cuda_q6_k)(setup);
+  });
+  on_cuda.summary = fast.summary;
+  workload.add(on_cuda);
+#endif
   Variant& vendor = workload.add(cpu_variant("ggml", ggml));
   vendor.summary = "ggml's own to_float, if KERNELPROOF_GGML names its library";
   vendor.vendor = true;

@@ -7,14 +7,37 @@
 
 #include <kernelproof/variant.hpp>
 
-#include "kernels/common/softmax_rows.hpp"
+#include "kernels/softmax/rows.hpp"
 
 namespace kernelproof::softmax {
 
-inline Rows bind_rows(const Setup& setup) {
-  return {setup.data<float>("input"),          setup.data<float>("output"),
-          setup.data<std::int64_t>("offsets"), setup.spec().integer("rows"),
-          setup.spec().integer("cols"),        setup.size("input")};
+template <class T = float>
+RowsOf<T> bind_rows(const Setup& setup) {
+  return {setup.data<T>("input"),
+          setup.data<T>("output"),
+          setup.data<std::int64_t>("offsets"),
+          setup.spec().integer("rows"),
+          setup.spec().integer("cols"),
+          setup.size("input")};
+}
+
+/// Calls `prepare` with the rows, in the type that the case has.
+template <class Prepare>
+auto with_rows(const Setup& setup, Prepare prepare) {
+  const DType dtype = setup.spec().buffer("input").dtype;
+  if (dtype == DType::f16) return prepare(bind_rows<Float16>(setup));
+  if (dtype == DType::bf16) return prepare(bind_rows<BFloat16>(setup));
+  return prepare(bind_rows<float>(setup));
+}
+
+/// Where `staged` keeps its exponentials, which 16 bits would round once too often.
+template <class T>
+float* room_for_terms(Setup& setup, const RowsOf<T>& rows) {
+  if constexpr (std::is_same_v<T, float>) {
+    return rows.output;
+  } else {
+    return setup.allocate<float>("terms", Role::scratch, {rows.elements});
+  }
 }
 
 /// What the choice of a kernel depends on.
@@ -69,18 +92,6 @@ inline TiledRows bind_tiled_rows(Setup& setup) {
           setup.data<float>("tile_sum"),
           setup.data<float>("row_max"),
           setup.data<float>("row_sum")};
-}
-
-/// The counters of the `dag` variant, which it must zero in every call.
-struct RowSignals {
-  std::int32_t* done;   ///< Finished A tasks.
-  std::int32_t* ready;  ///< 1 once the B task has finished.
-};
-
-inline RowSignals allocate_signals(Setup& setup) {
-  const Shape rows = {setup.spec().integer("rows")};
-  return {setup.allocate<std::int32_t>("done", Role::output, rows),
-          setup.allocate<std::int32_t>("ready", Role::scratch, rows)};
 }
 
 }  // namespace kernelproof::softmax

@@ -229,6 +229,7 @@ Problem encoder_problem() {
   problem.name = "encoder";
   problem.summary = "a speech-style encoder: does batching change a bit?";
   problem.size_pattern = "<batch>x<frames>";
+  problem.other_suites["layers"] = {"8x400"};
   problem.parse = parse;
   problem.make_constants = seeded_weights;
   problem.make_fixture = seeded_utterances;

@@ -65,6 +65,7 @@ Problem dequant_problem() {
   problem.name = "dequant";
   problem.summary = "ggml's quantized blocks to float32, bit for bit";
   problem.size_pattern = "<type>-<rows>x<cols>";
+  problem.other_suites["layers"] = {"q4_k-4096x4096", "q6_k-4096x4096"};
   problem.parse = parse;
   problem.make_fixture = random_blocks;
   problem.gates = {gate_each_twin("bits", check_bits)};

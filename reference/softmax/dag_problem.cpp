@@ -61,6 +61,7 @@ Tensors seeded_offsets(const Case& spec, std::uint64_t seed) {
 
 UserCase adopt_input(const UserInput& input) {
   UserCase adopted = softmax::adopt_rows(input);
+  if (adopted.spec.buffer("input").dtype != DType::f32) throw Unavailable("dag takes only float32");
   const Tensor tiles = tile_offsets_for(adopted.tensors.at("offsets"));
   adopted.tensors["tile_offsets"] = tiles;
   adopted.spec = with_tiles(adopted.spec, tiles.values<std::int64_t>().back(), "input");

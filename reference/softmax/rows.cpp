@@ -6,6 +6,7 @@
 
 #include <kernelproof/random.hpp>
 
+#include "core/dtype.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof::softmax {
@@ -49,14 +50,14 @@ void require_softmax(std::span<const float> row, std::int64_t index, const Tenso
 
 }  // namespace
 
-Case rows_case(std::int64_t rows, std::int64_t cols, std::int64_t elements) {
+Case rows_case(std::int64_t rows, std::int64_t cols, std::int64_t elements, DType dtype) {
   const Shape shape = cols > 0 ? Shape{rows, cols} : Shape{elements};
   return {.name = "",
           .parameters = {{"rows", rows}, {"cols", cols}},
-          .buffers = {{"input", Role::input, DType::f32, shape},
+          .buffers = {{"input", Role::input, dtype, shape},
                       {"offsets", Role::constant, DType::i64, {rows + 1}},
-                      {"output", Role::output, DType::f32, shape}},
-          .bytes = 2 * elements * std::int64_t{sizeof(float)}};
+                      {"output", Role::output, dtype, shape}},
+          .bytes = 2 * elements * static_cast<std::int64_t>(dtype_bytes(dtype))};
 }
 
 Tensor even_offsets(std::int64_t rows, std::int64_t cols) {
@@ -71,13 +72,18 @@ Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t se
   const auto offsets = constants.at("offsets").values<std::int64_t>();
   const std::int64_t rows = spec.integer("rows");
   const bool only_noise = fixture == 0 && rows < 2 * kind_count;
-  Tensor input(DType::f32, spec.buffer("input").shape);
-  const auto values = input.values<float>();
+  Tensor input(spec.buffer("input").dtype, spec.buffer("input").shape);
+  std::vector<float> values;
   Random random(seed, "softmax fixture", fixture);
   for (std::int64_t row = 0; row < rows; ++row) {
     // A row changes its kind between fixtures, or a stale constant row would still be right.
     const auto kind = static_cast<RowKind>(only_noise ? 0 : (row + fixture) % kind_count);
-    fill_row(values.subspan(offsets[row], offsets[row + 1] - offsets[row]), kind, random);
+    values.resize(offsets[row + 1] - offsets[row]);
+    fill_row(values, kind, random);
+    with_type(input.dtype(), [&]<class T>(T /*zero*/) {
+      std::ranges::transform(values, &input.values<T>()[offsets[row]],
+                             [](float x) { return static_cast<T>(x); });
+    });
   }
   return {{"input", input}};
 }
@@ -93,6 +99,11 @@ UserCase adopt_rows(const UserInput& input) {
     throw InputError(fmt::format("its shape is {}, so {}", shape_text(given.shape()),
                                  empty_rows ? "its rows are empty" : "it has no rows"));
   }
+  const DType dtype = input.keep_type ? given.dtype() : DType::f32;
+  if (dtype != DType::f32 && dtype != DType::f16 && dtype != DType::bf16) {
+    throw InputError(fmt::format("it holds {} values, but --keep-type keeps only f32, f16 and bf16",
+                                 dtype_name(dtype)));
+  }
   const std::int64_t cols = input.offsets ? 0 : given.shape().back();
   const Tensor offsets = input.offsets ? *input.offsets : even_offsets(given.size() / cols, cols);
   const auto bounds = offsets.values<std::int64_t>();
@@ -102,7 +113,8 @@ UserCase adopt_rows(const UserInput& input) {
     require_softmax(converted.values<float>().subspan(bounds[row], bounds[row + 1] - bounds[row]),
                     row, given, bounds[row]);
   }
-  return {rows_case(rows, cols, given.size()), {{"input", converted}, {"offsets", offsets}}};
+  return {rows_case(rows, cols, given.size(), dtype),
+          {{"input", input.keep_type ? given : converted}, {"offsets", offsets}}};
 }
 
 Tensor tile_offsets_for(const Tensor& offsets) {

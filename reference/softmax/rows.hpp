@@ -14,12 +14,14 @@ inline constexpr double row_sum_tolerance = 2e-5;
 inline constexpr std::int64_t tile_size = 1024;
 
 /// The buffers `input`, `output` and `offsets`. `cols` is 0 if the rows differ in length.
-Case rows_case(std::int64_t rows, std::int64_t cols, std::int64_t elements);
+Case rows_case(std::int64_t rows, std::int64_t cols, std::int64_t elements,
+               DType dtype = DType::f32);
 Tensor even_offsets(std::int64_t rows, std::int64_t cols);
 
 /// Rows of every kind in turn. With few rows, fixture 0, which is the timed one, is all noise.
 Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t seed, int fixture);
-/// Converts the user's values to float32, and refuses rows that have no softmax.
+/// Converts the user's values to float32 unless their type is to be kept, and refuses rows that
+/// have no softmax.
 UserCase adopt_rows(const UserInput& input);
 
 /// The evidence's row offsets. Stored ones may be anything, so this throws InputError unless they
@@ -36,7 +38,8 @@ struct Moments {
 /// If `terms` is given, it is filled with each exp(x - maximum).
 Moments moments(std::span<const float> values, std::vector<double>* terms = nullptr);
 
-/// `reference`, `range` and `row_sums`.
+/// `reference`, `range` and `row_sums`. `allowed` is for float32; 16 bits get one unit in the last
+/// place.
 std::vector<Gate> output_gates(Tolerance allowed = tolerance);
 
 }  // namespace kernelproof::softmax

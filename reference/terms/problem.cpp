@@ -200,6 +200,7 @@ Problem terms_problem() {
   problem.name = "terms";
   problem.summary = "split-precision convolutions: does stacking the terms change a bit?";
   problem.size_pattern = "<width>x<height>";
+  problem.other_suites["layers"] = {"128x128"};
   problem.parse = parse;
   problem.make_constants = seeded_weights;
   problem.make_fixture = [](const Case& spec, const Tensors& /*constants*/, std::uint64_t seed,

@@ -104,6 +104,7 @@ Problem window_problem() {
   problem.name = "window";
   problem.summary = "eleven fp16 window-attention layers, each gated and timed";
   problem.size_pattern = "<width>x<height>";
+  problem.other_suites["layers"] = {"256x256"};
   problem.parse = parse;
   problem.make_constants = [](const Case& /*spec*/, std::uint64_t seed) {
     return seeded_weights(seed);

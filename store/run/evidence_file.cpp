@@ -20,8 +20,9 @@ void EvidenceWriter::add(int fixture, const Evidence& evidence) {
     std::string& hash = hash_at[tensor.bytes().data()];
     if (hash.empty()) hash = sha256_of(tensor.bytes());
     hashes_[path] = hash;
+    if (!file_) return;
     const auto [first, is_new] = paths_.try_emplace({hash, tensor.dtype(), tensor.shape()}, path);
-    is_new ? file_.write(path, tensor) : file_.link(path, first->second);
+    is_new ? file_->write(path, tensor) : file_->link(path, first->second);
   };
   for (const auto& [name, tensor] : evidence.inputs) {
     put(tensor_path(evidence.spec.buffer(name), fixture), tensor);
@@ -34,7 +35,7 @@ void EvidenceWriter::add(int fixture, const Evidence& evidence) {
 }
 
 std::map<std::string, std::string> EvidenceWriter::finish() {
-  file_.finish();
+  if (file_) file_->finish();
   return hashes_;
 }
 

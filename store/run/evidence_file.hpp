@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include <kernelproof/problem.hpp>
+#include <optional>
 
 #include "store/hdf5/hdf5.hpp"
 
@@ -17,7 +18,10 @@ std::string tensor_path(const Buffer& buffer, int fixture, const std::string& tw
 /// Writes the file under its temporary name. Arrays with the same bits are stored once.
 class EvidenceWriter {
  public:
-  explicit EvidenceWriter(const Path& path) : file_(path) {}
+  /// With `hashes_only`, there is no file.
+  explicit EvidenceWriter(const Path& path, bool hashes_only = false) {
+    if (!hashes_only) file_.emplace(path);
+  }
 
   /// Fixture 0 must come first: it brings the constants.
   void add(int fixture, const Evidence& evidence);
@@ -25,7 +29,7 @@ class EvidenceWriter {
   std::map<std::string, std::string> finish();
 
  private:
-  hdf5::Writer file_;
+  std::optional<hdf5::Writer> file_;
   std::map<std::string, std::string> hashes_;
   std::map<std::tuple<std::string, DType, Shape>, std::string> paths_;  // By hash.
 };

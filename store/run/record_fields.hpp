@@ -90,6 +90,7 @@ void fields(Field&& field, Settings& r) {
   field("precision_percent", r.precision_percent, optional_key);
   field("also_cold", r.also_cold, optional_key);
   field("cupti", r.cupti, optional_key);
+  field("hashes_only", r.hashes_only, optional_key);
 }
 
 template <class Field>
@@ -118,6 +119,7 @@ void fields(Field&& field, RunRecord& r) {
   field("commit", r.commit);
   field("dirty", r.dirty);
   field("shard", r.shard);
+  field("left_out", r.left_out, optional_key);
 }
 
 template <class Field>
@@ -153,6 +155,7 @@ void fields(Field&& field, TwinRecord& r) {
   field("warmups", r.warmups, optional_key);
   field("checked_calls", r.checked_calls, optional_key);
   field("unblocked_rounds", r.unblocked_rounds, optional_key);
+  field("lacked_memory", r.lacked_memory, optional_key);
 }
 
 template <class Field>

@@ -117,6 +117,7 @@ struct Settings {
   // These two add or leave out metrics, and change no other.
   bool also_cold = false;
   bool cupti = true;
+  bool hashes_only = false;  ///< The run has no tensors/.
 };
 
 /// A run's part of a sweep. A whole run is shard 0 of 1.
@@ -142,6 +143,7 @@ struct RunRecord {
   std::string commit;  ///< Empty if it is unknown.
   bool dirty = false;
   Shard shard;
+  std::map<std::string, std::string> left_out;  ///< Why, by the names of the suite's cases.
 };
 
 struct ProblemRecord {
@@ -168,6 +170,7 @@ struct TwinRecord {
   /// The rounds whose device time includes the launches, since no blocker held the device until the
   /// call was queued; -1 if the backend has no blocker, or if that is unknown.
   int unblocked_rounds = -1;
+  bool lacked_memory = false;  ///< That is why it failed.
 };
 
 struct GraphRecord {

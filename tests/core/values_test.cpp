@@ -22,6 +22,7 @@ void check_every_value_and_tie(int last_finite) {
     const double tie = (double{static_cast<float>(low)} + static_cast<float>(high)) / 2;
     const bool right = Half(static_cast<float>(low)).bits == bits &&
                        Half(tie).bits == bits + bits % 2 &&
+                       Half(static_cast<float>(tie)).bits == bits + bits % 2 &&
                        Half(std::nextafter(tie, 0)).bits == bits &&
                        Half(-std::nextafter(tie, INFINITY)).bits == 0x8000 + bits + 1;
     if (!right) FAIL("at bits " << bits);
@@ -47,6 +48,10 @@ TEST_CASE("half-precision types round to nearest with ties to even") {
   check_every_value_and_tie<Float16>(0x7BFF);
   check_every_value_and_tie<BFloat16>(0x7F7F);
   CHECK(Float16(65520).bits == 0x7C00);
+  CHECK(Float16(-1e300).bits == 0xFC00);
+  CHECK(BFloat16(1e300).bits == 0x7F80);
+  CHECK(BFloat16(-1e-300).bits == 0x8000);
+  CHECK(std::isnan(static_cast<float>(BFloat16(NAN))));
   CHECK(Float16(1).bits == 0x3C00);
   CHECK(BFloat16(1).bits == 0x3F80);
   CHECK(std::isnan(static_cast<float>(Float16(NAN))));

@@ -1,4 +1,5 @@
-add_library(device_tests OBJECT device_test.cpp ../support/hard_rows.cpp)
+add_library(device_tests OBJECT device_test.cpp kernels_test.cpp ../support/gated.cpp
+            ../support/hard_rows.cpp)
 target_link_libraries(device_tests PRIVATE test_support kernelproof_cuda_headers)
 
 # For a real GPU, so CTest does not run it.

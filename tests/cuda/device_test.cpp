@@ -2,25 +2,16 @@
 // GPU bundle.
 #include <cmath>
 #include <kernelproof/cuda.hpp>
-#include <kernelproof/random.hpp>
 #include <thread>
 
-#include "bench/devices/cuda/cuda_device.hpp"
 #include "bench/protocol/measure.hpp"
-#include "tests/support/hard_rows.hpp"
-#include "tests/support/test.hpp"
+#include "tests/cuda/first_device.hpp"
 
 namespace kernelproof::test {
 
 void launch_spin(CudaStream& stream, std::int64_t ns);  // In spin.cu.
 
 namespace {
-
-std::unique_ptr<Device> open_first() {
-  const BackendReport report = probe_cuda(0);
-  if (report.devices.empty()) FAIL(report.reason());
-  return open_cuda(report.devices[0].index, 0);
-}
 
 Launch on_cuda(const CudaLaunch& launch) {
   return [launch](Stream& stream) { launch(static_cast<CudaStream&>(stream)); };
@@ -39,34 +30,6 @@ double least_time_us(Device& device, const Subject& subject, int tries) {
 }
 
 }  // namespace
-
-TEST_CASE("CUDA row kernels are right at every width that has a kernel of its own") {
-  const auto device = open_first();
-  const bool simulated = device->info().simulated;
-  for (const std::int64_t cols :
-       {16, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 50260}) {
-    const std::size_t rows = simulated && cols > 2048 ? 3 : 13;
-    check_softmax(*device, std::vector(rows, cols), !simulated);
-    check_softmax(*device, std::vector(rows, cols - 3), !simulated);
-  }
-  for (const std::int64_t cols : {1, 1000, 781}) {
-    check_softmax(*device, std::vector(8 * device->info().sms + 1, cols), !simulated);
-  }
-}
-
-TEST_CASE("CUDA schedules agree on ragged rows and on rows longer than the grid") {
-  const auto device = open_first();
-  const bool simulated = device->info().simulated;
-  check_softmax(*device, {5, simulated ? 70'001 : 9'000'001, 1024, 3000});
-  Random random(6);
-  for (int trial = 0; trial < (simulated ? 2 : 20); ++trial) {
-    std::vector<std::int64_t> lengths(2 + random.below(simulated ? 12 : 600));
-    for (std::int64_t& length : lengths) {
-      length = 1 + static_cast<std::int64_t>(random.below(64 << random.below(simulated ? 8 : 11)));
-    }
-    check_softmax(*device, lengths);
-  }
-}
 
 TEST_CASE("every CUDA copy baseline copies all bytes and can be timed cold behind a blocker") {
   const auto device = open_first();

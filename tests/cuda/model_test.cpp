@@ -31,15 +31,41 @@ Words with_fault(const std::string& name) { return {"KERNELPROOF_MODEL_FAULTS=" 
 
 TEST_CASE("the device tests pass on the host model with any number of SMs") {
   const int sms = GENERATE(1, 2, 5);
-  const Outcome outcome =
-      execute({fmt::format("KERNELPROOF_MODEL_SMS={}", sms),
-               fmt::format("KERNELPROOF_MODEL_SEED={}", sms), "kernelproof-device-tests-model"});
+  const Outcome outcome = execute(
+      {fmt::format("KERNELPROOF_MODEL_SMS={}", sms), fmt::format("KERNELPROOF_MODEL_SEED={}", sms),
+       "kernelproof-device-tests-model", sms == 2 ? "*" : "~[layers]~[long]"});
   CHECK_CONTAINS(outcome.out + outcome.err, "All tests passed");
+}
+
+TEST_CASE("an older GPU does without clusters and early starts and says that it lacks bf16") {
+  const Scratch scratch;
+  const Outcome outcome = execute(with_fault("sm_75") + short_run(scratch, model, "cuda") +
+                                  variants({"fused", "separate", "stacked"}) +
+                                  Words{"--case", "row-3x50257-bf16", "--case", "dag-2-balanced",
+                                        "--case", "terms-8x8", "--json"});
+  CHECK(outcome.code == 0);
+  CHECK(is_timed(outcome.json(), "row-3x50257-bf16", "fused_graph"));
+  CHECK(is_timed(outcome.json(), "dag-2-balanced", "separate_graph"));
+  CHECK_CONTAINS(twin_state(outcome.json(), "terms-8x8", "stacked_graph"),
+                 "unavailable: bf16 products need");
+}
+
+TEST_CASE("a further suite leaves out what does not fit in memory and says so") {
+  const Scratch scratch;
+  const Outcome outcome =
+      run_model(scratch, {"KERNELPROOF_MODEL_MEMORY_MIB=4"},
+                {"--suite", "large", "--case", "row-3x40-f16", "--variant", "cudnn"});
+  CHECK(outcome.code == 0);
+  CHECK_CONTAINS(outcome.out, "skipped case row-16384x16384 needs");
+  CHECK_CONTAINS(outcome.out, "row-3x40-f16 pass");
+  const Scratch other;
+  CHECK(run_model(other, {"KERNELPROOF_MODEL_MEMORY_MIB=4"}, {"--suite", "large"}).code == 3);
 }
 
 TEST_CASE("the device tests and both workloads are clean under the sanitizers") {
   const std::string suffix = GENERATE("-asan", "-tsan");
-  const Outcome tests = execute(sanitized("kernelproof-device-tests-model" + suffix));
+  const Outcome tests =
+      execute(sanitized("kernelproof-device-tests-model" + suffix) + Words{"~[long]"});
   CHECK_CONTAINS(tests.out + tests.err, "All tests passed");
   const Scratch scratch;
   const Outcome run = run_model(
@@ -105,7 +131,7 @@ TEST_CASE("a faulty CUDA variant fails alone") {
   const Row row =
       GENERATE(Row{"no_barrier", "row-3x2000", "gate reference"},
                Row{"overrun", "row-3x40", "out of bounds, past the end of output"},
-               Row{"no_reset", "dag-2-balanced", "gave up"}, Row{"escaping", "row-3x40", "is nan"},
+               Row{"stale_epoch", "dag-2-balanced", "nan"}, Row{"escaping", "row-3x40", "is nan"},
                Row{"escaping_and_waiting", "row-3x40", "is nan"},
                Row{"spinning", "row-3x40", "waited for more than 1000 ms"},
                Row{"oversized", "row-3x40", "cudaErrorCooperativeLaunchTooLarge"});
@@ -125,7 +151,7 @@ TEST_CASE("a sticky CUDA error costs one case") {
   using Row = std::pair<std::string, std::string>;
   const Row row = GENERATE(
       Row{"trapping", "cudaErrorLaunchFailure"}, Row{"diverging", "cudaErrorLaunchFailure"},
-      Row{"host_pointer", "cudaErrorIllegalAddress"},
+      Row{"host_pointer", "cudaErrorIllegalAddress"}, Row{"deserting", "cudaErrorLaunchFailure"},
       Row{"misaligned", "cudaErrorMisalignedAddress"}, Row{"host_access", "signal 11"});
   const Scratch scratch;
   const Outcome outcome = run_model(
@@ -138,9 +164,12 @@ TEST_CASE("a sticky CUDA error costs one case") {
 
 TEST_CASE("the sanitizers catch what gives right results by luck") {
   using Row = std::array<std::string, 4>;
-  const Row row = GENERATE(Row{"-tsan", "weak_atomic", "dag-2-balanced", "data race"},
-                           Row{"-tsan", "no_barrier", "row-3x2000", "data race"},
-                           Row{"-asan", "far_store", "row-3x40", "WRITE of size 4"});
+  const Row row =
+      GENERATE(Row{"-tsan", "weak_atomic", "dag-2-balanced", "data race"},
+               Row{"-tsan", "no_barrier", "row-3x2000", "data race"},
+               Row{"-tsan", "peeking", "row-3x40", "data race"},
+               Row{"", "no_wait", "dag-2-balanced", "did not wait for the one in front"},
+               Row{"-asan", "far_store", "row-3x40", "WRITE of size 4"});
   const Scratch scratch;
   const Outcome outcome =
       run_model(scratch, {}, {"--variant", row[1], "--case", row[2]}, sanitized(model + row[0]));

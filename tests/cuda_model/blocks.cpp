@@ -1,6 +1,7 @@
 // Runs a grid. As many blocks as fit on the device run at once, each on a thread of its own, and
 // the rest follow in a seeded order. Within a block, warps take turns in a seeded order and for
-// seeded stretches, and so do the lanes of a warp. To ThreadSanitizer each warp is a thread.
+// seeded stretches, and so do the lanes of a warp. To ThreadSanitizer each warp is a thread. The
+// blocks of a cluster always run together.
 #include <sched.h>
 #include <sys/mman.h>
 
@@ -46,6 +47,8 @@ struct Lane {
   int source;
   std::uint64_t offered;
   std::uint64_t received;
+  unsigned cluster_arrivals;
+  bool has_waited;  // For the kernel in front.
 };
 
 // The masks have a bit for each lane.
@@ -58,10 +61,17 @@ struct Warp {
   void* sanitizer_fiber;
 };
 
+struct Cluster {
+  std::array<std::atomic<std::uint64_t>, 2> arrivals{};  // At its odd and its even barriers.
+  std::atomic<unsigned> ended{0};                        // A bit for each block.
+};
+
 struct GridRun {
   LaunchShape shape;
   const std::function<void()>* kernel;
   std::vector<std::uint64_t> blocks;
+  std::deque<Cluster> clusters;  // Empty unless they have several blocks.
+  std::size_t resident = 0;
   std::atomic<std::size_t> next{0};
   std::atomic<cudaError_t> error{cudaSuccess};
 
@@ -72,12 +82,14 @@ struct GridRun {
 
 class Slot;
 thread_local Slot* current = nullptr;
+unsigned char* shared_of_slot(std::size_t index);
 
 // The place of one resident block.
 class Slot {
  public:
   explicit Slot(int index)
       : sm_id(2 * (index % sm_count())),
+        index_(index),
         stacks_(static_cast<char*>(mmap(nullptr, max_block_threads * stack_bytes,
                                         PROT_READ | PROT_WRITE,
                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {}
@@ -94,9 +106,13 @@ class Slot {
       own_fiber_ = __tsan_get_current_fiber();
       for (Warp& warp : warps_) warp.sanitizer_fiber = __tsan_create_fiber(0);
     }
-    for (std::size_t i = run.next++; i < run.blocks.size(); i = run.next++) {
+    const bool in_clusters = !run.clusters.empty();
+    for (std::size_t i = in_clusters ? index_ : run.next++; i < run.blocks.size();
+         i = in_clusters ? i + run.resident : run.next++) {
       blockIdx = position(run.blocks[i], run.shape.grid);
+      cluster_ = in_clusters ? &run.clusters[i / run.shape.cluster_blocks] : nullptr;
       run_block();
+      if (in_clusters) cluster_->ended |= 1U << index_ % run.shape.cluster_blocks;
     }
     if (__tsan_create_fiber == nullptr) return;
     for (Warp& warp : warps_) __tsan_destroy_fiber(warp.sanitizer_fiber);
@@ -127,6 +143,37 @@ class Slot {
     return own.received;
   }
 
+  void cluster_arrive() {
+    auto& arrivals = cluster().arrivals.at(warp_->lanes[lane].cluster_arrivals++ % 2);
+    if (__tsan_release != nullptr) __tsan_release(&arrivals);
+    ++arrivals;
+  }
+
+  void cluster_wait() {
+    const unsigned own = warp_->lanes[lane].cluster_arrivals;
+    auto& arrivals = cluster().arrivals.at((own + 1) % 2);
+    const std::uint64_t all = std::uint64_t{(own + 1) / 2} * threads_ * grid->shape.cluster_blocks;
+    while (arrivals < all) {
+      if (cluster().ended != 0 && arrivals < all)
+        fault(cudaErrorLaunchFailure, "a block ended without coming to its cluster's barrier");
+      paused = true;
+      yield();
+    }
+    if (__tsan_acquire != nullptr) __tsan_acquire(&arrivals);
+  }
+
+  void* in_cluster_block(void* address, unsigned rank) {
+    const auto offset =
+        static_cast<std::size_t>(static_cast<unsigned char*>(address) - shared.data());
+    const unsigned blocks = grid->shape.cluster_blocks;
+    if (offset >= grid->shape.shared_bytes || rank >= blocks || (cluster().ended >> rank & 1) != 0)
+      fault(cudaErrorIllegalAddress,
+            "a block reached for shared memory that its cluster does not have");
+    return shared_of_slot(index_ / blocks * blocks + rank) + offset;
+  }
+
+  void wait_for_earlier_kernel() { warp_->lanes[lane].has_waited = true; }
+
   GridRun* grid = nullptr;
   const int sm_id;  // With gaps, as on real devices.
   int lane = 0;
@@ -141,8 +188,16 @@ class Slot {
     slot.leave();
   }
 
+  Cluster& cluster() {
+    if (cluster_ == nullptr) fault(cudaErrorIllegalInstruction, "the launch has no clusters");
+    return *cluster_;
+  }
+
   // Barriers and shuffles do not wait for a thread that has returned.
   void leave() {
+    if (grid->shape.starts_early && !warp_->lanes[lane].has_waited)
+      fault(cudaErrorLaunchFailure,
+            "a kernel started early, and did not wait for the one in front");
     warp_->ready &= ~(1U << lane);
     warp_->alive &= ~(1U << lane);
     --alive_;
@@ -204,6 +259,7 @@ class Slot {
       Warp& warp = warps_[thread / warpSize];
       warp.ready = warp.alive |= 1U << thread % warpSize;
       Lane& added = warp.lanes[thread % warpSize];
+      added = {};
       added.index = position(thread, grid->shape.block);
       added.context = make_fcontext(stacks_ + (thread + 1) * stack_bytes, stack_bytes, &enter);
     }
@@ -239,6 +295,8 @@ class Slot {
     become(own_fiber_, without_ordering);
   }
 
+  std::size_t index_;
+  Cluster* cluster_ = nullptr;
   char* stacks_;
   kernelproof::Random random_{0};
   std::array<Warp, max_block_threads / warpSize> all_warps_{};
@@ -253,18 +311,25 @@ class Slot {
   std::array<std::uint64_t, 2> barrier_objects_{};
 };
 
+std::deque<Slot> slots;
+unsigned char* shared_of_slot(std::size_t index) { return slots[index].shared.data(); }
+
 }  // namespace
 
 cudaError_t run_grid(const LaunchShape& shape, const std::function<void()>& kernel) {
   static kernelproof::Random random(seed());
-  static std::deque<Slot> slots;
-  GridRun run{shape, &kernel, {}};
-  run.blocks.resize(std::uint64_t{shape.grid.x} * shape.grid.y * shape.grid.z);
-  std::iota(run.blocks.begin(), run.blocks.end(), 0);
-  random.shuffle(run.blocks);
-  const std::size_t resident = std::min<std::size_t>(
-      run.blocks.size(),
-      sm_count() * blocks_per_sm(static_cast<int>(shape.block.x * shape.block.y * shape.block.z)));
+  const std::size_t together = shape.cluster_blocks;
+  std::vector<std::uint64_t> order(std::uint64_t{shape.grid.x} * shape.grid.y * shape.grid.z /
+                                   together);
+  std::iota(order.begin(), order.end(), 0);
+  random.shuffle(order);
+  GridRun run{shape, &kernel, {}, std::deque<Cluster>(together > 1 ? order.size() : 0)};
+  for (std::size_t i = 0; i < order.size() * together; ++i)
+    run.blocks.push_back(order[i / together] * together + i % together);
+  const std::size_t room =
+      sm_count() * blocks_per_sm(static_cast<int>(shape.block.x * shape.block.y * shape.block.z));
+  const std::size_t resident = run.resident =
+      std::clamp<std::size_t>(room / together, 1, order.size()) * together;
   while (slots.size() < resident) slots.emplace_back(slots.size());
   std::vector<std::jthread> threads;
   for (std::size_t i = 0; i < resident; ++i) {
@@ -287,6 +352,10 @@ int sm() { return current->sm_id; }
 int sm_limit() { return 2 * sm_count(); }
 void* dynamic_shared() { return current->shared.data(); }
 void block_barrier() { current->barrier(); }
+void cluster_arrive() { current->cluster_arrive(); }
+void cluster_wait() { current->cluster_wait(); }
+void* in_cluster_block(void* shared, int rank) { return current->in_cluster_block(shared, rank); }
+void wait_for_earlier_kernel() { current->wait_for_earlier_kernel(); }
 
 std::uint64_t exchange(unsigned mask, std::uint64_t value, int source) {
   return current->exchange(mask, value, source);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <kernelproof/float16.hpp>
+
 #include "tests/cuda_model/model.hpp"
 
 struct cudnnContext {
@@ -13,19 +15,32 @@ struct cudnnContext {
 struct cudnnTensorStruct {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
+  cudnnDataType_t type = CUDNN_DATA_FLOAT;
 };
 
 using namespace cuda_model;
 
 namespace {
 
-void softmax(const float* x, float* y, std::int64_t cols, bool accurate, float alpha, float beta) {
-  const float max = accurate ? *std::max_element(x, x + cols) : 0;
-  double sum = 0;
-  for (std::int64_t i = 0; i < cols; ++i) sum += std::exp(x[i] - max);
-  for (std::int64_t i = 0; i < cols; ++i) {
-    y[i] = alpha * static_cast<float>(std::exp(x[i] - max) / sum) + (beta != 0 ? beta * y[i] : 0);
+template <class T>
+cudaError_t softmax(const cudnnTensorStruct& layout, const void* from, void* to, bool accurate,
+                    float alpha, float beta) {
+  const std::int64_t size = layout.rows * layout.cols;
+  if (!is_device_memory(from, sizeof(T) * size) || !is_device_memory(to, sizeof(T) * size))
+    return cudaErrorIllegalAddress;
+  std::vector<float> x(layout.cols);
+  for (std::int64_t first = 0; first < size; first += layout.cols) {
+    for (std::int64_t i = 0; i < layout.cols; ++i)
+      x[i] = static_cast<float>(static_cast<const T*>(from)[first + i]);
+    const float max = accurate ? std::ranges::max(x) : 0;
+    double sum = 0;
+    for (const float value : x) sum += std::exp(value - max);
+    T* y = static_cast<T*>(to) + first;
+    for (std::int64_t i = 0; i < layout.cols; ++i)
+      y[i] = static_cast<T>(alpha * std::exp(x[i] - max) / sum +
+                            (beta != 0 ? beta * static_cast<float>(y[i]) : 0));
   }
+  return cudaSuccess;
 }
 
 }  // namespace
@@ -67,10 +82,12 @@ cudnnStatus_t cudnnDestroyTensorDescriptor(cudnnTensorDescriptor_t layout) {
 cudnnStatus_t cudnnSetTensor4dDescriptor(cudnnTensorDescriptor_t layout, cudnnTensorFormat_t,
                                          cudnnDataType_t type, int n, int c, int h, int w) {
   if (std::min({n, c, h, w}) < 1) return CUDNN_STATUS_BAD_PARAM;
-  if (std::int64_t{n} * c > INT32_MAX || type != CUDNN_DATA_FLOAT || h != 1 || w != 1) {
+  if (std::int64_t{n} * c > INT32_MAX ||
+      (type != CUDNN_DATA_FLOAT && type != CUDNN_DATA_HALF && type != CUDNN_DATA_BFLOAT16) ||
+      h != 1 || w != 1) {
     return CUDNN_STATUS_NOT_SUPPORTED;
   }
-  *layout = {n, c};
+  *layout = {n, c, type};
   return CUDNN_STATUS_SUCCESS;
 }
 
@@ -84,14 +101,11 @@ cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t 
   if (algorithm == CUDNN_SOFTMAX_LOG) return CUDNN_STATUS_NOT_SUPPORTED;
   const auto run = [=, layout = *x_layout, a = *static_cast<const float*>(alpha),
                     b = *static_cast<const float*>(beta)] {
-    const std::int64_t size = layout.rows * layout.cols;
-    if (!is_device_memory(x, 4 * size) || !is_device_memory(y, 4 * size))
-      return cudaErrorIllegalAddress;
-    for (std::int64_t first = 0; first < size; first += layout.cols) {
-      softmax(static_cast<const float*>(x) + first, static_cast<float*>(y) + first, layout.cols,
-              algorithm == CUDNN_SOFTMAX_ACCURATE, a, b);
-    }
-    return cudaSuccess;
+    return (layout.type == CUDNN_DATA_FLOAT ? softmax<float>
+            : layout.type == CUDNN_DATA_HALF
+                ? softmax<kernelproof::Float16>
+                : softmax<kernelproof::BFloat16>)(layout, x, y, algorithm == CUDNN_SOFTMAX_ACCURATE,
+                                                  a, b);
   };
   return submit(handle->stream, {cudaGraphNodeTypeKernel, run}) == cudaSuccess
              ? CUDNN_STATUS_SUCCESS

@@ -123,8 +123,10 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int index) {
-  if (attribute != cudaDevAttrCooperativeLaunch) return cudaErrorInvalidValue;
-  return on_device(__func__, index, [&] { *value = has_fault("no_cooperative") ? 0 : 1; });
+  if (attribute != cudaDevAttrCooperativeLaunch && attribute != cudaDevAttrClusterLaunch)
+    return cudaErrorInvalidValue;
+  const bool lacks = has_fault(attribute == cudaDevAttrClusterLaunch ? "sm_75" : "no_cooperative");
+  return on_device(__func__, index, [&] { *value = lacks ? 0 : 1; });
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* id, int bytes, int index) {

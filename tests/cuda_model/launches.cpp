@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <map>
+#include <optional>
 
 #include "tests/cuda_model/model.hpp"
 
@@ -18,6 +19,25 @@ std::map<const void*, Kernel> kernels;
 
 std::uint64_t volume(dim3 extent) { return std::uint64_t{extent.x} * extent.y * extent.z; }
 
+// Empty if it has an attribute that the model does not know.
+std::optional<LaunchShape> shape_of(const cudaLaunchConfig_t& config) {
+  LaunchShape shape{config.gridDim, config.blockDim, config.dynamicSmemBytes};
+  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    const cudaLaunchAttributeValue& value = attribute.val;
+    if (attribute.id == cudaLaunchAttributeCooperative) {
+      shape.cooperative = value.cooperative != 0;
+    } else if (attribute.id == cudaLaunchAttributeClusterDimension &&
+               value.clusterDim.y * value.clusterDim.z == 1) {
+      shape.cluster_blocks = value.clusterDim.x;
+    } else if (attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization) {
+      shape.starts_early = value.programmaticStreamSerializationAllowed != 0;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return shape;
+}
+
 cudaError_t check_shape(const cudaLaunchConfig_t& config) {
   const std::uint64_t threads = volume(config.blockDim);
   const dim3 grid = config.gridDim;
@@ -27,12 +47,14 @@ cudaError_t check_shape(const cudaLaunchConfig_t& config) {
   }
   if (config.dynamicSmemBytes > max_shared_bytes) return cudaErrorInvalidValue;
   const std::uint64_t resident = sm_count() * blocks_per_sm(static_cast<int>(threads));
-  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    if (attribute.id != cudaLaunchAttributeCooperative) return cudaErrorInvalidValue;
-    if (attribute.val.cooperative == 0) continue;
-    if (has_fault("no_cooperative")) return cudaErrorNotSupported;
-    if (volume(grid) > resident) return cudaErrorCooperativeLaunchTooLarge;
-  }
+  const std::optional<LaunchShape> shape = shape_of(config);
+  if (!shape) return cudaErrorInvalidValue;
+  if (shape->cluster_blocks < 1 || shape->cluster_blocks > 8 || grid.x % shape->cluster_blocks != 0)
+    return cudaErrorInvalidClusterSize;
+  if (has_fault("sm_75") && (shape->cluster_blocks > 1 || shape->starts_early))
+    return cudaErrorNotSupported;
+  if (shape->cooperative && has_fault("no_cooperative")) return cudaErrorNotSupported;
+  if (shape->cooperative && volume(grid) > resident) return cudaErrorCooperativeLaunchTooLarge;
   return cudaSuccess;
 }
 
@@ -44,12 +66,8 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* entry, void** a
   // Loading a kernel at its first launch waits for the device, even for a kernel that spins.
   if (!std::exchange(found->second.loaded, true)) finish_all_streams();
 
-  const bool cooperative = std::ranges::any_of(
-      std::span(config.attrs, config.numAttrs),
-      [](const cudaLaunchAttribute& each) { return each.val.cooperative != 0; });
   const auto run = [bound = found->second.binder(entry, arguments),
-                    shape = LaunchShape{config.gridDim, config.blockDim, config.dynamicSmemBytes,
-                                        cooperative}] {
+                    shape = shape_of(config).value()] {
     for (const void* address : bound.addresses) touch(address);
     if (std::ranges::none_of(bound.addresses, is_unreachable)) return run_grid(shape, bound.run);
     std::fputs("CUDA host model: a kernel was given a pointer to host or freed memory\n", stderr);
@@ -74,6 +92,12 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ke
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* /*kernel*/,
                                                           int threads, std::size_t /*shared*/) {
   *blocks = cuda_model::blocks_per_sm(threads);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*kernel*/) {
+  *attributes = {};
+  attributes->ptxVersion = has_fault("sm_75") ? 75 : 90;
   return cudaSuccess;
 }
 

@@ -13,5 +13,5 @@ int main(int argc, char** argv) {
     kernelproof::test::add_planted_variants(rows, dag);
     return kernelproof::run_main(argc, argv, {rows, dag, kernelproof::test::cuda_shortcuts()});
   }
-  return kernelproof::run_main(argc, argv, {rows, dag, kernelproof::window_layers()});
+  return kernelproof::run_main(argc, argv, kernelproof::built_in_workloads());
 }

@@ -120,7 +120,7 @@ std::vector<std::span<const char>> mapped_memory() {
 bool is_unreachable(const void* address) {
   if (is_device_memory(address, 0) || is_mapped_memory(address)) return false;
   const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(address) / page_bytes * page_bytes;
-  if (page >> 40 == 0) return false;  // A number, though AddressSanitizer may map memory there.
+  if (page >> 46 == 0) return false;  // Numbers, though AddressSanitizer may map memory there.
   unsigned char resident = 0;
   return mincore(reinterpret_cast<void*>(page), page_bytes, &resident) == 0;
 }

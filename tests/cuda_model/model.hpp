@@ -73,6 +73,8 @@ struct LaunchShape {
   dim3 block;
   std::size_t shared_bytes = 0;
   bool cooperative = false;
+  unsigned cluster_blocks = 1;
+  bool starts_early = false;
 };
 cudaError_t run_grid(const LaunchShape& shape, const std::function<void()>& kernel);
 

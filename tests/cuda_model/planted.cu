@@ -13,7 +13,8 @@ namespace kernelproof::softmax {
 CudaLaunch no_barrier_fused(Setup& setup);
 CudaLaunch overrun_fused(Setup& setup);
 CudaLaunch weak_atomic_dag(Setup& setup);
-CudaLaunch no_reset_dag(Setup& setup);
+CudaLaunch stale_epoch_dag(Setup& setup);
+CudaLaunch no_wait_separate(Setup& setup);
 
 }  // namespace kernelproof::softmax
 
@@ -40,6 +41,21 @@ __global__ void spin(SpinLimit limit) {
   wait_until(limit, [] { return false; });
 }
 __global__ void diverge() { threadIdx.x == 0 ? __syncwarp() : __syncthreads(); }
+
+// Block 1 reads block 0's shared memory with no barrier after the write.
+__global__ void peek(float* to) {
+  cluster_arrive();
+  cluster_wait();
+  if (blockIdx.x == 0) *dynamic_shared<float>() = 0;
+  if (blockIdx.x == 1) *to += 0 * static_cast<float>(*in_cluster_block(dynamic_shared<int>(), 0));
+  cluster_arrive();
+  cluster_wait();
+}
+__global__ void desert() {
+  if (blockIdx.x == 0) return;
+  cluster_arrive();
+  cluster_wait();
+}
 
 using Body = std::function<void(CudaStream&, const Rows&)>;
 
@@ -122,6 +138,14 @@ void add_planted_variants(Workload& rows, Workload& dag) {
       launching("escaping", launch_on_default_stream),
       launching("escaping_and_waiting", launch_elsewhere_and_wait),
       launching("clearing", clear_then_compute),
+      followed_by("peeking",
+                  [](Stream on, const Rows& at) {
+                    on.launch(peek, {2, 1, 4, false, 2}, at.output);
+                  }),
+      followed_by("deserting",
+                  [](Stream on, const Rows&) {
+                    on.launch(desert, {2, 1, 0, false, 2});
+                  }),
       followed_by("by_driver", launch_by_driver),
       followed_by("allocating", allocate_and_free),
       followed_by("waiting", [](Stream on, const Rows&) { cudaStreamSynchronize(on); }),
@@ -157,7 +181,8 @@ void add_planted_variants(Workload& rows, Workload& dag) {
       })};
   rows.variants.insert(rows.variants.end(), added.begin(), added.end());
   dag.variants.push_back(cuda_variant("weak_atomic", softmax::weak_atomic_dag));
-  dag.variants.push_back(cuda_variant("no_reset", softmax::no_reset_dag));
+  dag.variants.push_back(cuda_variant("stale_epoch", softmax::stale_epoch_dag));
+  dag.variants.push_back(cuda_variant("no_wait", softmax::no_wait_separate));
 }
 
 }  // namespace kernelproof::test

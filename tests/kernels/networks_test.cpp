@@ -7,38 +7,17 @@
 #include <kernelproof/workloads.hpp>
 
 #include "bench/devices/cpu/cpu_device.hpp"
-#include "bench/protocol/case_run.hpp"
-#include "driver/plan.hpp"
 #include "kernels/encoder/cpu/network.hpp"
 #include "kernels/terms/cpu/network.hpp"
-#include "reference/gates/fixtures.hpp"
-#include "reference/gates/gates.hpp"
+#include "tests/support/gated.hpp"
 #include "tests/support/runs.hpp"
-#include "tests/support/unwatched.hpp"
 
 namespace kernelproof::test {
 namespace {
 
-// The gates that a variant fails on fixture 0, each with its message.
 std::string failures(const Workload& workload, const std::string& name, const Variant& variant,
                      int threads = 3) {
-  const Case spec = plan_named_case({workload}, name).spec;
-  const auto device = open_cpu(0, threads);
-  Unwatched observer;
-  Workspace workspace(*device, observer, spec, make_constants(workload.problem, spec, 1));
-  const Tensors inputs = make_fixture(workload.problem, spec, workspace.constants, 1, 0);
-  workspace.set_inputs(inputs);
-  const PreparedVariant prepared(workspace, variant);
-  device->enqueue(prepared.launch());
-  prepared.run_probes();
-  std::string text = prepared.guard_damage() + prepared.input_damage();
-  const auto results =
-      run_gates(workload.problem,
-                {spec, inputs, {{"twin", variant.name, true, prepared.download_outputs()}}});
-  for (const GateRecord& gate : results[0]) {
-    if (!gate.finding.passed) text += gate.name + ": " + gate.finding.message + "\n";
-  }
-  return text;
+  return failed_gates(*open_cpu(0, threads), workload, name, variant);
 }
 
 std::string terms_failures(const std::string& layer_name,
@@ -72,7 +51,10 @@ TEST_CASE("the networks and the tuned dequantizers pass on every instruction set
                                          std::pair{batched_encoder(), "encoder-3x45"},
                                          std::pair{dequantization(), "dequant-q4_k-3x512"},
                                          std::pair{dequantization(), "dequant-q6_k-3x512"}}) {
-      CHECK(failures(workload, name, workload.variants[1]).empty());
+      for (const Variant& variant : workload.variants) {
+        if (variant.backend == "cpu" && !variant.vendor)
+          CHECK(failures(workload, name, variant).empty());
+      }
     }
   }
   hwy::SetSupportedTargetsForTest(0);
@@ -81,7 +63,7 @@ TEST_CASE("the networks and the tuned dequantizers pass on every instruction set
 TEST_CASE("both attentions are batch-invariant across several tiles of keys") {
   const Workload workload = batched_encoder();
   for (const Variant& variant : workload.variants) {
-    CHECK(failures(workload, "encoder-3x1100", variant, 2).empty());
+    if (variant.backend == "cpu") CHECK(failures(workload, "encoder-3x1100", variant, 2).empty());
   }
 }
 

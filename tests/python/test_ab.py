@@ -61,6 +61,11 @@ class Ab(ProgramTest):
         found, _ = self.ab(PLANTED, new, "--pairs", "1", "--threshold", "1e6", *SMALL)
         self.assertIn("the memory ran out", found["notes"][0])
 
+    def test_a_variant_that_lacks_memory_is_tried_again_with_the_other_side_gone(self):
+        options = ("--pairs", "1", "--threshold", "1e6", *SMALL, "--variant", "greedy")
+        found, _ = self.ab(PLANTED, PLANTED, *options, code=1)
+        self.assertIn("the memory ran out", found["notes"][0])
+
     def test_plain_google_benchmark_programs_alternate_by_benchmark(self):
         plain = BIN / "plain-benchmark"
         options = ("--pairs", "3", "--", "--benchmark_filter=slowed|/500$")

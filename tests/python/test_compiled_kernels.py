@@ -107,11 +107,12 @@ class CompiledKernels(unittest.TestCase):
     def test_no_kernel_spills_or_uses_local_memory(self):
         self.assertEqual(local_memory_users(self.report), set())
 
-    def test_aligned_paths_move_128_bits_at_a_time(self):
+    def test_every_kernel_that_streams_moves_128_bits_at_a_time(self):
         vector = r"\.global[\w.:]*\.(v4\.[fbu]32|v2\.[bu]64)"
-        writers = ("fused_in_registers.*Lb0E", "fused_any_widthILb0E", "stagedIL.*StageE[13].*Lb0E")
-        writers += ("tiles_separateILb.ELi2E", "tiles_phased", "tiles_dataflow", "copy_words")
-        for pattern in (*writers, "stagedI.*Lb0E", "tiles_separateILb.ELi0E"):
+        writers = ("fused_in_registers", "fused_any_width", "fused_split", "fused_in_cluster")
+        writers += ("stagedIL.*StageE[13]", "tiles_separateILb.ELi2E", "tiles_phased")
+        writers += ("tiles_dataflow", "copy_words", "dequantize_q4_k", "encoder_linear")
+        for pattern in (*writers, "stagedI", "tiles_separateILb.ELi0E", "fused_layer"):
             for name, body in self.matching(pattern):
                 self.assertRegex(body, "ld" + vector, name)
                 if pattern in writers:
@@ -136,9 +137,36 @@ class CompiledKernels(unittest.TestCase):
             loads = re.findall(r"ld\.(?!param)([\w.]+)", body)
             self.assertEqual(set(loads), {"relaxed.sys.s32"}, name)
 
+    def on_sm_90(self, pattern, instruction):
+        """Each such kernel is compiled twice, and only sm_90 has the instruction."""
+        bodies = [body for _, body in self.matching(pattern)]
+        having = [body for body in bodies if instruction in body]
+        self.assertEqual(2 * len(having), len(bodies), pattern)
+        return having
+
+    def test_a_kernel_that_starts_early_reads_only_its_input_before_it_waits(self):
+        self.on_sm_90("tiles_separate", "griddepcontrol.launch_dependents")
+        for body in self.on_sm_90("tiles_separateILb.ELi[12]E", "griddepcontrol.wait"):
+            before = body[: body.index("griddepcontrol.wait")]
+            self.assertNotRegex(before, r"\b(st|atom)\.|\bld\.(?!param|global\.nc)")
+
+    def test_a_cluster_reaches_its_neighbours_between_two_barriers(self):
+        for body in self.on_sm_90("fused_in_cluster", "mapa."):
+            steps = re.findall(r"cluster\.(arrive\.release|wait\.acquire)|mapa\.", body)
+            order = "".join(step[:1] or "m" for step in steps)
+            self.assertRegex(order, "^awm+aw$")
+
+    def test_the_networks_use_tensor_cores_and_weights_come_128_bits_at_a_time(self):
+        for name, body in self.matching("terms_convolve"):
+            self.assertRegex(body, r"wmma\.mma[\w.]*bf16", name)
+        for name, body in self.matching("fused_layer|window_linear"):
+            self.assertEqual(
+                set(re.findall(r"wmma\.load\.b[\w.]*?\.(shared|global)", body)), {"shared"}, name
+            )
+
     def test_launch_bounds_allow_the_threads_that_a_row_is_given(self):
-        for name, body in self.matching("fused_in_registers|fused_any_width"):
-            threads = int((re.findall(r"registersILi(\d+)E", name) or [1024])[0])
+        for name, body in self.matching("fused_in_registers|fused_any_width|fused_in_cluster"):
+            threads = int((re.findall(r"Li(\d+)E", name) or [1024])[0])
             self.assertGreaterEqual(int(re.search(r"\.maxntid (\d+)", body)[1]), threads, name)
 
     def test_the_checks_catch_a_stale_load_and_a_spill(self):

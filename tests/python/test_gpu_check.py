@@ -30,9 +30,9 @@ class GpuCheck(ProgramTest):
 
     def test_it_runs_the_named_stages_and_keeps_finished_cases_when_time_runs_out(self):
         programs = ("kernelproof-cuda-model", "kernelproof-device-tests-model")
-        log, names = self.check(*programs, ["KERNELPROOF_CHECK_SECONDS=22"], "first", "window")
+        log, names = self.check(*programs, ["KERNELPROOF_CHECK_SECONDS=22"], "first", "layers")
         self.assertIn("timer: ok", log)
         self.assertIn("quick: STOPPED", log)
-        self.assertIn("window: LEFT OUT", log)
+        self.assertIn("layers: LEFT OUT", log)
         self.assertNotIn("== full", log)
         self.assertIn("review/quick-unfinished/run.json", names)

@@ -72,4 +72,15 @@ void check_softmax(Device& device, const std::vector<std::int64_t>& lengths, boo
   if (with_dag) check_workload(device, dag_softmax(), input);
 }
 
+void check_narrow_softmax(Device& device, const std::vector<std::int64_t>& lengths) {
+  for (const DType dtype : {DType::f16, DType::bf16}) {
+    INFO(lengths.size() << " rows of " << dtype_name(dtype) << ", the first of " << lengths[0]);
+    UserInput input = hard_input(lengths);
+    if (dtype == DType::f16 && lengths.size() > 1) input.values.values<float>().back() = -65504;
+    input.values = input.values.converted(dtype);
+    input.keep_type = true;
+    check_workload(device, row_softmax(), input);
+  }
+}
+
 }  // namespace kernelproof::test

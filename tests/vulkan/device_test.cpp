@@ -37,8 +37,10 @@ Outcome run_with(const Words& environment, const Words& options = {"--case", "ro
 
 TEST_CASE("Vulkan softmax is right for small probabilities at every kind of width") {
   const auto device = validated_device();
-  for (const std::int64_t cols : {1, 128, 781, 4096, 50257})
+  for (const std::int64_t cols : {1, 128, 781, 4096, 50257}) {
     check_softmax(*device, std::vector<std::int64_t>(7, cols));
+    if (cols > 1 && cols != 4096) check_narrow_softmax(*device, std::vector<std::int64_t>(7, cols));
+  }
   Random random(4);
   std::vector<std::int64_t> lengths(20);
   for (std::int64_t& length : lengths)

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "kernels/common/cpu/product.hpp"
+#include "kernels/encoder/network.hpp"
 
 namespace kernelproof::encoder {
-
-inline constexpr std::int64_t head_columns = 64;
 
 /// Only the first `visible` keys and values are read, so padding cannot reach a result; and keys
 /// are taken in one order from the first, so neither can the padded length.

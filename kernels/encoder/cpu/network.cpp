@@ -6,22 +6,14 @@
 #include <cmath>
 #include <memory>
 
-#include <kernelproof/workloads.hpp>
-
 #include "kernels/encoder/cpu/attention.hpp"
-#include "reference/encoder/problem.hpp"
 
-namespace kernelproof {
-namespace encoder {
+namespace kernelproof::encoder {
 namespace {
 
-constexpr std::int64_t width = 256;
-constexpr std::int64_t heads = width / head_columns;
 constexpr std::int64_t lead =
     2;  // The rows of zeros before an utterance, for a convolution to see.
 constexpr std::int64_t rows_at_once = 32;
-
-enum class Ending { plain, rectified, added };
 
 struct Linear {
   Linear(Setup& setup, const std::string& name)
@@ -60,24 +52,6 @@ struct Linear {
   const float* weight = nullptr;
 };
 
-struct Block {
-  const float* gain1;
-  const float* gain2;
-  Linear qkv, out, up, down;
-};
-
-struct Batch {
-  const float* features;
-  const std::int32_t* lengths;
-  std::int64_t count;
-  std::int64_t frames;
-  float* encoded;
-  std::int32_t* encoded_lengths;
-
-  std::int64_t frames_at(std::size_t level) const { return (frames + (1 << level) - 1) >> level; }
-  std::int64_t steps() const { return frames_at(3); }
-};
-
 void normalize(Strided<const float> x, Strided<float> to, const float* gains, Range rows) {
   for (std::int64_t row = rows.begin; row < rows.end; ++row) {
     std::array<float, 16> squares{};
@@ -103,12 +77,8 @@ class Encoder {
           name + ".input", Role::scratch,
           {whole.count, lead + whole.frames_at(levels_.size()), linear.inputs / 3}));
     }
-    for (std::int64_t i = 0; i < setup.spec().integer("blocks"); ++i) {
-      const std::string name = "block" + std::to_string(i);
-      blocks_.push_back({setup.data<float>(name + ".gain1"), setup.data<float>(name + ".gain2"),
-                         Linear(setup, name + ".qkv"), Linear(setup, name + ".out"),
-                         Linear(setup, name + ".up"), Linear(setup, name + ".down")});
-    }
+    for (std::int64_t i = 0; i < setup.spec().integer("blocks"); ++i)
+      blocks_.emplace_back(setup, "block" + std::to_string(i));
     narrow_ = setup.allocate<float>("narrow", Role::scratch, {whole.count, whole.steps(), width});
     wide_ = setup.allocate<float>("wide", Role::scratch, {whole.count, whole.steps(), 4 * width});
     if (attention == Attention::manual) {
@@ -124,7 +94,7 @@ class Encoder {
     const Strided<float> narrow{narrow_, width};
     const Strided<float> wide{wide_, 4 * width};
     const std::int64_t rows = batch.count * batch.steps();
-    for (const Block& block : blocks_) {
+    for (const Block<Linear>& block : blocks_) {
       stream.launch([=, &block](const Worker& worker) {
         normalize(x, narrow, block.gain1, worker.share(rows));
         block.qkv.apply(narrow, wide, worker.share(rows), Ending::plain);
@@ -209,7 +179,7 @@ class Encoder {
   Masking masking_;
   std::vector<Linear> convolutions_;
   std::vector<float*> levels_;
-  std::vector<Block> blocks_;
+  std::vector<Block<Linear>> blocks_;
   float* narrow_ = nullptr;
   float* wide_ = nullptr;
   float* scores_ = nullptr;
@@ -218,42 +188,13 @@ class Encoder {
 }  // namespace
 
 CpuLaunch prepare_encoder(Setup& setup, Attention attention, Masking masking) {
-  const auto bind = [&](const std::string& input, const std::string& output) {
-    return Batch{setup.data<float>("features" + input),
-                 setup.data<std::int32_t>("lengths"),
-                 setup.spec().integer("batch"),
-                 setup.spec().integer("frames"),
-                 setup.data<float>("encoded" + output),
-                 setup.data<std::int32_t>("encoded_lengths" + output)};
-  };
-  const Batch timed = bind("", "");
-  const auto encoder = std::make_shared<const Encoder>(setup, timed, attention, masking);
-  for (const char* kind : {".zeros", ".nan"}) {
-    setup.probe<CpuStream>(
-        [=, batch = bind(kind, kind)](CpuStream& stream) { encoder->enqueue(stream, batch); });
-  }
-  setup.probe<CpuStream>(
-      [=, all = bind("", ".alone"), features = setup.shape("features")[2]](CpuStream& stream) {
-        for (std::int64_t i = 0; i < all.count; ++i) {
-          encoder->enqueue(
-              stream, {all.features + i * all.frames * features, all.lengths + i, 1, all.lengths[i],
-                       all.encoded + i * all.steps() * width, all.encoded_lengths + i});
-        }
+  const auto encoder =
+      std::make_shared<const Encoder>(setup, bind_batch(setup), attention, masking);
+  return launch_passes<CpuStream>(
+      setup, [encoder](CpuStream& stream, const Batch& batch) { encoder->enqueue(stream, batch); },
+      [](CpuStream&, const Batch& batch) {
+        return std::vector(batch.lengths, batch.lengths + batch.count);
       });
-  return [=](CpuStream& stream) { encoder->enqueue(stream, timed); };
 }
 
-}  // namespace encoder
-
-Workload batched_encoder() {
-  Workload workload{encoder::encoder_problem(), {}};
-  const auto add = [&](const char* name, encoder::Attention attention) -> Variant& {
-    return workload.add(
-        cpu_variant(name, [attention](Setup& setup) { return prepare_encoder(setup, attention); }));
-  };
-  add("manual", encoder::Attention::manual).summary = "attention that stores its scores";
-  add("flash", encoder::Attention::flash).summary = "attention by an online softmax";
-  return workload;
-}
-
-}  // namespace kernelproof
+}  // namespace kernelproof::encoder

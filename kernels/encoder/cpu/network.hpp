@@ -5,9 +5,9 @@
 
 #include <kernelproof/cpu.hpp>
 
-namespace kernelproof::encoder {
+#include "kernels/encoder/network.hpp"
 
-enum class Attention { manual, flash };
+namespace kernelproof::encoder {
 
 /// How an utterance's length passes through the network, which is where batching goes wrong.
 struct Masking {
@@ -20,7 +20,6 @@ struct Masking {
       [](std::int64_t length, std::int64_t steps) { return std::min(length, steps); };
 };
 
-/// The timed batch, and the probes: the batch under other paddings, and each utterance alone.
 CpuLaunch prepare_encoder(Setup& setup, Attention attention, Masking masking = {});
 
 }  // namespace kernelproof::encoder

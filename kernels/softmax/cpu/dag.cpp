@@ -7,17 +7,26 @@
 
 #include "kernels/common/cpu/softmax_math.hpp"
 #include "kernels/softmax/buffers.hpp"
+#include "kernels/softmax/cpu/past_cache.hpp"
 #include "kernels/softmax/cpu/variants.hpp"
 
 namespace kernelproof::softmax {
 namespace {
+
+// The counters of the `dag` variant, which it zeroes in every call.
+struct RowSignals {
+  std::int32_t* done;   // Finished A tasks.
+  std::int32_t* ready;  // 1 once the B task has finished.
+};
 
 template <bool Traced>
 class Tasks {
  public:
   Tasks(Setup& setup, bool persistent)
       : data_(bind_tiled_rows(setup)),
-        records_(setup.task_records({.tasks_per_sm = 1, .persistent = persistent})) {}
+        records_(setup.task_records({.tasks_per_sm = 1, .persistent = persistent})),
+        write_tile_(should_write_past_cache(setup) ? math_->write_tile_past_cache
+                                                   : math_->write_tile) {}
 
   const TiledRows& data() const { return data_; }
   int workers() const { return useful_workers(data_.rows.elements, data_.tile_count); }
@@ -49,8 +58,8 @@ class Tasks {
       const Tile tile = data_.tiles[index];
       const auto scope = record(worker, data_.tile_count + data_.rows.count + index,
                                 {2, tile.row, static_cast<std::int32_t>(index)});
-      math_->write_tile(data_.rows.input + tile.first, data_.rows.output + tile.first, tile.size,
-                        {data_.row_max[tile.row], data_.row_sum[tile.row]});
+      write_tile_(data_.rows.input + tile.first, data_.rows.output + tile.first, tile.size,
+                  {data_.row_max[tile.row], data_.row_sum[tile.row]});
     }
   }
 
@@ -59,7 +68,11 @@ class Tasks {
     if (stage == 0) run_a(worker, worker.share(data_.tile_count));
     if (stage == 1) run_b(worker, worker.share(data_.rows.count));
     if (stage == 2) run_c(worker, worker.share(data_.tile_count));
+    if (stage == 2) flush();
   }
+
+  /// After a worker's last C task.
+  void flush() const { math_->flush(); }
 
  private:
   std::optional<CpuTaskScope> record(const Worker& worker, std::int64_t id, Task task) const {
@@ -70,6 +83,7 @@ class Tasks {
   TiledRows data_;
   TaskRecord* records_;
   const VectorMath* math_ = &vector_math();
+  decltype(VectorMath::write_tile) write_tile_;
 };
 
 template <bool Traced>
@@ -108,9 +122,12 @@ void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, const Worker& 
     tiles.end = std::min(share.end, data.tile_offsets[row + 1]);
     tasks.run_a(worker, tiles);
     const auto mine = static_cast<std::int32_t>(tiles.end - tiles.begin);
-    const std::int32_t before =
-        std::atomic_ref(signals.done[row]).fetch_add(mine, std::memory_order_acq_rel);
-    if (before + mine == data.tile_offsets[row + 1] - data.tile_offsets[row]) {
+    const std::int64_t all = data.tile_offsets[row + 1] - data.tile_offsets[row];
+    // An atomic addition would wait for the writes past the cache, so only a shared row gets one.
+    if (mine == all) signals.done[row] += mine;
+    if (mine == all ||
+        std::atomic_ref(signals.done[row]).fetch_add(mine, std::memory_order_acq_rel) + mine ==
+            all) {
       tasks.run_b(worker, {row, row + 1});
       std::atomic_ref(signals.ready[row]).store(1, std::memory_order_release);
       tasks.run_c(worker, tiles);
@@ -123,12 +140,16 @@ void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, const Worker& 
     wait_for_flag(signals.ready[data.tiles[tiles.begin].row]);
     tasks.run_c(worker, tiles);
   }
+  tasks.flush();
 }
 
 template <bool Traced>
 CpuLaunch dag(Setup& setup) {
   const Tasks<Traced> tasks(setup, true);
-  return [tasks, signals = allocate_signals(setup)](CpuStream& stream) {
+  const Shape by_row = {tasks.data().rows.count};
+  const RowSignals signals{setup.allocate<std::int32_t>("done", Role::output, by_row),
+                           setup.allocate<std::int32_t>("ready", Role::scratch, by_row)};
+  return [tasks, signals](CpuStream& stream) {
     stream.launch(1, [signals, rows = tasks.data().rows.count](const Worker&) {
       std::fill_n(signals.done, rows, 0);
       std::fill_n(signals.ready, rows, 0);

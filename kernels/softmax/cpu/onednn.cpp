@@ -30,7 +30,8 @@ void check(dnnl_status_t status, const char* call) {
   if (status == dnnl_success) return;
   const std::string message =
       fmt::format("{} failed with status {}", call, static_cast<int>(status));
-  if (status == dnnl_unimplemented) throw Unavailable(message);
+  if (status == dnnl_unimplemented)
+    throw Unavailable("this oneDNN has no softmax of this type for this CPU");
   throw std::runtime_error(message);
 }
 
@@ -48,7 +49,12 @@ struct Owned {
 // All is created here, so that a call costs no more than a user's own would.
 class Softmax {
  public:
-  explicit Softmax(const Rows& rows) {
+  template <class T>
+  explicit Softmax(const RowsOf<T>& rows) {
+    if (rows.cols == 0) throw Unavailable("oneDNN takes only rows of equal length");
+    const dnnl_data_type_t type = dtype_of<T> == DType::f16    ? dnnl_f16
+                                  : dtype_of<T> == DType::bf16 ? dnnl_bf16
+                                                               : dnnl_f32;
     const unsigned runtime = KERNELPROOF_FUNCTION(library_, dnnl_version)()->cpu_runtime;
     if (runtime != DNNL_RUNTIME_OMP) {
       throw Unavailable(
@@ -63,7 +69,7 @@ class Softmax {
     Owned<dnnl_primitive_desc> plan(KERNELPROOF_FUNCTION(library_, dnnl_primitive_desc_destroy));
 #if DNNL_VERSION_MAJOR >= 3
     Owned<dnnl_memory_desc> owned_layout(KERNELPROOF_FUNCTION(library_, dnnl_memory_desc_destroy));
-    KERNELPROOF_DNNL(dnnl_memory_desc_create_with_tag, &owned_layout.handle, 2, extents, dnnl_f32,
+    KERNELPROOF_DNNL(dnnl_memory_desc_create_with_tag, &owned_layout.handle, 2, extents, type,
                      dnnl_ab);
     const auto* layout = owned_layout.handle;
     KERNELPROOF_DNNL(dnnl_softmax_forward_primitive_desc_create, &plan.handle, engine_.handle,
@@ -71,7 +77,7 @@ class Softmax {
 #else
     dnnl_memory_desc_t layout_value{};
     auto* layout = &layout_value;
-    KERNELPROOF_DNNL(dnnl_memory_desc_init_by_tag, layout, 2, extents, dnnl_f32, dnnl_ab);
+    KERNELPROOF_DNNL(dnnl_memory_desc_init_by_tag, layout, 2, extents, type, dnnl_ab);
     dnnl_softmax_desc_t operation{};
     KERNELPROOF_DNNL(dnnl_softmax_forward_desc_init, &operation, dnnl_forward_inference, layout, 1);
     KERNELPROOF_DNNL(dnnl_primitive_desc_create, &plan.handle, &operation, nullptr, engine_.handle,
@@ -79,7 +85,7 @@ class Softmax {
 #endif
     KERNELPROOF_DNNL(dnnl_primitive_create, &primitive_.handle, plan.handle);
     KERNELPROOF_DNNL(dnnl_memory_create, &input_.handle, layout, engine_.handle,
-                     const_cast<float*>(rows.input));
+                     const_cast<T*>(rows.input));
     KERNELPROOF_DNNL(dnnl_memory_create, &output_.handle, layout, engine_.handle, rows.output);
   }
 
@@ -111,9 +117,8 @@ class Softmax {
 }  // namespace
 
 CpuLaunch prepare_onednn(Setup& setup) {
-  const Rows rows = bind_rows(setup);
-  if (rows.cols == 0) throw Unavailable("oneDNN takes only rows of equal length");
-  const auto softmax = std::make_shared<const Softmax>(rows);
+  const auto softmax =
+      with_rows(setup, [](auto rows) { return std::make_shared<const Softmax>(rows); });
   setup.note_library("onednn", softmax->version());
   return [softmax](CpuStream& stream) {
     stream.launch_opaque([kernel = softmax.get()] { kernel->run(); });

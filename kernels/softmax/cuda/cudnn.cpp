@@ -39,7 +39,11 @@ SharedLibrary load_cudnn() {
 
 class Softmax {
  public:
-  explicit Softmax(const Rows& rows) : rows_(rows) {
+  template <class T>
+  explicit Softmax(const RowsOf<T>& rows) : input_(rows.input), output_(rows.output) {
+    const cudnnDataType_t type = dtype_of<T> == DType::f16    ? CUDNN_DATA_HALF
+                                 : dtype_of<T> == DType::bf16 ? CUDNN_DATA_BFLOAT16
+                                                              : CUDNN_DATA_FLOAT;
     cudnnHandle_t handle = nullptr;
     try {
       KERNELPROOF_CUDNN(cudnnCreate, &handle);
@@ -50,7 +54,7 @@ class Softmax {
     cudnnTensorDescriptor_t layout = nullptr;
     KERNELPROOF_CUDNN(cudnnCreateTensorDescriptor, &layout);
     layout_.reset(layout);
-    KERNELPROOF_CUDNN(cudnnSetTensor4dDescriptor, layout, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT,
+    KERNELPROOF_CUDNN(cudnnSetTensor4dDescriptor, layout, CUDNN_TENSOR_NCHW, type,
                       static_cast<int>(rows.count), static_cast<int>(rows.cols), 1, 1);
   }
 
@@ -67,7 +71,7 @@ class Softmax {
     const float one = 1;
     const float zero = 0;
     check(forward_(handle_.get(), CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_INSTANCE, &one,
-                   layout_.get(), rows_.input, &zero, layout_.get(), rows_.output),
+                   layout_.get(), input_, &zero, layout_.get(), output_),
           "cudnnSoftmaxForward");
   }
 
@@ -83,7 +87,8 @@ class Softmax {
     throw std::runtime_error(message);
   }
 
-  Rows rows_;
+  const void* input_;
+  void* output_;
   SharedLibrary library_ = load_cudnn();
   decltype(&cudnnSoftmaxForward) forward_ = KERNELPROOF_FUNCTION(library_, cudnnSoftmaxForward);
   Owned<cudnnContext> handle_{nullptr, KERNELPROOF_FUNCTION(library_, cudnnDestroy)};
@@ -95,10 +100,11 @@ class Softmax {
 }  // namespace
 
 CudaLaunch prepare_cudnn(Setup& setup) {
-  const Rows rows = bind_rows(setup);
-  if (rows.cols == 0) throw Unavailable("cuDNN takes only rows of equal length");
-  if (rows.elements > INT32_MAX) throw Unavailable("cuDNN takes fewer than 2^31 elements");
-  const auto softmax = std::make_shared<Softmax>(rows);
+  const auto softmax = with_rows(setup, [](auto rows) {
+    if (rows.cols == 0) throw Unavailable("cuDNN takes only rows of equal length");
+    if (rows.elements > INT32_MAX) throw Unavailable("cuDNN takes fewer than 2^31 elements");
+    return std::make_shared<Softmax>(rows);
+  });
   setup.note_library("cudnn", softmax->version());
   return [softmax](CudaStream& stream) { softmax->enqueue(stream); };
 }

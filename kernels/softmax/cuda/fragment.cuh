@@ -1,33 +1,15 @@
 // What all CUDA softmax kernels share: a group of threads that holds part of a row in registers.
 #pragma once
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include <cmath>
 #include <cstdint>
 
-#include <kernelproof/cuda.hpp>
+#include "kernels/common/cuda/warp.cuh"
 
 namespace kernelproof::softmax {
-
-inline constexpr int warp_size = 32;
-inline constexpr unsigned whole_warp = 0xFFFFFFFFU;
-
-struct Larger {
-  __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
-};
-struct Added {
-  __device__ float operator()(float a, float b) const { return a + b; }
-};
-
-/// Over each aligned group of `Lanes` lanes, all of which get the same bits. The whole warp calls
-/// it.
-template <int Lanes, class Fold>
-__device__ __forceinline__ float fold_lanes(float value, Fold fold) {
-#pragma unroll
-  for (int distance = Lanes / 2; distance > 0; distance /= 2) {
-    value = fold(value, __shfl_xor_sync(whole_warp, value, distance));
-  }
-  return value;
-}
 
 /// What to subtract before exp. If all values are masked, 0 gives zeros where -inf would give NaN.
 __device__ __forceinline__ float finite_or_zero(float max) { return max == -INFINITY ? 0 : max; }
@@ -36,51 +18,112 @@ __device__ __forceinline__ float finite_or_zero(float max) { return max == -INFI
 /// `last_use` keeps a store from displacing data that the kernel will read again.
 enum class Access { plain, read_only, last_use };
 
-/// Up to 4 * Threads * Vectors consecutive floats, held by `Threads` threads. A thread holds four
-/// neighbours in each stretch of 4 * Threads, whether it can move them as a vector or not, so no
-/// result depends on alignment. `Interleaved` gives up vectors: neighbouring threads hold
-/// neighbouring floats, which suits rows that are seldom aligned.
-template <int Threads, int Vectors, bool Interleaved = false>
-class Fragment {
- public:
-  static constexpr int capacity = 4 * Threads * Vectors;
+template <Access How, class T>
+__device__ __forceinline__ T read(const T* from) {
+  if constexpr (How == Access::read_only) {
+    return __ldg(from);
+  } else {
+    return *from;
+  }
+}
 
-  __device__ __forceinline__ Fragment(int thread, std::int64_t remaining)
-      : thread_(thread), size_(static_cast<int>(remaining < capacity ? remaining : capacity)) {}
+template <Access How, class T>
+__device__ __forceinline__ void write(T* to, T value) {
+  if constexpr (How == Access::last_use) {
+    __stcs(to, value);
+  } else {
+    __stwb(to, value);  // nvcc may split a plain assignment into four stores.
+  }
+}
 
-  /// Places past the end get `filler`.
-  template <Access How>
-  __device__ __forceinline__ void load(const float* from, float filler) {
-    if (takes_vectors(from)) {
-#pragma unroll
-      for (int i = 0; i < count; i += 4) {
-        float4 four = {filler, filler, filler, filler};
-        if (place(i) < size_) four = read<How>(reinterpret_cast<const float4*>(from + place(i)));
-        values_[i] = four.x;
-        values_[i + 1] = four.y;
-        values_[i + 2] = four.z;
-        values_[i + 3] = four.w;
-      }
+/// How floats lie in memory as T: a 32-bit word holds one or two.
+template <class T>
+struct Packing {
+  using Bits = std::conditional_t<sizeof(T) == 2, unsigned short, unsigned>;
+  static constexpr int per_word = 4 / sizeof(T);
+
+  static __device__ __forceinline__ float unpack(unsigned word, int which) {
+    if constexpr (std::is_same_v<T, Float16>) {
+      return __half2float(__half_raw{static_cast<unsigned short>(word >> 16 * which)});
     } else {
-#pragma unroll
-      for (int i = 0; i < count; ++i)
-        values_[i] = place(i) < size_ ? read<How>(from + place(i)) : filler;
+      return __uint_as_float(per_word == 1 ? word : which == 0 ? word << 16 : word & 0xFFFF0000U);
     }
   }
 
-  template <Access How = Access::plain>
-  __device__ __forceinline__ void store(float* to) const {
-    if (takes_vectors(to)) {
-#pragma unroll
-      for (int i = 0; i < count; i += 4) {
-        const float4 four = {values_[i], values_[i + 1], values_[i + 2], values_[i + 3]};
-        if (place(i) < size_) write<How>(reinterpret_cast<float4*>(to + place(i)), four);
-      }
+  static __device__ __forceinline__ unsigned pack(float first, [[maybe_unused]] float last) {
+    if constexpr (std::is_same_v<T, Float16>) {
+      const __half2_raw pair = __floats2half2_rn(first, last);
+      return pair.x | unsigned{pair.y} << 16;
+    } else if constexpr (std::is_same_v<T, BFloat16>) {
+      const __nv_bfloat162_raw pair = __floats2bfloat162_rn(first, last);
+      return pair.x | unsigned{pair.y} << 16;
     } else {
+      return __float_as_uint(first);
+    }
+  }
+};
+
+/// Up to Threads * Count consecutive elements of a buffer of T, held as floats by `Threads`
+/// threads. All that lies in whole, aligned 16 bytes moves as such vectors. The few elements before
+/// and after those are the edges, which the first threads hold besides.
+template <class T, int Threads, int Count>
+class Fragment {
+ public:
+  static constexpr int capacity = Threads * Count;
+
+  /// It begins at the buffer's element `first`. `remaining` may be negative.
+  __device__ __forceinline__ Fragment(int thread, std::int64_t first, std::int64_t remaining)
+      : first_(first), thread_(thread) {
+    const int size = static_cast<int>(remaining < 0          ? 0
+                                      : remaining < capacity ? remaining
+                                                             : capacity);
+    const int lead = static_cast<int>(-first & (width - 1));
+    head_ = lead < size ? lead : size;
+    body_ = (size - head_) / width * width;
+    edge_count_ = size - body_;
+  }
+
+  /// Places past the end get `filler`. U is T or float.
+  template <Access How, class U>
+  __device__ __forceinline__ void load(const U* buffer, float filler) {
+    constexpr int per_word = Packing<U>::per_word;
+    const U* from = buffer + first_;
 #pragma unroll
-      for (int i = 0; i < count; ++i) {
-        if (place(i) < size_) write<How>(to + place(i), values_[i]);
-      }
+    for (int i = 0; i < Count; i += 4 * per_word) {
+      const unsigned fillers = Packing<U>::pack(filler, filler);
+      uint4 four = {fillers, fillers, fillers, fillers};
+      if (place(i) < body_)
+        four = read<How>(reinterpret_cast<const uint4*>(from + head_ + place(i)));
+      const unsigned words[] = {four.x, four.y, four.z, four.w};
+#pragma unroll
+      for (int j = 0; j < 4 * per_word; ++j)
+        values_[i + j] = Packing<U>::unpack(words[j / per_word], j % per_word);
+    }
+#pragma unroll
+    for (int i = 0; i < edges; ++i) {
+      const auto* bits = reinterpret_cast<const typename Packing<U>::Bits*>(from);
+      values_[Count + i] =
+          has_edge(i) ? Packing<U>::unpack(read<How>(bits + edge_place(i)), 0) : filler;
+    }
+  }
+
+  template <Access How = Access::plain, class U>
+  __device__ __forceinline__ void store(U* buffer) const {
+    constexpr int per_word = Packing<U>::per_word;
+    U* to = buffer + first_;
+#pragma unroll
+    for (int i = 0; i < Count; i += 4 * per_word) {
+      const auto word = [&](int j) {
+        return Packing<U>::pack(values_[i + j * per_word], values_[i + (j + 1) * per_word - 1]);
+      };
+      const uint4 four = {word(0), word(1), word(2), word(3)};
+      if (place(i) < body_) write<How>(reinterpret_cast<uint4*>(to + head_ + place(i)), four);
+    }
+#pragma unroll
+    for (int i = 0; i < edges; ++i) {
+      using Bits = typename Packing<U>::Bits;
+      const auto bits = static_cast<Bits>(Packing<U>::pack(values_[Count + i], 0));
+      if (has_edge(i)) write<How>(reinterpret_cast<Bits*>(to) + edge_place(i), bits);
     }
   }
 
@@ -97,48 +140,38 @@ class Fragment {
   /// Over this thread's values.
   template <class Fold>
   __device__ __forceinline__ float fold(Fold with) const {
-    const auto of_four = [&](int i) {
-      return with(with(values_[i], values_[i + 1]), with(values_[i + 2], values_[i + 3]));
-    };
-    float total = of_four(0);
+    float total = values_[Count];
 #pragma unroll
-    for (int i = 4; i < count; i += 4) total = with(total, of_four(i));
+    for (int i = 1; i < edges; ++i) total = with(total, values_[Count + i]);
+#pragma unroll
+    for (int i = 0; i < Count; i += 4)
+      total =
+          with(total, with(with(values_[i], values_[i + 1]), with(values_[i + 2], values_[i + 3])));
     return total;
   }
 
  private:
-  static constexpr int count = 4 * Vectors;
+  static constexpr int width = 16 / sizeof(T);
+  static constexpr int edges = (2 * (width - 1) + Threads - 1) / Threads;
+  static_assert(Count % width == 0);
 
   __device__ __forceinline__ int place(int i) const {
-    return Interleaved ? i * Threads + thread_ : (i / 4 * Threads + thread_) * 4 + i % 4;
+    return (i / width * Threads + thread_) * width + i % width;
+  }
+  __device__ __forceinline__ bool has_edge(int i) const {
+    return i * Threads + thread_ < edge_count_;
+  }
+  __device__ __forceinline__ int edge_place(int i) const {
+    const int edge = i * Threads + thread_;
+    return edge < head_ ? edge : edge + body_;
   }
 
-  __device__ __forceinline__ bool takes_vectors(const float* address) const {
-    return !Interleaved && size_ % 4 == 0 &&
-           reinterpret_cast<std::uintptr_t>(address) % sizeof(float4) == 0;
-  }
-
-  template <Access How, class T>
-  static __device__ __forceinline__ T read(const T* from) {
-    if constexpr (How == Access::read_only) {
-      return __ldg(from);
-    } else {
-      return *from;
-    }
-  }
-
-  template <Access How, class T>
-  static __device__ __forceinline__ void write(T* to, T value) {
-    if constexpr (How == Access::last_use) {
-      __stcs(to, value);
-    } else {
-      *to = value;
-    }
-  }
-
-  float values_[count];
+  float values_[Count + edges];
+  std::int64_t first_;
   int thread_;
-  int size_;
+  int head_;
+  int body_;
+  int edge_count_;
 };
 
 }  // namespace kernelproof::softmax

@@ -14,14 +14,15 @@ struct RowGroup {
   static constexpr int block_threads = Threads <= warp_size ? 128 : Threads;
   static constexpr int rows_per_block = block_threads / Threads;
 
-  static Grid grid(const Rows& rows) {
-    return {(rows.count + rows_per_block - 1) / rows_per_block, block_threads};
+  static Grid grid(std::int64_t rows) {
+    return {(rows + rows_per_block - 1) / rows_per_block, block_threads};
   }
 
   /// A group past the last row gets an empty one, since its warp needs it for the shuffles.
-  __device__ __forceinline__ explicit RowGroup(const Rows& rows)
+  template <class T>
+  __device__ __forceinline__ explicit RowGroup(const RowsOf<T>& rows, unsigned blocks_to_a_row = 1)
       : thread(static_cast<int>(threadIdx.x % Threads)),
-        row(std::int64_t{blockIdx.x} * rows_per_block + threadIdx.x / Threads) {
+        row(std::int64_t{blockIdx.x / blocks_to_a_row} * rows_per_block + threadIdx.x / Threads) {
     if (row >= rows.count) return;
     first = rows.cols > 0 ? row * rows.cols : rows.offsets[row];
     size = rows.cols > 0 ? rows.cols : rows.offsets[row + 1] - first;

@@ -8,26 +8,26 @@ namespace {
 
 enum class Stage { max, exp, sum, divide };
 
-template <Stage S, int Threads, int Vectors, bool Interleaved>
+template <Stage S, class T, int Threads, int Count>
 __global__ void __launch_bounds__(RowGroup<Threads>::block_threads)
-    staged(Rows rows, float* by_row) {
-  using Part = Fragment<Threads, Vectors, Interleaved>;
+    staged(RowsOf<T> rows, float* terms, float* by_row) {
+  using Part = Fragment<T, Threads, Count>;
   const RowGroup<Threads> group(rows);
   float max = -INFINITY;
   double sum = 0;
   for (std::int64_t at = 0; at < group.size; at += Part::capacity) {
-    Part part(group.thread, group.size - at);
-    float* output = rows.output + group.first + at;
+    Part part(group.thread, group.first + at, group.size - at);
     if constexpr (S == Stage::max || S == Stage::exp) {
-      part.template load<Access::read_only>(rows.input + group.first + at, -INFINITY);
+      part.template load<Access::read_only>(rows.input, -INFINITY);
     } else {
-      part.template load<Access::plain>(output, 0);
+      part.template load<Access::plain>(terms, 0);
     }
     if constexpr (S == Stage::max) max = fmaxf(max, part.fold(Larger{}));
     if constexpr (S == Stage::exp) part.exponentiate(by_row[group.row]);
+    if constexpr (S == Stage::exp) part.store(terms);
     if constexpr (S == Stage::sum) sum += part.fold(Added{});
     if constexpr (S == Stage::divide) part.scale(1 / by_row[group.row]);
-    if constexpr (S == Stage::exp || S == Stage::divide) part.store(output);
+    if constexpr (S == Stage::divide) part.store(rows.output);
   }
   if constexpr (S == Stage::max || S == Stage::sum) {
     const float total =
@@ -36,31 +36,26 @@ __global__ void __launch_bounds__(RowGroup<Threads>::block_threads)
   }
 }
 
-template <int Threads, int Vectors, bool Interleaved>
-CudaLaunch stages(Setup& setup) {
-  const Rows rows = bind_rows(setup);
+template <int Threads, int Count, class T>
+CudaLaunch stages(Setup& setup, const RowsOf<T>& rows) {
   auto* maxima = setup.allocate<float>("maxima", Role::scratch, {rows.count});
   auto* sums = setup.allocate<float>("sums", Role::scratch, {rows.count});
-  return [=, grid = RowGroup<Threads>::grid(rows)](CudaStream& stream) {
-    stream.launch(staged<Stage::max, Threads, Vectors, Interleaved>, grid, rows, maxima);
-    stream.launch(staged<Stage::exp, Threads, Vectors, Interleaved>, grid, rows, maxima);
-    stream.launch(staged<Stage::sum, Threads, Vectors, Interleaved>, grid, rows, sums);
-    stream.launch(staged<Stage::divide, Threads, Vectors, Interleaved>, grid, rows, sums);
+  float* terms = room_for_terms(setup, rows);
+  return [=, grid = RowGroup<Threads>::grid(rows.count)](CudaStream& stream) {
+    stream.launch(staged<Stage::max, T, Threads, Count>, grid, rows, terms, maxima);
+    stream.launch(staged<Stage::exp, T, Threads, Count>, grid, rows, terms, maxima);
+    stream.launch(staged<Stage::sum, T, Threads, Count>, grid, rows, terms, sums);
+    stream.launch(staged<Stage::divide, T, Threads, Count>, grid, rows, terms, sums);
   };
-}
-
-template <bool Interleaved>
-CudaLaunch by_width(Setup& setup, std::int64_t longest) {
-  if (longest <= 256) return stages<16, 2, Interleaved>(setup);
-  if (longest <= 2048) return stages<64, 4, Interleaved>(setup);
-  return stages<256, 4, Interleaved>(setup);
 }
 
 }  // namespace
 
 CudaLaunch prepare_staged(Setup& setup) {
-  const RowWidths widths = row_widths(setup);
-  return (widths.aligned ? by_width<false> : by_width<true>)(setup, widths.longest);
+  return with_rows(setup, [&, longest = row_widths(setup).longest](auto rows) {
+    if (longest <= 256) return stages<16, 8>(setup, rows);
+    return longest <= 2048 ? stages<64, 16>(setup, rows) : stages<256, 16>(setup, rows);
+  });
 }
 
 }  // namespace kernelproof::softmax

@@ -20,12 +20,29 @@ __device__ __forceinline__ int warp_index() {
 
 template <bool Traced>
 struct TileTasks {
-  using Part = Fragment<warp_size, 8>;
+  using Part = Fragment<float, warp_size, 32>;
 
-  __device__ __forceinline__ void run_a(std::int64_t index) const {
+  /// A tile's input, which no task writes, and which may therefore be fetched ahead.
+  struct Fetched {
+    std::int64_t index;
+    std::int32_t row;
+    Part part;
+  };
+
+  /// A tile past either end is empty.
+  __device__ __forceinline__ Fetched fetch(std::int64_t index) const {
+    uint4 tile = {};  // A Tile: its first element in two words, its size and its row.
+    if (index >= 0 && index < data.tile_count)
+      tile = __ldg(reinterpret_cast<const uint4*>(data.tiles) + index);
+    Fetched fetched{index, static_cast<std::int32_t>(tile.w),
+                    Part(lane(), std::int64_t{tile.y} << 32 | tile.x, tile.z)};
+    fetched.part.template load<Access::read_only>(data.rows.input, -INFINITY);
+    return fetched;
+  }
+
+  __device__ __forceinline__ void run_a(Fetched tile) const {
     const std::int64_t start_ns = begin();
-    const Tile tile = data.tiles[index];
-    Part part = load(tile);
+    auto& [index, row, part] = tile;
     const float max = fold_lanes<warp_size>(part.fold(Larger{}), Larger{});
     part.exponentiate(finite_or_zero(max));
     const float sum = fold_lanes<warp_size>(part.fold(Added{}), Added{});
@@ -33,7 +50,7 @@ struct TileTasks {
       data.tile_max[index] = max;
       data.tile_sum[index] = sum;
     }
-    end(index, {0, tile.row, static_cast<std::int32_t>(index)}, start_ns);
+    end(index, {0, row, static_cast<std::int32_t>(index)}, start_ns);
   }
 
   // Lane i takes the row's tiles i, i + 32 and so on, whatever the order in which they finished.
@@ -56,14 +73,13 @@ struct TileTasks {
     end(data.tile_count + row, {1, static_cast<std::int32_t>(row), -1}, start_ns);
   }
 
-  __device__ __forceinline__ void run_c(std::int64_t index) const {
+  __device__ __forceinline__ void run_c(Fetched tile) const {
     const std::int64_t start_ns = begin();
-    const Tile tile = data.tiles[index];
-    Part part = load(tile);
-    part.exponentiate(data.row_max[tile.row]);
-    part.scale(1 / data.row_sum[tile.row]);
-    part.store<Access::last_use>(data.rows.output + tile.first);
-    end(data.tile_count + data.rows.count + index, {2, tile.row, static_cast<std::int32_t>(index)},
+    auto& [index, row, part] = tile;
+    part.exponentiate(data.row_max[row]);
+    part.scale(1 / data.row_sum[row]);
+    part.template store<Access::last_use>(data.rows.output);
+    end(data.tile_count + data.rows.count + index, {2, row, static_cast<std::int32_t>(index)},
         start_ns);
   }
 
@@ -72,9 +88,9 @@ struct TileTasks {
   __device__ __forceinline__ void run_stage() const {
     const std::int64_t tasks = Stage == 1 ? data.rows.count : data.tile_count;
     for (std::int64_t index = warp_index(); index < tasks; index += warp_count()) {
-      if constexpr (Stage == 0) run_a(index);
+      if constexpr (Stage == 0) run_a(fetch(index));
       if constexpr (Stage == 1) run_b(index);
-      if constexpr (Stage == 2) run_c(index);
+      if constexpr (Stage == 2) run_c(fetch(index));
     }
   }
 
@@ -82,12 +98,6 @@ struct TileTasks {
   TaskRecord* records;
 
  private:
-  __device__ __forceinline__ Part load(Tile tile) const {
-    Part part(lane(), tile.size);
-    part.load<Access::read_only>(data.rows.input + tile.first, -INFINITY);
-    return part;
-  }
-
   __device__ __forceinline__ std::int64_t begin() const { return Traced ? global_time_ns() : 0; }
 
   __device__ __forceinline__ void end(std::int64_t id, Task task, std::int64_t start_ns) const {

@@ -10,8 +10,12 @@ const uint THREADS = gl_WorkGroupSize.x;
 const uint CAPACITY = 4 * VECTORS * THREADS;
 const float LOWEST = -3.402823466e38;
 
+#ifndef NARROW
 layout(binding = 0) readonly buffer Input { float inputs[]; };
 layout(binding = 0) readonly buffer Input4 { vec4 inputs4[]; };
+float input_at(uint at) { return inputs[at]; }
+vec4 inputs_at(uint at) { return inputs4[at / 4]; }
+#endif
 layout(binding = 1) buffer Output { float outputs[]; };
 layout(binding = 1) buffer Output4 { vec4 outputs4[]; };
 
@@ -28,10 +32,10 @@ void load(bool from_output, uint first, uint size) {
     const uint at = first + place(i);
     part[i] = vec4(from_output ? 0 : uintBitsToFloat(0xFF800000u));
     if (ALIGNED) {
-      if (place(i) < size) part[i] = from_output ? outputs4[at / 4] : inputs4[at / 4];
+      if (place(i) < size) part[i] = from_output ? outputs4[at / 4] : inputs_at(at);
     } else {
       for (uint j = 0; j < 4; ++j) {
-        if (place(i) + j < size) part[i][j] = from_output ? outputs[at + j] : inputs[at + j];
+        if (place(i) + j < size) part[i][j] = from_output ? outputs[at + j] : input_at(at + j);
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "kernels/softmax/buffers.hpp"
+#include "narrow_rows.comp.h"
 #include "rows.comp.h"
 #include "tiles.comp.h"
 #include "traced_tiles.comp.h"
@@ -42,8 +43,9 @@ struct Hold {
   std::uint32_t vectors;
 };
 
-VulkanLaunch by_rows(Setup& setup, bool fused) {
-  const Rows rows = bind_rows(setup);
+template <class T>
+VulkanLaunch by_rows(Setup& setup, const RowsOf<T>& rows, bool fused) {
+  constexpr bool is_narrow = sizeof(T) == 2;
   const std::int64_t longest = row_widths(setup).longest;
   const bool kept = Hold(setup, longest).capacity() >= longest;
   const Hold hold(setup, fused && kept ? longest : std::min<std::int64_t>(longest, 8192));
@@ -51,11 +53,14 @@ VulkanLaunch by_rows(Setup& setup, bool fused) {
   for (const RowKernel kernel :
        fused ? std::vector{kept ? fused_kernel : wide_kernel}
              : std::vector{max_kernel, exp_kernel, sum_kernel, divide_kernel}) {
-    shaders.push_back(hold.shader(rows_comp, kernel));
+    shaders.push_back(is_narrow ? hold.shader(narrow_rows_comp, kernel)
+                                : hold.shader(rows_comp, kernel));
+    if (is_narrow) shaders.back().constants.push_back(dtype_of<T> == DType::bf16 ? 1 : 0);
   }
-  const std::vector<Binding> bindings = {
-      rows.input, rows.output, rows.offsets,
+  std::vector<Binding> bindings = {
+      rows.input, fused ? Binding(rows.output) : Binding(room_for_terms(setup, rows)), rows.offsets,
       setup.allocate<float>("by_row", Role::scratch, {rows.count})};
+  if (is_narrow) bindings.emplace_back(rows.output);
   return [=](VulkanStream& stream) {
     for (const Shader& shader : shaders)
       stream.dispatch(shader, fold_groups(rows.count), bindings,
@@ -97,8 +102,12 @@ VulkanLaunch phased(Setup& /*setup*/) {
 }  // namespace
 
 std::vector<Variant> vulkan_row_variants() {
-  return {vulkan_variant("staged", [](Setup& setup) { return by_rows(setup, false); }),
-          vulkan_variant("fused", [](Setup& setup) { return by_rows(setup, true); })};
+  const auto variant = [](const char* name, bool fused) {
+    return vulkan_variant(name, [fused](Setup& setup) {
+      return with_rows(setup, [&](auto rows) { return by_rows(setup, rows, fused); });
+    });
+  };
+  return {variant("staged", false), variant("fused", true)};
 }
 
 std::vector<Variant> vulkan_dag_variants() {

@@ -3,37 +3,12 @@
 #include "kernels/terms/cpu/network.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <sstream>
-
-#include <kernelproof/workloads.hpp>
+#include <cmath>
 
 #include "kernels/common/cpu/product.hpp"
-#include "reference/terms/problem.hpp"
 
-namespace kernelproof {
-namespace terms {
+namespace kernelproof::terms {
 namespace {
-
-// To nearest, ties to even; the values here are finite.
-float to_bf16(float value) {
-  const auto bits = std::bit_cast<std::uint32_t>(value);
-  return std::bit_cast<float>((bits + 0x7FFFU + (bits >> 16 & 1U)) & 0xFFFF0000U);
-}
-
-Weights pack(const Layer& layer, std::span<const float> weight, const std::vector<int>& terms) {
-  const std::int64_t depth = layer.size * layer.size * layer.inputs;
-  Weights packed{{}, padded_columns(std::ssize(terms) * layer.outputs)};
-  packed.values.resize(depth * packed.columns);
-  for (std::int64_t column = 0; column < std::ssize(terms) * layer.outputs; ++column) {
-    for (std::int64_t k = 0; k < depth; ++k) {
-      const float value = weight[column % layer.outputs * depth + k];
-      packed.values[k * packed.columns + column] =
-          to_bf16(terms[column / layer.outputs] == 0 ? value : value - to_bf16(value));
-    }
-  }
-  return packed;
-}
 
 // A layer with its buffers.
 struct Plan {
@@ -102,6 +77,10 @@ struct Plan {
     }
   }
 
+  void enqueue_split(CpuStream& stream, const float* input, bool rectify) const {
+    stream.launch([=, this](const Worker& worker) { split(worker, input, rectify); });
+  }
+
   void enqueue(CpuStream& stream, Form form, float* output, float* kept) const {
     std::array<Strided<float>, 4> parts{};
     for (std::int64_t part = 0; part < 2 * activation_terms; ++part) {
@@ -151,81 +130,21 @@ std::vector<Plan> make_plans(Setup& setup, const std::vector<Layer>& layers) {
   return plans;
 }
 
-void enqueue_split(CpuStream& stream, const Plan& plan, const float* input, bool is_first) {
-  stream.launch([=, &plan](const Worker& worker) { plan.split(worker, input, !is_first); });
-}
-
 }  // namespace
 
-std::vector<Layer> bind_layers(const Setup& setup) {
-  const Case& spec = setup.spec();
-  std::vector<Layer> layers;
-  Shape before = setup.shape("image");
-  std::istringstream names(spec.text("layers"));
-  for (std::string name; std::getline(names, name, ',');) {
-    const Shape& shape = setup.shape(name + ".weight");
-    const Shape& after = setup.shape(name + ".stacked");
-    Layer& layer = layers.emplace_back(Layer{
-        name, shape[1], spec.integer(name + ".stride"), shape[3], shape[0],
-        spec.integer(name + ".activation_terms"), after[0] > before[0], before[1], before[0]});
-    const auto weight = setup.constant(name + ".weight").values<float>();
-    layer.separate = {pack(layer, weight, {0}), pack(layer, weight, {1})};
-    layer.stacked = pack(layer, weight, {0, 1});
-    before = after;
-  }
-  return layers;
-}
-
 CpuLaunch prepare_network(Setup& setup, const std::vector<Layer>& layers, Form form) {
-  const auto plans = std::make_shared<const std::vector<Plan>>(make_plans(setup, layers));
-  const float* image = setup.data<float>("image");
-  setup.probe<CpuStream>([=, &setup](CpuStream& stream) {
-    const float* input = image;
-    for (const Plan& plan : *plans) {
-      enqueue_split(stream, plan, input, input == image);
-      for (const Form each : {Form::separate, Form::stacked}) {
-        const std::string name = plan.name + (each == Form::stacked ? ".stacked" : ".separate");
-        plan.enqueue(stream, each, setup.data<float>(name),
-                     plan.transposed ? setup.data<float>(name + ".terms") : nullptr);
-        input = setup.data<float>(name);
-      }
-    }
-  });
-  std::int64_t most = 0;
-  for (const Plan& plan : *plans) most = std::max(most, plan.pixels() * plan.outputs);
-  return [=, between = setup.allocate<float>("between", Role::scratch, {most}),
-          logits = setup.data<float>("logits"),
-          classes = setup.data<std::uint8_t>("classes")](CpuStream& stream) {
-    for (const Plan& plan : *plans) {
-      const bool is_first = &plan == plans->data();
-      enqueue_split(stream, plan, is_first ? image : between, is_first);
-      plan.enqueue(stream, form, &plan == &plans->back() ? logits : between, nullptr);
-    }
-    stream.launch([=, &last = plans->back()](const Worker& worker) {
-      const Range share = worker.share(last.pixels());
+  return [pass = launch_passes<CpuStream>(setup, make_plans(setup, layers), form),
+          logits = setup.data<float>("logits"), classes = setup.data<std::uint8_t>("classes"),
+          pixels = setup.size("classes"), count = layers.back().outputs](CpuStream& stream) {
+    pass(stream);
+    stream.launch([=](const Worker& worker) {
+      const Range share = worker.share(pixels);
       for (std::int64_t pixel = share.begin; pixel < share.end; ++pixel) {
-        const float* own = logits + pixel * last.outputs;
-        classes[pixel] = static_cast<std::uint8_t>(std::max_element(own, own + last.outputs) - own);
+        const float* own = logits + pixel * count;
+        classes[pixel] = static_cast<std::uint8_t>(std::max_element(own, own + count) - own);
       }
     });
   };
 }
 
-}  // namespace terms
-
-Workload split_precision_terms() {
-  Workload workload{terms::terms_problem(), {}};
-  const auto add = [&](const char* name, terms::Form form) -> Variant& {
-    return workload.add(cpu_variant(name, [form](Setup& setup) {
-      return prepare_network(setup, terms::bind_layers(setup), form);
-    }));
-  };
-  add("separate", terms::Form::separate).summary = "a convolution for each weight term";
-  Variant& stacked = add("stacked", terms::Form::stacked);
-  stacked.summary = "one convolution with the output channels [hi | lo]";
-  stacked.technique = "Stacking";
-  stacked.improves_on = "separate";
-  return workload;
-}
-
-}  // namespace kernelproof
+}  // namespace kernelproof::terms

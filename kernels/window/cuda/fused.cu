@@ -36,8 +36,8 @@ struct FusedLayer {
     Sums<C / 16> sums;
     for (int k = 0; k < linear.inputs; k += 16) {
       copy_eight(space.own(), input + k);
-      sums.add(space.work[0], work_stride, weights + linear.weight + k * linear.outputs + first,
-               linear.outputs, 16);
+      sums.add_weighted(space, space.work[0], work_stride,
+                        weights + linear.weight + k * linear.outputs + first, linear.outputs, 16);
     }
     sums.each(space, [&](int column, Eight values) {
       values = values + bias(linear, first + column);
@@ -49,8 +49,8 @@ struct FusedLayer {
   // One of q, k and v for one head. The token's scale commutes with the product.
   __device__ void project(int index, float scale, __half* into) {
     Sums<2> sums;
-    sums.add(warp_rows(), stride, weights + layer.qkv.weight + index * head_columns,
-             layer.qkv.outputs, C);
+    sums.add_weighted(space, warp_rows(), stride, weights + layer.qkv.weight + index * head_columns,
+                      layer.qkv.outputs, C);
     sums.each(space, [&](int column, Eight values) { (values * scale).store(into + column); });
   }
 
@@ -77,8 +77,8 @@ struct FusedLayer {
       __syncthreads();
       attend(space, block.head, weights + layer.table + head * window_tokens * window_tokens,
              kind.position_only);
-      sums.add(space.work[0], work_stride, weights + layer.out.weight + head * head_columns * C, C,
-               head_columns);
+      sums.add_weighted(space, space.work[0], work_stride,
+                        weights + layer.out.weight + head * head_columns * C, C, head_columns);
     }
     add_to_row(sums, layer.out);
   }
@@ -88,11 +88,12 @@ struct FusedLayer {
 #pragma unroll 1
     for (int first = 0; first < 4 * C; first += 64) {
       Sums<4> hidden;
-      hidden.add(warp_rows(), stride, weights + layer.up.weight + first, 4 * C, C);
+      hidden.add_weighted(space, warp_rows(), stride, weights + layer.up.weight + first, 4 * C, C);
       hidden.each(space, [&](int column, Eight values) {
         (values + bias(layer.up, first + column)).gelu().store(&space.work[lane_row()][column]);
       });
-      sums.add(space.work[0], work_stride, weights + layer.down.weight + first * C, C, 64);
+      sums.add_weighted(space, space.work[0], work_stride, weights + layer.down.weight + first * C,
+                        C, 64);
     }
     add_to_row(sums, layer.down);
   }
@@ -111,8 +112,9 @@ struct FusedLayer {
          first += merges ? 64 : 16) {
       Sums<1> sums;
       for (int corner = 0; corner < (merges ? 4 : 1); ++corner) {
-        sums.add(merges ? block.x[16 * corner] : warp_rows(), stride,
-                 weights + linear.weight + corner * C * linear.outputs + first, linear.outputs, C);
+        sums.add_weighted(space, merges ? block.x[16 * corner] : warp_rows(), stride,
+                          weights + linear.weight + corner * C * linear.outputs + first,
+                          linear.outputs, C);
       }
       const Eight values = space.spread(sums.tile[0]);
       const int column = first + lane_column();

@@ -41,9 +41,9 @@ __global__ void __launch_bounds__(block_threads)
               : std::int64_t{row} * linear.inputs + k;
       copy_eight(&space.work[lane_row()][k - start], input + from);
     }
-    sums.add(space.work[0], work_stride,
-             as_halves(weights) + linear.weight + start * linear.outputs + first, linear.outputs,
-             depth);
+    sums.add_weighted(space, space.work[0], work_stride,
+                      as_halves(weights) + linear.weight + start * linear.outputs + first,
+                      linear.outputs, depth);
   }
   sums.each(space, [&](int part, Eight values) {
     const int column = first + part;

@@ -146,6 +146,45 @@ struct Sums {
     __syncwarp();
   }
 
+  /// The same for weights in global memory, from which a tile would be loaded 32 bits at a time.
+  /// Each lane fetches 128 bits of the next tiles while the warp multiplies those in `staging`.
+  __device__ void add_weighted(WarpSpace& space, const __half* a, int a_stride,
+                               const __half* weights, int weight_stride, int depth) {
+    constexpr int at_once = N % 2 == 0 ? 2 : 1;
+    constexpr int staged_stride = sizeof(space.staging[0]) / 2;
+    auto* staged = reinterpret_cast<__half*>(space.staging);
+    weights += lane_row() * weight_stride + lane_column();
+    uint4 next[at_once];
+    const auto fetch = [&](int k, int n) {
+#pragma unroll
+      for (int i = 0; i < at_once; ++i)
+        next[i] = __ldg(reinterpret_cast<const uint4*>(weights + k * weight_stride + 16 * (n + i)));
+    };
+    fetch(0, 0);
+    __syncwarp();
+#pragma unroll 1
+    for (int k = 0; k < depth; k += 16) {
+      wmma::fragment<wmma::matrix_a, 16, 16, 16, __half, wmma::row_major> left;
+      wmma::load_matrix_sync(left, a + k, a_stride);
+#pragma unroll
+      for (int n = 0; n < N; n += at_once) {
+#pragma unroll
+        for (int i = 0; i < at_once; ++i)
+          copy_eight(staged + lane_row() * staged_stride + 16 * i + lane_column(), &next[i]);
+        if (n + at_once < N) fetch(k, n + at_once);
+        if (n + at_once == N && k + 16 < depth) fetch(k + 16, 0);
+        __syncwarp();
+#pragma unroll
+        for (int i = 0; i < at_once; ++i) {
+          wmma::fragment<wmma::matrix_b, 16, 16, 16, __half, wmma::row_major> right;
+          wmma::load_matrix_sync(right, staged + 16 * i, staged_stride);
+          wmma::mma_sync(tile[n + i], left, right, tile[n + i]);
+        }
+        __syncwarp();
+      }
+    }
+  }
+
   /// Calls `use(column, values)` with the lane's part of each tile.
   template <class Use>
   __device__ void each(WarpSpace& space, Use use) const {

@@ -28,6 +28,10 @@ void saw_host_word(const void* address);
 void* dynamic_shared();
 
 void block_barrier();
+void cluster_arrive();
+void cluster_wait();
+void* in_cluster_block(void* shared, int rank);
+void wait_for_earlier_kernel();
 /// Waits for the lanes of `mask`, and gives the value of `source`, or garbage if that is not one.
 std::uint64_t exchange(unsigned mask, std::uint64_t value, int source);
 /// Lets other warps and blocks run.
@@ -86,10 +90,17 @@ T __ldg(const T* from) {
   return *from;
 }
 template <class T>
+void __stwb(T* to, T value) {
+  *to = value;
+}
+template <class T>
 void __stcs(T* to, T value) {
   *to = value;
 }
 
+inline int min(int a, int b) { return a < b ? a : b; }
+inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
 inline float rsqrtf(float x) { return 1 / std::sqrt(x); }
 // The hardware's own two steps, whose rounding decides the error. The C library has the name too.
 #define __expf(x) std::exp2((x)*1.44269504F)

@@ -1,8 +1,9 @@
-// Takes the place of the toolkit's <mma.h>, for 16x16x16 fp16 products. Each lane keeps the rows
-// and columns that its own eight results need. Every call but fill_fragment waits for the whole
-// warp, which must agree on the address, and that must be aligned as the hardware demands.
+// Takes the place of the toolkit's <mma.h>, for 16x16x16 fp16 and bf16 products. Each lane keeps
+// the rows and columns that its own eight results need. Every call but fill_fragment waits for the
+// whole warp, which must agree on the address, and that must be aligned as the hardware demands.
 #pragma once
 
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
@@ -22,12 +23,12 @@ template <>
 struct fragment<accumulator, 16, 16, 16, float> {
   float x[2][4];
 };
-template <>
-struct fragment<matrix_a, 16, 16, 16, __half, row_major> {
+template <class T>
+struct fragment<matrix_a, 16, 16, 16, T, row_major> {
   float x[2][16];
 };
-template <class Layout>
-struct fragment<matrix_b, 16, 16, 16, __half, Layout> {
+template <class T, class Layout>
+struct fragment<matrix_b, 16, 16, 16, T, Layout> {
   float x[16][4];
 };
 
@@ -57,6 +58,7 @@ inline const std::vector<float> half_values = [] {
 }();
 
 inline float widen_half(const __half& half) { return half_values[__half_raw(half).x]; }
+inline float widen_half(const __nv_bfloat16& half) { return __bfloat162float(half); }
 
 }  // namespace cuda_model
 
@@ -68,8 +70,9 @@ inline void fill_fragment(ModelSum& sum, float value) {
   }
 }
 
-inline void load_matrix_sync(fragment<matrix_a, 16, 16, 16, __half, row_major>& a,
-                             const __half* from, unsigned stride) {
+template <class T>
+void load_matrix_sync(fragment<matrix_a, 16, 16, 16, T, row_major>& a, const T* from,
+                      unsigned stride) {
   cuda_model::require_tile_address(from, 2 * stride);
   from += cuda_model::first_tile_row() * stride;
   for (int row = 0; row < 2; ++row) {
@@ -77,8 +80,8 @@ inline void load_matrix_sync(fragment<matrix_a, 16, 16, 16, __half, row_major>& 
   }
 }
 
-template <class Layout>
-void load_matrix_sync(fragment<matrix_b, 16, 16, 16, __half, Layout>& b, const __half* from,
+template <class T, class Layout>
+void load_matrix_sync(fragment<matrix_b, 16, 16, 16, T, Layout>& b, const T* from,
                       unsigned stride) {
   cuda_model::require_tile_address(from, 2 * stride);
   const unsigned k_step = std::is_same_v<Layout, row_major> ? stride : 1;

@@ -31,6 +31,16 @@ inline void store_to_host(std::int32_t* to, std::int32_t value) {
   __atomic_store_n(to, value, __ATOMIC_RELAXED);
 }
 
+inline void cluster_arrive() { cuda_model::cluster_arrive(); }
+inline void cluster_wait() { cuda_model::cluster_wait(); }
+template <class T>
+T* in_cluster_block(T* shared, int rank) {
+  return static_cast<T*>(cuda_model::in_cluster_block(shared, rank));
+}
+
+inline void let_next_kernel_start() {}
+inline void wait_for_earlier_kernel() { cuda_model::wait_for_earlier_kernel(); }
+
 template <class T>
 T* dynamic_shared() {
   return static_cast<T*>(cuda_model::dynamic_shared());

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "bench/devices/cuda/cuda_device.hpp"
+#include "tests/support/test.hpp"
+
+namespace kernelproof::test {
+
+inline std::unique_ptr<Device> open_first() {
+  const BackendReport report = probe_cuda(0);
+  if (report.devices.empty()) FAIL(report.reason());
+  return open_cuda(report.devices[0].index, 0);
+}
+
+}  // namespace kernelproof::test
