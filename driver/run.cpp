@@ -21,13 +21,17 @@ void check_output_folder(const RunOptions& options) {
 }
 
 // Of a suite beyond the usual two. A case that was asked for by name is never left out.
-void leave_out_oversized(std::vector<PlannedCase>& cases, const RunOptions& options,
-                         RunRecord& record) {
+void leave_out_unfit(std::vector<PlannedCase>& cases, const RunOptions& options,
+                     RunRecord& record) {
   std::erase_if(cases, [&](const PlannedCase& planned) {
     if (!planned.workload->problem.other_suites.contains(options.suite) ||
         std::ranges::count(options.cases, planned.spec.name) > 0)
       return false;
+    const std::string& backend = record.device.backend;
     try {
+      if (std::ranges::count(planned.workload->variants, backend, &Variant::backend) == 0)
+        throw ResourceError(
+            fmt::format("case {} has no variant for {}", planned.spec.name, backend));
       require_memory(planned, record.settings, record.device);
       return false;
     } catch (const ResourceError& error) {
@@ -52,7 +56,7 @@ RunRecord describe_run(const Execution& execution, const RunOptions& options,
   settings.also_cold |=
       options.cache.empty() && device.info.backend != "cpu" && !device.info.software;
   record.device = device.info;
-  leave_out_oversized(cases, options, record);
+  leave_out_unfit(cases, options, record);
   if (options.shard_count > 0) {
     record.shard = {options.shard_index, options.shard_count, {}};
     for (const PlannedCase& planned : cases) record.shard.sweep_cases.push_back(planned.spec.name);

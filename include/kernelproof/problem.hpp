@@ -175,7 +175,7 @@ struct Problem {
   /// Some of its outputs are meant to be written by probes, and not by the call that is timed.
   bool has_probes = false;
   /// The sizes in further suites, by the suite's name. A run of one leaves out what does not fit in
-  /// memory.
+  /// memory, or has no variant for the device.
   std::map<std::string, std::vector<std::string>> other_suites;
 };
 

@@ -30,6 +30,24 @@ TEST_CASE("a run that keeps only hashes says so and can be resumed and exported"
   CHECK_CONTAINS(execute(command + Words{"--resume"}).out, digest);
 }
 
+TEST_CASE("a further suite skips a case that has no variant for the device") {
+  const Scratch scratch;
+  Workload rows = row_softmax();
+  Workload dag = dag_softmax();
+  rows.problem.other_suites["mine"] = {"2x9"};
+  dag.problem.other_suites["mine"] = {"1-balanced"};
+  for (Variant& variant : dag.variants)
+    variant.name += "_" + std::exchange(variant.backend, "cuda");
+  RunOptions options{.device = "cpu", .suite = "mine", .rounds = 2, .out = scratch / "run"};
+  CHECK(run_workloads({rows, dag}, options).cases.size() == 1);
+  CHECK_CONTAINS(read_text_file(scratch / "run/run.json"),
+                 "case dag-1-balanced has no variant for cpu");
+  options.suite = "yours";
+  options.out = scratch / "other";
+  CHECK_CONTAINS(input_error([&] { run_workloads({rows}, options); }),
+                 "the suites are quick, full, large, mine");
+}
+
 TEST_CASE("an input keeps its 16-bit type only when that is asked for") {
   const Scratch scratch;
   const Tensor values =
