@@ -1,4 +1,4 @@
-kernelproof_layer(bench FOLDERS devices devices/cpu protocol protocol/proof
+kernelproof_layer(bench FOLDERS devices devices/cpu google protocol protocol/proof
   USES kernelproof_trace benchmark::benchmark hwy::hwy OpenMP::OpenMP_CXX Threads::Threads)
 kernelproof_highway_sources(devices/cpu/vector_copy.cpp)
 

@@ -1,4 +1,4 @@
-kernelproof_layer(cli UNTIMED FOLDERS . commands text
+kernelproof_layer(cli UNTIMED FOLDERS . commands google text
   USES kernelproof_driver kernelproof_kernels $<BUILD_INTERFACE:CLI11::CLI11>)
 set_source_files_properties(parse.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # It has CLI11.
 
@@ -8,6 +8,17 @@ set_target_properties(kernelproof_cli PROPERTIES EXPORT_NAME kernelproof)
 target_link_libraries(kernelproof_cli INTERFACE ${kernelproof_cuda_runtime})
 # With no build type, CMake would have the user's kernels timed unoptimised.
 target_compile_options(kernelproof_cli INTERFACE $<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:CXX,CUDA>>:-O2>)
+
+# What it links in the place of benchmark::benchmark_main.
+add_library(kernelproof_benchmark_main STATIC benchmark_main/main.cpp benchmark_main/own_main.cpp)
+add_library(kernelproof::benchmark_main ALIAS kernelproof_benchmark_main)
+set_target_properties(kernelproof_benchmark_main PROPERTIES EXPORT_NAME benchmark_main)
+target_include_directories(kernelproof_benchmark_main PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(kernelproof_benchmark_main PUBLIC benchmark::benchmark
+                      PRIVATE kernelproof_cli fmt::fmt)
+set(initialize _ZN9benchmark10InitializeEPiPPcPFvvE)
+target_link_options(kernelproof_benchmark_main INTERFACE LINKER:--wrap=${initialize}
+  LINKER:--undefined=__wrap_${initialize} LINKER:--wrap=_ZN9benchmark22RunSpecifiedBenchmarksEv)
 
 add_executable(kernelproof main.cpp)
 target_link_libraries(kernelproof PRIVATE kernelproof::kernelproof)

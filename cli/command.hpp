@@ -84,6 +84,7 @@ Command gate_tensors_command();
 Command gate_batch_command();
 Command gate_quant_command();
 Command merge_command();
+std::vector<Command> all_commands(const std::vector<Workload>& workloads);
 
 /// The command that the arguments name, with its options set; null if they only asked for help or
 /// the version, which has then been printed. Throws InputError.

@@ -6,11 +6,12 @@
 #include <kernelproof/kernelproof.hpp>
 
 #include "cli/command.hpp"
+#include "cli/google/google_mode.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/system/subprocess.hpp"
 #include "core/text/text.hpp"
 #include "driver/ab/ab.hpp"
-#include "driver/plan.hpp"
+#include "driver/plan/plan.hpp"
 
 namespace kernelproof {
 namespace {
@@ -29,9 +30,18 @@ void complain(const Program& program, const std::string& message) {
   print_error(printable(program.name + ": " + message) + "\n");
 }
 
-int run_main(int argc, const char* const* argv, const std::vector<Workload>& workloads) {
+std::vector<Command> all_commands(const std::vector<Workload>& workloads) {
+  return {
+      run_command(workloads), show_command(),       trace_command(),        verify_command(),
+      export_command(),       merge_command(),      compare_command(),      ab_command(),
+      history_command(),      report_command(),     gate_tensors_command(), gate_layers_command(),
+      gate_batch_command(),   gate_quant_command(), list_command(),         devices_command()};
+}
+
+int run_main(int argc, const char* const* argv, const std::vector<Workload>& declared) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails a write, as a full disk does.
   fill_closed_streams();
+  const std::vector<Workload> workloads = with_functions(declared);
   serve_if_child(workloads);
 
   Program program{argc > 0 ? Path(argv[0]).filename().string() : "kernelproof", workloads};
@@ -41,11 +51,9 @@ int run_main(int argc, const char* const* argv, const std::vector<Workload>& wor
   };
   try {
     check_workloads(workloads);
-    const std::vector<Command> commands = {
-        run_command(workloads), show_command(),       trace_command(),        verify_command(),
-        export_command(),       merge_command(),      compare_command(),      ab_command(),
-        history_command(),      report_command(),     gate_tensors_command(), gate_layers_command(),
-        gate_batch_command(),   gate_quant_command(), list_command(),         devices_command()};
+    const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+    if (asks_for_google_mode(program, arguments)) return run_google_mode(program, arguments);
+    const std::vector<Command> commands = all_commands(workloads);
     const Command* command = parse_arguments(argc, argv, commands, program);
     return command != nullptr ? command->run(program) : exit_code::ok;
   } catch (const Interrupted& interrupted) {

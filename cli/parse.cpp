@@ -83,7 +83,10 @@ const Command* parse_arguments(int argc, const char* const* argv,
         std::ranges::find_if(by_app, [](const auto& entry) { return entry.first->parsed(); });
     return found != by_app.end() ? found->second : nullptr;
   };
-  app.footer(examples_text(program.name, first_examples) + "\n" + exit_codes);
+  app.footer(examples_text(program.name, first_examples) +
+             "\nWithout a command, it takes Google Benchmark's flags, such as "
+             "--benchmark_filter=REGEX.\n\n" +
+             exit_codes);
 
   try {
     app.parse(argc, argv);

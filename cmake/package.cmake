@@ -7,8 +7,8 @@ set(library_folder ${CMAKE_INSTALL_LIBDIR}/kernelproof)
 
 list(TRANSFORM kernelproof_layers PREPEND kernelproof_ OUTPUT_VARIABLE libraries)
 install(TARGETS kernelproof)
-install(TARGETS ${libraries} EXPORT kernelproof ARCHIVE DESTINATION ${library_folder}
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ${libraries} kernelproof_benchmark_main EXPORT kernelproof
+        ARCHIVE DESTINATION ${library_folder} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT kernelproof NAMESPACE kernelproof:: FILE kernelproof-targets.cmake
         DESTINATION ${package_folder})
 install(DIRECTORY include/ TYPE INCLUDE)

@@ -1,6 +1,6 @@
 #include "driver/devices.hpp"
 
-#include "driver/plan.hpp"
+#include "driver/plan/plan.hpp"
 #include "driver/steps/executor.hpp"
 
 namespace kernelproof {

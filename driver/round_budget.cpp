@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/statistics.hpp"
-#include "driver/options.hpp"
+#include "driver/plan/options.hpp"
 
 namespace kernelproof {
 namespace {
@@ -42,7 +42,8 @@ bool RoundBudget::is_precise(const std::vector<double>& times_us, double tick_ns
 std::optional<Stop> RoundBudget::stop() const {
   if (!prepared_.can_go_on) return Stop::rounds;
   const bool has_limit = settings_.max_time_s > 0;
-  if (rounds_ >= settings_.rounds) {
+  const double least_s = settings_.min_time_s * static_cast<double>(twins_.size());
+  if (rounds_ >= settings_.rounds && (now_s_ - prepared_s_ >= least_s || rounds_ >= max_rounds)) {
     if (settings_.precision_percent == 0) return Stop::rounds;
     const bool precise = std::ranges::all_of(twins_, [&](const auto& twin) {
       return is_precise(twin.second.host_us, prepared_.host_tick_ns) &&

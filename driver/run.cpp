@@ -2,7 +2,7 @@
 
 #include "core/text/text.hpp"
 #include "driver/measure_case.hpp"
-#include "driver/plan.hpp"
+#include "driver/plan/plan.hpp"
 #include "driver/provenance.hpp"
 #include "driver/seal.hpp"
 #include "driver/shards.hpp"
@@ -44,10 +44,11 @@ void leave_out_unfit(std::vector<PlannedCase>& cases, const RunOptions& options,
 }
 
 // Keeps only the shard's own cases.
-RunRecord describe_run(const Execution& execution, const RunOptions& options,
-                       std::vector<PlannedCase>& cases) {
+RunRecord describe_run(const Execution& execution, const RunOptions& options, Plan& plan) {
+  std::vector<PlannedCase>& cases = plan.cases;
   RunRecord record = collect_provenance();
-  Settings& settings = record.settings = settings_of(options);
+  Settings& settings = record.settings = plan.settings;
+  record.left_out = plan.left_out;
   settings.input = describe_user_input(options.input);
   const DeviceRequest request = parse_device_request(settings.device);
   const DeviceChoice device =
@@ -81,6 +82,13 @@ void announce_plan(const TurnTaker& turns, const std::vector<PlannedCase>& cases
   }
 }
 
+std::vector<CaseRecord> declare_cases(const std::vector<PlannedCase>& cases, const RunRecord& run) {
+  std::vector<CaseRecord> records;
+  for (const PlannedCase& planned : cases)
+    records.push_back(declare_case(planned, run.settings, run.device));
+  return records;
+}
+
 Path new_results_folder(const RunRecord& record) {
   std::string stem = record.started_utc.substr(0, record.started_utc.find('.')) + "Z";
   std::erase(stem, ':');
@@ -89,17 +97,21 @@ Path new_results_folder(const RunRecord& record) {
 
 }  // namespace
 
+std::vector<CaseRecord> cases_to_run(const std::vector<Workload>& workloads,
+                                     const RunOptions& options) {
+  Plan plan(workloads, options);
+  const RunRecord record = describe_run({workloads, options.child}, options, plan);
+  return declare_cases(plan.cases, record);
+}
+
 std::vector<OnceCalled> call_once(const std::vector<Workload>& workloads,
                                   const RunOptions& options) {
-  check_workloads(workloads);
-  check_options(options);
+  Plan plan(workloads, options);
   if (!options.out.empty()) throw InputError("--once stores nothing, so it takes no --out");
   const Execution execution{workloads, options.child, options.timeout_s};
-  std::vector<PlannedCase> cases = plan_cases(workloads, options);
-  const RunRecord record = describe_run(execution, options, cases);
+  const RunRecord record = describe_run(execution, options, plan);
   std::vector<OnceCalled> results;
-  results.reserve(cases.size());
-  for (const PlannedCase& planned : cases)
+  for (const PlannedCase& planned : plan.cases)
     results.push_back(
         {planned.spec.name, call_case_once(execution, planned, record, options.input)});
   return results;
@@ -108,12 +120,11 @@ std::vector<OnceCalled> call_once(const std::vector<Workload>& workloads,
 FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions& options,
                         const RunListener& listener) {
   const TurnTaker turns;
-  check_workloads(workloads);
-  check_options(options);
+  Plan plan(workloads, options);
   check_output_folder(options);
   const Execution execution{workloads, options.child, options.timeout_s};
-  std::vector<PlannedCase> cases = plan_cases(workloads, options);
-  const RunRecord record = describe_run(execution, options, cases);
+  const RunRecord record = describe_run(execution, options, plan);
+  const std::vector<PlannedCase>& cases = plan.cases;
 
   const RunFolder folder(options.out.empty() ? new_results_folder(record) : Path(options.out));
   const Descriptor lock = lock_folder(folder.root());
@@ -122,6 +133,7 @@ FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions
       folder.is_started() ? reopen_run(folder, record) : std::vector<Retry>{};
   if (!folder.is_finished()) folder.start(record);
   if (listener.on_start) listener.on_start(record, folder.root(), retries);
+  if (listener.on_plan) listener.on_plan(declare_cases(cases, record));
 
   announce_plan(turns, cases, record);
   double total_cost = 0;

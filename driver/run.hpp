@@ -16,6 +16,8 @@ struct RunListener {
   std::function<void(const RunRecord&, const Path& folder, const std::vector<Retry>&)> on_start;
   /// For each case in turn, whether it was measured now or before.
   std::function<void(const CaseRecord&, const RunRecord&)> on_case;
+  /// Right after on_start, with the cases and their twins as they are before anything has run.
+  std::function<void(const std::vector<CaseRecord>&)> on_plan;
 };
 
 struct FinishedRun {
@@ -26,6 +28,10 @@ struct FinishedRun {
 /// What run_workloads does, with the whole record as its result.
 FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions& options,
                         const RunListener& listener = {});
+
+/// What on_plan would be given. Nothing is measured or written.
+std::vector<CaseRecord> cases_to_run(const std::vector<Workload>& workloads,
+                                     const RunOptions& options);
 
 struct OnceCalled {
   std::string case_name;

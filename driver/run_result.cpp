@@ -1,17 +1,20 @@
 // A run as the plain values of the public interface.
 #include "analysis/summary/proof.hpp"
+#include "analysis/summary/standings.hpp"
 #include "driver/run.hpp"
 
 namespace kernelproof {
 namespace {
 
 CaseResult result_of(const CaseRecord& record, const Settings& settings) {
-  CaseResult result{record.name(),
-                    record.status == Status::pass,
-                    record.reason,
-                    {},
-                    case_notes(summarize_case(record, settings)),
-                    weak_reasons(record)};
+  const CaseSummary summary = summarize_case(record, settings);
+  CaseResult result{record.name(),       record.status == Status::pass, record.reason, {},
+                    case_notes(summary), weak_reasons(record)};
+  for (const std::string& axis : record.problem.spec.axes)
+    result.axes[axis] = record.problem.spec.parameters.at(axis);
+  for (const Standing& standing : standings(summary)) {
+    if (!standing.best->axes.empty()) result.best[standing.best->family()] = standing.best->variant;
+  }
   for (const TwinRecord& twin : record.twins) {
     TwinResult& own = result.twins[twin.name];
     own = {twin.variant,

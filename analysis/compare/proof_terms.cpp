@@ -51,7 +51,8 @@ std::vector<std::string> weakenings(const ProofTerms& base, const ProofTerms& no
 
 bool admits_no_work(const ProofTerms& terms) {
   return std::ranges::any_of(terms.weak, [](const WeakPoint& point) {
-    return point.kind != Weakness::no_reference && point.kind != Weakness::past_rounding;
+    return point.kind != Weakness::no_reference && point.kind != Weakness::past_rounding &&
+           point.kind != Weakness::unchecked;
   });
 }
 

@@ -65,6 +65,14 @@ void add_circumstances(Timing& timing, const CaseRecord& record, const TwinRecor
     timing.yardstick = quantiles(series->values);
 }
 
+// A Google Benchmark function's real time stands in for a single call's.
+std::string function_metric(const std::string& wanted) {
+  if (wanted == "cpu_time") return metric::cpu_time;
+  const bool is_real =
+      wanted == "real_time" || wanted == metric::device_single || wanted == metric::host_single;
+  return is_real ? metric::real_time : wanted;
+}
+
 bool is_folder(const Path& path) {
   std::error_code ignored;
   return is_directory(path, ignored);
@@ -119,7 +127,10 @@ std::string common_metric(const std::vector<std::string>& paths, const std::stri
 
 Timings timings_of(const StoredRun& run, const std::string& metric) {
   const RunRecord& record = run.record;
-  Timings timings{.metric = metric.empty() ? metric::device_single : metric,
+  const bool only_functions = record.planned_cases == std::vector<std::string>{functions_case};
+  Timings timings{.metric = !metric.empty()  ? metric
+                            : only_functions ? "real_time"
+                                             : metric::device_single,
                   .started = record.started_utc,
                   .commit = record.commit.substr(0, 12) + (record.dirty ? "-dirty" : ""),
                   .labels = record.labels,
@@ -132,18 +143,23 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
   std::set<std::string> metrics;
   for (const CaseRecord& each : run.cases) {
     timings.simulated |= each.device.simulated;
+    const std::string wanted =
+        each.is_unchecked() ? function_metric(timings.metric) : timings.metric;
     for (const TwinRecord& twin : each.twins) {
       timings.lacked_memory |= twin.lacked_memory;
-      Timing& timing = timings.benchmarks.emplace_back(Timing{each.name() + "/" + twin.name,
+      Timing& timing = timings.benchmarks.emplace_back(Timing{each.full_name(twin.name),
                                                               twin.status,
                                                               twin.reason,
                                                               {},
                                                               case_conditions(each, run.flat)});
       if (each.status == Status::error) timing = {timing.name, Status::fail, each.reason};
+      const FunctionRecord* function = find_named(each.functions, twin.name);
+      if (function != nullptr && function->is_error) timing.status = Status::fail;
       const Samples* samples = find_named(each.samples, twin.name);
       if (timing.status != Status::pass || samples == nullptr) continue;
       for (const Series& series : samples->series) metrics.insert(series.name);
-      if (const Series* series = find_named(samples->series, timings.metric)) {
+      if (const Series* series = find_named(samples->series, wanted)) {
+        metrics.insert(timings.metric);
         timing.samples_us = series->values;
         if (!run.flat) timing.proof = proof_terms(each, twin.variant);
         add_circumstances(timing, each, twin, timings.metric);

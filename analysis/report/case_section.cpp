@@ -10,13 +10,12 @@
 namespace kernelproof::html {
 namespace {
 
-constexpr int baseline_colour = 5;
-constexpr int failure_colour = 4;
-
 // The twins of a variant share one.
 int colour_of(const CaseRecord& record, const std::string& twin) {
   const TwinRecord* found = find_named(record.twins, twin);
-  return found != nullptr ? static_cast<int>(found - record.twins.data()) / 2 % 4 : baseline_colour;
+  return found != nullptr
+             ? series_colour((found - record.twins.data()) / (record.is_unchecked() ? 1 : 2))
+             : baseline_colour;
 }
 
 Html figures_table(const CaseTable& figures, const char* first_title) {
@@ -60,20 +59,22 @@ Html ratios(const CaseSummary& summary) {
 
 Html rounds(const CaseSummary& summary) {
   const CaseRecord& record = *summary.record;
+  const char* shown = record.is_unchecked() ? metric::real_time : metric::host_single;
   std::vector<Line> lines;
   for (const Samples& samples : record.samples) {
-    const Series* series = find_named(samples.series, metric::host_single);
+    const Series* series = find_named(samples.series, shown);
     if (series == nullptr || !record.passes(samples.name)) continue;
-    Line& line =
-        lines.emplace_back(Line{samples.name,
-                                {},
-                                colour_of(record, samples.name),
-                                find_named(record.twins, samples.name)->mode == Mode::stream});
+    Line& line = lines.emplace_back(Line{
+        samples.name,
+        {},
+        colour_of(record, samples.name),
+        !record.is_unchecked() && find_named(record.twins, samples.name)->mode == Mode::stream});
     for (const double value : series->values) line.values.push_back({value, value, value});
   }
   if (lines.empty()) return {};
-  return figure_with("Samples by round (host_single_us), µs, logarithmic",
-                     line_chart(lines, "round 0", std::to_string(std::ssize(lines[0].values) - 1)));
+  return figure_with(
+      fmt::format("Samples by round ({}), µs, logarithmic", shown),
+      line_chart(lines, {"round 0", std::to_string(std::ssize(lines[0].values) - 1)}));
 }
 
 Html margins(const CaseRecord& record) {
@@ -153,14 +154,17 @@ Html timelines(const CaseTraces& traces) {
 
 }  // namespace
 
-Html status_word(Status status) {
+Html status_word(const CaseRecord& record) {
+  const Status status = record.status;
+  if (status == Status::pass && record.is_unchecked()) return element("b class=warn", "unchecked");
   return element(status == Status::pass ? "b class=good" : "b class=bad", status_name(status));
 }
 
 Html case_section(const CaseSummary& summary, const CaseTraces& traces) {
   const CaseRecord& record = *summary.record;
-  Html section = figures_table(case_table(summary), "variant") +
-                 figures_table(ways_table(summary), "on the device");
+  Html section =
+      figures_table(case_table(summary), record.is_unchecked() ? "benchmark" : "variant") +
+      figures_table(ways_table(summary), "on the device");
   if (record.status == Status::error) section += element("p class=bad", record.reason);
   for (const TwinRecord& twin : record.twins) {
     if (twin.status == Status::fail)
@@ -178,6 +182,7 @@ Html case_section(const CaseSummary& summary, const CaseTraces& traces) {
          element("div class=grid",
                  times(summary, metric::host_single, "One call, to completion") +
                      times(summary, metric::device_single, "The device's own time") +
+                     times(summary, metric::real_time, "One iteration") +
                      times(summary, metric::kernel_busy, "Kernels alone") +
                      element("div", ratios(summary) + margins(record) + tolerances(record)) +
                      rounds(summary) + steps(summary)) +

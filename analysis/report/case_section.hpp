@@ -6,7 +6,7 @@
 
 namespace kernelproof::html {
 
-Html status_word(Status status);
+Html status_word(const CaseRecord& record);
 /// All but the heading.
 Html case_section(const CaseSummary& summary, const CaseTraces& traces);
 

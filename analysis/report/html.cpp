@@ -31,14 +31,15 @@ th{font-weight:500}.r{text-align:right}.r,th,td a,td b{white-space:nowrap}td{min
 .plot{display:grid;grid-template-columns:auto minmax(0,1fr);gap:0 6px}
 .axis{display:flex;justify-content:space-between;font-size:12px;gap:8px}.axis.y{flex-direction:column;text-align:right}
 svg{width:100%;height:110px;background:var(--well);fill:none}svg *{vector-effect:non-scaling-stroke}
-polyline{stroke:currentColor;stroke-width:1.6;stroke-linecap:round}polygon{fill:currentColor;opacity:.2}line{stroke:var(--bad)}
+polyline{stroke:currentColor;stroke-width:1.6;stroke-linecap:round}path{stroke:currentColor;stroke-width:6;stroke-linecap:round}polygon{fill:currentColor;opacity:.2}line{stroke:var(--bad)}
 img{display:block;width:100%;image-rendering:pixelated;background:var(--well)}
 .key{display:inline-block;margin-right:12px}.key i{display:inline-block;width:16px;margin:0 4px 3px 0;border-top:3px solid}
 .dashed{stroke-dasharray:3 4}.key .dashed{border-top-style:dotted}
 .c0{color:#2f7ed8}.c1{color:#e07b14}.c2{color:#1f9e74}.c3{color:#b55fc0}.c4{color:#c9484f}.c5{color:#8a8f98}
+.c6{color:#17becf}.c7{color:#c9b400}.c8{color:#f27fb2}.c9{color:#96613c}.c10{color:#6a4fe0}.c11{color:#86c232}
 )css";
 
-std::string colour_class(int colour) { return fmt::format("c{}", colour % 6); }
+std::string colour_class(int colour) { return fmt::format("c{}", colour % 12); }
 
 Html key(const std::string& label, int colour, bool dashed) {
   return element(
@@ -147,7 +148,12 @@ Html range_chart(const std::vector<Bar>& bars, double reference) {
   return bars.empty() ? Html() : element("div class=bars", rows);
 }
 
-Html line_chart(const std::vector<Line>& lines, const std::string& first, const std::string& last,
+int series_colour(std::size_t index) {
+  const auto place = static_cast<int>(index % series_colours);
+  return place < failure_colour ? place : place + 2;
+}
+
+Html line_chart(const std::vector<Line>& lines, const std::vector<std::string>& ticks,
                 const std::vector<std::size_t>& marks) {
   double low = INFINITY;
   double high = 0;
@@ -171,8 +177,10 @@ Html line_chart(const std::vector<Line>& lines, const std::string& first, const 
     std::string medians;
     std::string upper;
     std::string lower;
+    std::string dots;
     for (const auto& [place, value] : thinned(line.values)) {
       medians += point(place, value.median);
+      dots += "M" + point(place, value.median) + "h0";
       upper += point(place, value.p90);
       lower.insert(0, point(place, value.p10));
     }
@@ -181,19 +189,22 @@ Html line_chart(const std::vector<Line>& lines, const std::string& first, const 
       shapes += fmt::format("<polygon class={} points='{}{}'/>", colour, upper, lower);
     shapes += fmt::format("<polyline class='{}{}' points='{}'/>", colour,
                           line.dashed ? " dashed" : "", medians);
+    if (ticks.size() == line.values.size())
+      shapes += fmt::format("<path class={} d='{}'/>", colour, dots);
     if (!line.label.empty()) legend += key(line.label, line.colour, line.dashed);
   }
   for (const std::size_t mark : marks) {
     shapes += fmt::format("<line x1='{0:.0f}' x2='{0:.0f}' y1='0' y2='300'/>",
                           x(static_cast<double>(mark)));
   }
+  Html labels;
+  for (const std::string& tick : ticks) labels += element("span", tick);
   return element("div class=plot",
                  element("div class='axis y'",
                          element("span", figure(high)) + element("span", figure(low))) +
                      element("svg viewBox='0 0 1000 300' preserveAspectRatio=none role=img",
                              Html::raw(shapes)) +
-                     element("span", {}) +
-                     element("div class=axis", element("span", first) + element("span", last))) +
+                     element("span", {}) + element("div class=axis", labels)) +
          legend;
 }
 

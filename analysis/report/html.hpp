@@ -35,6 +35,12 @@ Html table(const std::vector<std::vector<Html>>& rows, const std::string& alignm
 Html figure_with(const std::string& caption, const Html& content);
 std::string page(const Html& body);
 
+inline constexpr int failure_colour = 4;
+inline constexpr int baseline_colour = 5;
+/// So many series get colours of their own, none of which is one of those two.
+inline constexpr std::size_t series_colours = 10;
+int series_colour(std::size_t index);
+
 struct Bar {
   std::string label;
   Quantiles value;
@@ -51,8 +57,8 @@ struct Line {
   bool dashed = false;
 };
 /// Medians as lines and p10 to p90 as bands, on a logarithmic scale, with a rule at each of
-/// `marks`.
-Html line_chart(const std::vector<Line>& lines, const std::string& first, const std::string& last,
+/// `marks`. The ticks are spread evenly from the first value to the last.
+Html line_chart(const std::vector<Line>& lines, const std::vector<std::string>& ticks,
                 const std::vector<std::size_t>& marks = {});
 
 /// A row for each SM, coloured by stage, over `span_ns`. Its size does not grow with the tasks.

@@ -5,6 +5,7 @@
 
 #include "analysis/compare/history.hpp"
 #include "analysis/report/case_section.hpp"
+#include "analysis/report/sweeps.hpp"
 #include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
 #include "analysis/summary/proof.hpp"
@@ -26,14 +27,14 @@ struct Cases {
     for (const CaseRecord& record : run.cases) {
       if (!names.insert(record.name()).second) continue;
       const CaseSummary summary = summarize_case(record, run.record.settings);
-      const Html status = run.flat ? Html("no gate results") : html::status_word(record.status);
+      const Html status = run.flat ? Html("no gate results") : html::status_word(record);
       const std::string id = fmt::format("case-{}", names.size());
       Html findings = record.reason.empty() ? Html() : element("div", record.reason + ".");
       for (const std::string& sentence : verdict_sentences(summary))
         findings += element("div", sentence);
       if (const std::string sentence = weak_sentence(record); !sentence.empty()) {
         findings += element("div class=warn", sentence);
-        ++weak;
+        weak += record.is_unchecked() ? 0 : 1;
       }
       run.flat ? proof.add_ungated() : proof.add(summary);
       overview.push_back({element("a href='#" + id + "'", record.name()), status, findings});
@@ -49,7 +50,8 @@ struct Cases {
       if (record.status != Status::pass) failed.push_back(record.name());
       simulated |= record.device.simulated;
       ungated |= run.flat;
-      timed += summary.twins.size();
+      (record.is_unchecked() ? functions : timed) += summary.twins.size();
+      gated += record.is_unchecked() ? 0 : 1;
       for (const Comparison& pair : summary.comparisons) {
         if (pair.question != Question::graph_replay || pair.verdict == Verdict::too_few_rounds)
           continue;
@@ -85,13 +87,16 @@ struct Cases {
   }
 
   std::string verdict() const {
-    std::string text = !failed.empty()
-                           ? fmt::format("{} of {} failed: {}.", failed.size(),
-                                         count_of(names.size(), "case"), list_text(failed))
-                       : ungated    ? count_of(names.size(), "case") + ", without gate results."
-                       : timed == 0 ? "Nothing was timed."
-                                    : fmt::format("Every timed kernel passed its gates, in {}.",
-                                                  count_of(names.size(), "case"));
+    std::string text =
+        !failed.empty() ? fmt::format("{} of {} failed: {}.", failed.size(),
+                                      count_of(names.size(), "case"), list_text(failed))
+        : ungated       ? count_of(names.size(), "case") + ", without gate results."
+        : timed == 0
+            ? (functions > 0 ? "Nothing was checked." : "Nothing was timed.")
+            : fmt::format("Every timed kernel passed its gates, in {}.", count_of(gated, "case"));
+    if (functions > 0)
+      text += fmt::format(" It has the times of {}, unchecked.",
+                          count_of(functions, "Google Benchmark function"));
     if (weak > 0) text += fmt::format(" The proof is weak in {}.", count_of(weak, "case"));
     if (pairs > 0)
       text +=
@@ -120,6 +125,8 @@ struct Cases {
   Html sections;
   bool simulated = false;
   bool ungated = false;
+  std::size_t gated = 0;
+  std::size_t functions = 0;
   std::size_t timed = 0;
   std::size_t pairs = 0;
   std::size_t graph_wins = 0;
@@ -166,7 +173,7 @@ Html history_section(const History& history, std::size_t& shifts) {
     shifts += marks.size();
     charts += html::figure_with(
         benchmark.name + (benchmark.distinction.empty() ? "" : " (" + benchmark.distinction + ")"),
-        html::line_chart({line}, "run 1", std::to_string(history.runs.size()), marks));
+        html::line_chart({line}, {"run 1", std::to_string(history.runs.size())}, marks));
   }
   for (const std::string& note : history_notes(history))
     findings += element("p class=warn", "Note: " + note + ".");
@@ -266,13 +273,13 @@ Report make_report(const ReportRequest& request) {
 
   const Html overview =
       element("p class=soft", device_text(latest.record.device)) +
-      html::table(cases.overview, "lll") +
+      (latest.flat ? Html() : html::overview_table(latest)) + html::table(cases.overview, "lll") +
       element("p class=soft",
               fmt::format("Times are in microseconds per call; {}.", case_table_legend));
   const Html body = element("p class=soft", "kernelproof report") +
                     element(alarming ? "h1 class=bad" : "h1", verdict) + cases.statement() +
-                    (is_run ? overview : Html()) + comparisons + cases.sections +
-                    (is_run ? settings_section(latest) : Html());
+                    (is_run ? overview : Html()) + comparisons + html::sweep_sections(latest) +
+                    cases.sections + (is_run ? settings_section(latest) : Html());
   return {verdict, html::page(body)};
 }
 

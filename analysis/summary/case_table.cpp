@@ -3,39 +3,13 @@
 #include <algorithm>
 
 #include "analysis/summary/figures.hpp"
+#include "analysis/summary/standings.hpp"
 
 namespace kernelproof {
 namespace {
 
 const TimingSummary* timing_of(const CaseSummary& summary, const std::string& variant, Mode mode) {
   return find_named(summary.twins, twin_name(variant, mode));
-}
-
-// The twins by which variants are compared: the graphs, where launch gaps weigh least, if each
-// timed variant has one.
-Mode compared_mode(const CaseSummary& summary) {
-  const bool all_graphs = std::ranges::all_of(summary.twins, [&](const TimingSummary& timing) {
-    return timing_of(summary, find_named(summary.record->twins, timing.name)->variant,
-                     Mode::graph) != nullptr;
-  });
-  return all_graphs ? Mode::graph : Mode::stream;
-}
-
-// The variant that the others are compared with; empty if there is none.
-std::string base_variant(const CaseSummary& summary) {
-  for (const Question question : {Question::versus, Question::technique}) {
-    const auto found = std::ranges::find(summary.comparisons, question, &Comparison::question);
-    if (found != summary.comparisons.end()) return found->base->variant;
-  }
-  return "";
-}
-
-std::string ratio_cell(const std::optional<Comparison>& comparison) {
-  if (!comparison) return "-";
-  const char* mark = comparison->verdict == Verdict::same             ? "\u2248"
-                     : comparison->verdict == Verdict::too_few_rounds ? "?"
-                                                                      : "";
-  return fmt::format("{}{:.2f}x", mark, comparison->ratio.median);
 }
 
 std::string spread_cell(const TimingSummary* timing) {
@@ -74,10 +48,9 @@ class TableMaker {
                                      : ratio_cell(compare_twins(record_, Question::graph_replay,
                                                                 stream.name, *graph))};
     add_device_cells(row, by_graph ? *on_graph : *on_stream,
-                     stream.variant == base_
+                     stream.variant == base_ || stream.family() == base_
                          ? ""
-                         : ratio_cell(compare_twins(record_, Question::versus,
-                                                    twin_name(base_, shown.mode), shown)));
+                         : ratio_cell(compare_with_base(summary_, Question::versus, base_, shown)));
     if (record_.problem.spec.flops > 0)
       row.cells.push_back(
           figure(gigaflops_per_second(summary_, by_graph ? *on_graph : *on_stream)));
@@ -96,9 +69,8 @@ class TableMaker {
                         const std::string& versus) const {
     row.cells.push_back(figure(timing.median(metric::device_single)));
     if (!base_.empty()) row.cells.push_back(versus);
-    const double share = share_of_copy(summary_, timing);
     row.cells.push_back(figure(gigabytes_per_second(summary_, timing)));
-    row.cells.push_back(std::isnan(share) ? "-" : fmt::format("{:.0f}%", 100 * share));
+    row.cells.push_back(percent_text(share_of_copy(summary_, timing)));
   }
 
   const CaseSummary& summary_;
@@ -107,13 +79,24 @@ class TableMaker {
   std::string base_;
 };
 
-std::string winner_sentence(const CaseSummary& summary, Mode mode) {
+// "block=128".
+std::string configuration_text(const TwinRecord& twin) {
+  return twin.variant.substr(std::min(twin.variant.size(), twin.family().size() + 1));
+}
+
+std::string configuration_sentence(const Standing& standing) {
+  std::vector<std::string> tied;
+  for (const TwinRecord* twin : standing.tied) tied.push_back(configuration_text(*twin));
+  return fmt::format(
+      "{} is best with {}{}.", standing.best->family(), configuration_text(*standing.best),
+      tied.empty() ? "" : fmt::format(", which cannot be told from {}", fmt::join(tied, " or ")));
+}
+
+std::string winner_sentence(const CaseSummary& summary, const std::vector<Standing>& variants) {
   std::multimap<double, const TwinRecord*> by_time;
-  for (const TimingSummary& timing : summary.twins) {
-    const TwinRecord* twin = find_named(summary.record->twins, timing.name);
-    const double median = timing.median(metric::device_single);
-    if (twin->mode == mode && !std::isnan(median)) by_time.emplace(median, twin);
-  }
+  for (const Standing& standing : variants)
+    by_time.emplace(find_named(summary.twins, standing.best->name)->median(metric::device_single),
+                    standing.best);
   if (by_time.size() < 2) return "";
   const TwinRecord& first = *by_time.begin()->second;
   std::vector<std::string> ties;
@@ -141,7 +124,24 @@ std::string technique_sentence(const Comparison& comparison) {
 
 }  // namespace
 
+std::string base_variant(const CaseSummary& summary) {
+  if (std::ranges::count(summary.comparisons, Question::versus, &Comparison::question) > 0)
+    return summary.versus;
+  const auto found =
+      std::ranges::find(summary.comparisons, Question::technique, &Comparison::question);
+  return found != summary.comparisons.end() ? found->candidate->improves_on : "";
+}
+
+std::string ratio_cell(const std::optional<Comparison>& comparison) {
+  if (!comparison) return "-";
+  const char* mark = comparison->verdict == Verdict::same             ? "\u2248"
+                     : comparison->verdict == Verdict::too_few_rounds ? "?"
+                                                                      : "";
+  return fmt::format("{}{:.2f}x", mark, comparison->ratio.median);
+}
+
 CaseTable case_table(const CaseSummary& summary) {
+  if (summary.record->is_unchecked()) return function_table(summary);
   const TableMaker maker(summary);
   CaseTable table{maker.titles(), {}};
   for (const TwinRecord& twin : summary.record->twins) {
@@ -186,10 +186,17 @@ std::vector<std::string> verdict_sentences(const CaseSummary& summary) {
   if (std::ranges::count(summary.comparisons, Verdict::too_few_rounds, &Comparison::verdict) > 0) {
     return {"Too few rounds to tell a difference from the noise (?): that takes at least 6."};
   }
-  const Mode mode = compared_mode(summary);
-  std::vector<std::string> sentences = {winner_sentence(summary, mode)};
+  const std::vector<Standing> variants = standings(summary);
+  std::vector<std::string> sentences;
+  for (const Standing& standing : variants) {
+    const auto members = std::ranges::count(summary.record->twins, standing.best->family(),
+                                            &TwinRecord::configuration_of);
+    if (members > 2) sentences.push_back(configuration_sentence(standing));
+  }
+  sentences.push_back(winner_sentence(summary, variants));
   for (const Comparison& comparison : summary.comparisons) {
-    if (comparison.question == Question::technique && comparison.candidate->mode == mode)
+    if (comparison.question == Question::technique &&
+        std::ranges::count(variants, comparison.candidate, &Standing::best) > 0)
       sentences.push_back(technique_sentence(comparison));
   }
   std::erase(sentences, "");

@@ -10,16 +10,20 @@
 
 namespace kernelproof {
 
-/// At least three significant digits, down to thousandths; "-" if it is not finite.
+/// At least three significant digits, or "-" if it is not finite.
 inline std::string figure(double value) {
   if (!std::isfinite(value)) return "-";
   const double size = std::abs(value);
-  if (size == 0) return "0";
+  if (size < 0.01) return fmt::format("{:.3g}", value);
   return fmt::format("{:.{}f}", value,
                      size >= 99.95    ? 0
                      : size >= 9.995  ? 1
                      : size >= 0.9995 ? 2
                                       : 3);
+}
+
+inline std::string percent_text(double share) {
+  return std::isnan(share) ? "-" : fmt::format("{:.0f}%", 100 * share);
 }
 
 /// "p10/median/p90".

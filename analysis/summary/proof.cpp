@@ -24,7 +24,10 @@ std::string cases_text(const std::vector<std::string>& names) {
 
 std::vector<WeakPoint> weak_points(const CaseRecord& record) {
   ProofRecord all;
-  if (!record.problem.has_reference) {
+  if (record.is_unchecked()) {
+    all.add_weak(weak_point(Weakness::unchecked, "", "",
+                            "the results of Google Benchmark functions are unchecked"));
+  } else if (!record.problem.has_reference) {
     all.add_weak(
         weak_point(Weakness::no_reference, "", "",
                    "no reference was used, so the variants were only held against each other"));
@@ -76,6 +79,10 @@ Json proof_json(const CaseRecord& record) {
 void ProofTally::add(const CaseSummary& summary) {
   const CaseRecord& record = *summary.record;
   if (summary.twins.empty()) return;
+  if (record.is_unchecked()) {
+    functions_ += std::ssize(summary.twins);
+    return;
+  }
   (record.problem.has_reference ? held_to_reference_ : held_to_each_other_) +=
       std::ssize(summary.twins);
   for (const TimingSummary& twin : summary.twins)
@@ -105,6 +112,9 @@ ProofStatement ProofTally::statement() const {
   say(said.proved, traced_ > 0, fmt::format("the task order of {}", count_of(traced_, "twin")));
   say(said.proved, said.proved.empty(), "nothing");
 
+  say(said.not_proved, functions_ > 0,
+      fmt::format("the results of {}, which nothing checks",
+                  count_of(functions_, "Google Benchmark function")));
   say(said.not_proved, !weak_.empty(),
       fmt::format("that the kernels of {} did their work, since the proof is weak",
                   cases_text(weak_)));

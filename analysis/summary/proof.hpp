@@ -39,6 +39,7 @@ class ProofTally {
   std::int64_t traced_ = 0;
   std::int64_t checked_calls_ = 0;
   std::int64_t ungated_cases_ = 0;
+  std::int64_t functions_ = 0;
   std::vector<std::string> unchecked_;  // These three name cases.
   std::vector<std::string> weak_;
   std::vector<std::string> impossible_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "analysis/summary/standings.hpp"
 #include "analysis/summary/warnings.hpp"
 #include "reference/gates/fixtures.hpp"
 
@@ -50,7 +51,7 @@ void find_noise(CaseSummary& summary, const TimingSummary& timing) {
   const auto spread = [](const MetricSummary& metric) {
     return metric.value.p90 / metric.value.p10;
   };
-  for (const char* name : {metric::host_single, metric::device_single}) {
+  for (const char* name : {metric::host_single, metric::device_single, metric::real_time}) {
     const MetricSummary* found = find_named(timing.metrics, name);
     if (found == nullptr || !(spread(*found) > (worst != nullptr ? spread(*worst) : noisy_spread)))
       continue;
@@ -58,15 +59,6 @@ void find_noise(CaseSummary& summary, const TimingSummary& timing) {
       worst = found;
   }
   if (worst != nullptr) summary.noisy.push_back({timing.name, *worst});
-}
-
-// The vendor's variant; or the first, if the variants name no bases of their own.
-std::string usual_base(const std::vector<TwinRecord>& twins) {
-  const auto vendor = std::ranges::find_if(twins, &TwinRecord::vendor);
-  if (vendor != twins.end()) return vendor->variant;
-  const bool plain =
-      std::ranges::all_of(twins, [](auto& twin) { return twin.improves_on.empty(); });
-  return plain && !twins.empty() ? twins[0].variant : "";
 }
 
 void find_impossible(CaseSummary& summary) {
@@ -130,17 +122,24 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
   for (const Samples& samples : record.steps) {
     if (record.passes(samples.name)) summary.steps.push_back(summarize(samples));
   }
+  for (const Samples& samples : record.counters) {
+    if (!record.passes(samples.name)) continue;
+    Samples set = samples;  // A counter is NaN in a round that did not set it.
+    for (Series& series : set.series)
+      std::erase_if(series.values, [](double value) { return std::isnan(value); });
+    summary.counters.push_back(summarize(set));
+  }
   for (const Samples& samples : record.baselines) summary.baselines.push_back(summarize(samples));
 
-  const std::string versus = settings.versus.empty() ? usual_base(record.twins) : settings.versus;
+  summary.versus = settings.versus.empty() ? usual_base(record.twins) : settings.versus;
   for (const TwinRecord& twin : record.twins) {
-    if (twin.status != Status::pass) continue;
-    for (const auto& [question, base] :
-         {std::pair{Question::graph_replay, twin_name(twin.variant, Mode::stream)},
-          std::pair{Question::technique, twin_name(twin.improves_on, twin.mode)},
-          std::pair{Question::versus, twin_name(versus, twin.mode)}}) {
-      if (const auto found = compare_twins(record, question, base, twin))
-        summary.comparisons.push_back(*found);
+    if (twin.status != Status::pass || record.is_unchecked()) continue;
+    for (const std::optional<Comparison>& found :
+         {compare_twins(record, Question::graph_replay, twin_name(twin.variant, Mode::stream),
+                        twin),
+          compare_with_base(summary, Question::technique, twin.improves_on, twin),
+          compare_with_base(summary, Question::versus, summary.versus, twin)}) {
+      if (found) summary.comparisons.push_back(*found);
     }
   }
   for (const TimingSummary& twin : summary.twins) find_noise(summary, twin);

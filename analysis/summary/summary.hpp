@@ -63,6 +63,8 @@ struct CaseSummary {
   std::vector<TimingSummary> twins;
   std::vector<TimingSummary> baselines;
   std::vector<TimingSummary> steps;
+  std::vector<TimingSummary> counters;  ///< Of Google Benchmark functions.
+  std::string versus;                   ///< The variant that the others are held against, if any.
   std::vector<Comparison> comparisons;
   std::vector<Noise> noisy;
   std::vector<std::string> impossible;  ///< The twins that are faster than the memory allows.

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "analysis/summary/proof.hpp"
+#include "analysis/summary/standings.hpp"
 #include "analysis/summary/summary.hpp"
 #include "core/text/fields.hpp"
 
@@ -24,6 +25,18 @@ Json comparison_json(const Comparison& comparison) {
                 {"ratio", to_json(comparison.ratio)},
                 {"median_interval", interval},
                 {"verdict", verdicts.at(static_cast<std::size_t>(comparison.verdict))}};
+}
+
+Json configurations_json(const CaseSummary& summary) {
+  Object by_variant;
+  for (const Standing& standing : standings(summary)) {
+    if (standing.best->axes.empty()) continue;
+    Json::Array tied;
+    for (const TwinRecord* twin : standing.tied) tied.emplace_back(twin->variant);
+    by_variant.emplace_back(standing.best->family(),
+                            Object{{"best", standing.best->variant}, {"tied", tied}});
+  }
+  return by_variant;
 }
 
 }  // namespace
@@ -81,6 +94,15 @@ Json case_json(const CaseSummary& summary) {
     comparisons.push_back(comparison_json(comparison));
   json["paired_ratios"] = paired_ratios_json(summary);
   json["comparisons"] = std::move(comparisons);
+  const Case& spec = summary.record->problem.spec;
+  json["axes"] = Object{};
+  for (const std::string& axis : spec.axes)
+    json["axes"][axis] = record.at("problem").at("parameters").at(axis);
+  json["best_configurations"] = configurations_json(summary);
+  if (const Json* functions = record.find("functions")) {
+    json["functions"] = *functions;
+    json["counters"] = timings_json(summary.counters);
+  }
   return json;
 }
 

@@ -55,9 +55,9 @@ std::string noise_warning(const std::vector<Noise>& noisy) {
   const Noise& worst = *std::ranges::max_element(noisy, {}, [](const Noise& noise) {
     return noise.metric.value.p90 / noise.metric.value.p10;
   });
-  return fmt::format("{} {} noisy: p90 is over twice p10, as in {} µs of {}", list_text(names),
-                     names.size() == 1 ? "is" : "are", spread_text(worst.metric.value),
-                     worst.metric.name);
+  return fmt::format("{} {} noisy: p90 is over twice p10, as in {} µs of {}",
+                     short_list_text(names), names.size() == 1 ? "is" : "are",
+                     spread_text(worst.metric.value), worst.metric.name);
 }
 
 std::string impossible_warning(const CaseSummary& summary) {
@@ -105,7 +105,7 @@ std::vector<std::string> case_warnings(const CaseSummary& summary, const Setting
   if (summary.rounds < settings.rounds) {
     warnings.push_back(fmt::format("--max-time {:g} stopped it after {} of {} rounds",
                                    settings.max_time_s, summary.rounds, settings.rounds));
-  } else {
+  } else if (settings.precision_percent > 0) {
     warnings.push_back(fmt::format(
         "{} rounds did not reach --precision {:g}; a {}--max-time allows more", summary.rounds,
         settings.precision_percent, settings.max_time_s > 0 ? "longer " : ""));

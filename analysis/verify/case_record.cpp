@@ -2,12 +2,21 @@
 #include <algorithm>
 
 #include "analysis/verify/audit.hpp"
+#include "core/axes.hpp"
 #include "core/round_order.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/gates.hpp"
 
 namespace kernelproof {
 namespace {
+
+bool is_named_after_its_axes(const TwinRecord& twin) {
+  if (!twin.variant.starts_with(twin.configuration_of + "-")) return false;
+  std::vector<std::string> values;
+  for (const auto& [axis, value] : twin.axes) values.push_back(axis + "=" + parameter_text(value));
+  return std::ranges::is_permutation(
+      values, split(twin.variant.substr(twin.configuration_of.size() + 1), ','));
+}
 
 class RecordCheck {
  public:
@@ -27,6 +36,13 @@ class RecordCheck {
       audit_.result.recorded_failures.push_back(printable(record_.name() + ": " + record_.reason));
     }
     for (const TwinRecord& twin : record_.twins) {
+      if (record_.is_unchecked()) {
+        if (find_named(record_.functions, twin.name) == nullptr)
+          problem(twin.name + " has no record as a function");
+        continue;
+      }
+      if (!twin.configuration_of.empty() && !is_named_after_its_axes(twin))
+        problem(fmt::format("{} is not named after the values of its axes", twin.name));
       if (twin.name != twin_name(twin.variant, twin.mode)) {
         problem(fmt::format("{} is not named after its variant and mode", twin.name));
       }
@@ -54,12 +70,15 @@ class RecordCheck {
     if (std::ranges::count(record_.twins, Status::pass, &TwinRecord::status) == 0) return;
     const int rounds = record_.round_count(settings_);
     const bool has_precision = settings_.precision_percent > 0;
-    const bool fits = record_.stopped_by == Stop::rounds
-                          ? rounds == settings_.rounds && !has_precision
-                      : record_.stopped_by == Stop::max_time
-                          ? settings_.max_time_s > 0 && rounds >= least_rounds &&
-                                (has_precision || rounds < settings_.rounds)
-                          : has_precision && rounds >= settings_.rounds;
+    const bool has_least_time = settings_.min_time_s > 0;
+    const bool fits =
+        record_.stopped_by == Stop::rounds
+            ? (has_least_time ? rounds >= settings_.rounds : rounds == settings_.rounds) &&
+                  !has_precision
+        : record_.stopped_by == Stop::max_time
+            ? settings_.max_time_s > 0 && rounds >= least_rounds &&
+                  (has_precision || has_least_time || rounds < settings_.rounds)
+            : has_precision && rounds >= settings_.rounds;
     if (!fits) {
       problem(fmt::format("it has {}, which the settings in run.json, with {}, cannot have given",
                           count_of(rounds, "round"), settings_.rounds));
@@ -72,13 +91,15 @@ class RecordCheck {
       const Samples* samples = find_named(record_.samples, twin.name);
       if (samples != nullptr) entered.push_back(samples);
       if (twin.status != Status::pass) continue;
-      whole(twin.name, samples, metric::usual);
+      whole(twin.name, samples,
+            record_.is_unchecked() ? std::span<const char* const>(metric::of_functions)
+                                   : metric::usual);
       if (samples != nullptr) per_round("order of " + twin.name, samples->order.size());
     }
     if (entered.size() != record_.samples.size())
       problem("it has samples of a twin that it does not list");
     orders(entered);
-    if (entered.empty()) return;
+    if (entered.empty() || record_.is_unchecked()) return;
     whole(baseline::empty_sync, find_named(record_.baselines, baseline::empty_sync),
           std::array{metric::host_single});
     whole(baseline::copy, find_named(record_.baselines, baseline::copy), metric::usual);
@@ -141,7 +162,9 @@ class RecordCheck {
     }
     for (const Series& series : samples->series) {
       per_round(fmt::format("{} of {}", series.name, name), series.values.size());
-      audit_.check_times(file_, name, series);
+      Series judged = series;  // A function that only waits can take no CPU time at all.
+      if (record_.is_unchecked()) std::erase(judged.values, 0.0);
+      audit_.check_times(file_, name, judged);
     }
   }
 

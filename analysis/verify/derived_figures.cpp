@@ -36,12 +36,14 @@ bool is_prose(const std::string& key) {
 // Whether the keys of the object at this place are names from the run, such as those of its twins.
 bool holds_names(const JsonPath& place) {
   static const std::vector<JsonPath> patterns = [] {
-    std::vector<JsonPath> all = {{"labels"}, {"device", "details"}, {"settings", "input"}};
+    std::vector<JsonPath> all = {
+        {"labels"}, {"device", "details"}, {"settings", "input"}, {"settings", "axes"}};
     for (const std::string& within_case :
          words_of("libraries twins twins/*/own_outputs graphs gates gates/* gates/*/* variants "
                   "variants/* baselines "
                   "baselines/* steps steps/* throughput paired_ratios device/details "
-                  "problem/parameters problem/buffers proof/tolerances")) {
+                  "problem/parameters problem/buffers proof/tolerances axes twins/*/axes "
+                  "best_configurations functions counters counters/*")) {
       all.push_back(split("cases/*/" + within_case, '/'));
     }
     return all;

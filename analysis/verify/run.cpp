@@ -52,7 +52,7 @@ const Problem* known_problem(Audit& audit, const CaseRecord& record, const Setti
     if (!same_buffers(declared, stored.spec, true)) break;
     if (same_buffers(declared, stored.spec, false) &&
         declared.parameters == stored.spec.parameters && declared.bytes == stored.spec.bytes &&
-        declared.flops == stored.spec.flops) {
+        declared.flops == stored.spec.flops && declared.axes == stored.spec.axes) {
       return judged_alike();
     }
     audit.problem(
@@ -101,6 +101,7 @@ std::optional<CaseRecord> audit_case(Audit& audit, const RunRecord& run, const s
   audit_case_settings(audit, record, run);
   audit_case_proof(audit, record, run.settings);
   audit_case_record(audit, record, run.settings);
+  if (record.is_unchecked()) return record;
   audit_case_results(audit, record, run.settings,
                      known_problem(audit, record, run.settings, workloads),
                      ahead.of_tensors ? &*ahead.of_tensors : nullptr);

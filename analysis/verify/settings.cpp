@@ -21,7 +21,7 @@ std::string shown_difference(const CaseRecord& record, const Settings& settings)
     if (!settings.variants.empty() && std::ranges::count(settings.variants, twin.variant) == 0)
       return fmt::format("the variants {} do not include its {}", list_text(settings.variants),
                          twin.variant);
-    if (twin.status != Status::pass) continue;
+    if (twin.status != Status::pass || record.is_unchecked()) continue;
     const int largest = first_rule_batch(record, twin);
     const bool fits = settings.batch > 0        ? twin.batch == settings.batch
                       : record.host_tick_ns > 0 ? twin.batch >= 1 && twin.batch <= largest
@@ -38,7 +38,7 @@ std::string shown_difference(const CaseRecord& record, const Settings& settings)
     return fmt::format("threads is {}, but it ran on {}", settings.threads, record.device.threads);
   const bool fits_in_cache =
       settings.cache != "cold" && traffic_bytes(record.problem.spec) <= record.device.cache_bytes;
-  if (!record.samples.empty() && record.fits_in_cache != fits_in_cache)
+  if (!record.baselines.empty() && record.fits_in_cache != fits_in_cache)
     return fmt::format("the cache is {}, but fits_in_cache is {}", settings.cache,
                        record.fits_in_cache);
   return "";

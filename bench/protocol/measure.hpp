@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "bench/devices/device.hpp"
+#include "bench/google/rounds.hpp"
 #include "bench/protocol/observer.hpp"
-#include "bench/protocol/rounds.hpp"
 
 namespace kernelproof {
 

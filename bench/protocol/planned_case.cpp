@@ -2,9 +2,20 @@
 
 #include <algorithm>
 
+#include "core/axes.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
+
+std::string family_of(const Variant& configuration) {
+  const std::string& name = configuration.name;
+  if (configuration.axes.empty()) return name;
+  return name.substr(0, name.size() - combination_text(configuration.axes).size() - 1);
+}
+
+bool holds_functions(const Workload& workload) {
+  return workload.problem.name == functions_case && !workload.problem.make_fixture;
+}
 
 bool is_selected(const Variant& variant, const Settings& settings) {
   return settings.variants.empty() || std::ranges::count(settings.variants, variant.name) > 0;
@@ -34,6 +45,11 @@ CaseRecord declare_case(const PlannedCase& planned, const Settings& settings,
   record.device = device;
   record.settings = measuring_settings(settings).brief();
   for (const Variant* variant : select_variants(*planned.workload, settings, device.backend)) {
+    if (holds_functions(*planned.workload)) {
+      record.twins.push_back({variant->name, variant->name});
+      record.functions.push_back({variant->name});
+      continue;
+    }
     for (const Mode mode : {Mode::stream, Mode::graph}) {
       TwinRecord& twin = find_or_add(record.twins, twin_name(variant->name, mode));
       twin.variant = variant->name;
@@ -42,6 +58,8 @@ CaseRecord declare_case(const PlannedCase& planned, const Settings& settings,
       twin.vendor = variant->vendor && variant->backend == device.backend;
       twin.technique = variant->technique;
       twin.improves_on = variant->improves_on;
+      if (!variant->axes.empty()) twin.configuration_of = family_of(*variant);
+      twin.axes = combination_values(variant->axes);
       if (variant->backend == device.backend) continue;
       twin.status = Status::unavailable;
       twin.reason = fmt::format("written for {}, not for {}", variant->backend, device.backend);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/axes.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
 
@@ -28,7 +29,12 @@ PreparedVariant::PreparedVariant(Workspace& workspace, const Variant& variant,
       name_(variant.name),
       spec_(workspace.spec),
       traced_tasks_(traced_tasks) {
-  for (GuardedBuffer& buffer : workspace.buffers) all_.push_back(&buffer);
+  for (GuardedBuffer& buffer : workspace.buffers) {
+    all_.push_back(&buffer);
+    remember(buffer.spec(), buffer.data());
+  }
+  add_axes(combination_values(variant.axes));
+  add_axes(spec_.parameters);
   reset();
   launch_ = variant.prepare(*this);
 }
@@ -76,9 +82,9 @@ BufferList PreparedVariant::buffers(std::initializer_list<Role> roles) const {
   return chosen;
 }
 
-std::string PreparedVariant::first_damage(std::string (GuardedBuffer::*find)() const) const {
+std::string PreparedVariant::first_damage(std::string (GuardedBuffer::*search)() const) const {
   for (const GuardedBuffer* buffer : all_) {
-    std::string damage = (buffer->*find)();
+    std::string damage = (buffer->*search)();
     if (!damage.empty()) return damage;
   }
   return "";

@@ -2,11 +2,12 @@
 #include <csignal>
 #include <memory>
 
+#include "cli/text/overview_text.hpp"
 #include "cli/text/run_text.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/system/subprocess.hpp"
 #include "core/text/text.hpp"
-#include "driver/plan.hpp"
+#include "driver/plan/plan.hpp"
 #include "driver/run.hpp"
 
 namespace kernelproof {
@@ -23,6 +24,16 @@ Setter set_shard(RunOptions& options) {
     }
     options.shard_index = static_cast<int>(index);
     options.shard_count = static_cast<int>(count);
+  };
+}
+
+Setter set_axis(RunOptions& options) {
+  return [&options](const std::string& text) {
+    const std::size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos) throw InputError("expected NAME=V1,V2");
+    std::vector<std::string>& values = options.axes[text.substr(0, equals)];
+    for (const std::string& value : split(text.substr(equals + 1), ','))
+      values.emplace_back(trim(value));
   };
 }
 
@@ -45,12 +56,22 @@ class RunPrinter {
       for (const Retry& retry : retries)
         complain(program_, fmt::format("measuring {} again, since {}", retry.name, retry.cause));
       show(header_text(record));
+      settings_ = record.settings;
+    };
+    const auto on_plan = [&](const std::vector<CaseRecord>& cases) {
+      overview_.emplace(cases, settings_);
+      show(overview_head(*overview_));
     };
     const auto on_case = [&](const CaseRecord& record, const RunRecord& run) {
-      show(case_text(record, run));
+      if (!program_.json && !overview_->columns().empty()) {
+        show(overview_rows(*overview_, summarize_case(record, run.settings)));
+        details_ += case_text(record, run);
+      } else {
+        show(case_text(record, run));
+      }
     };
     try {
-      return perform_run(program_.workloads, options, {on_start, on_case});
+      return perform_run(program_.workloads, options, {on_start, on_case, on_plan});
     } catch (const Interrupted&) {
       bar_.clear();
       complain(program_, "interrupted" + advice_);
@@ -65,8 +86,9 @@ class RunPrinter {
   /// Throws OutputError if any of the text was lost.
   void conclude(const FinishedRun& run) {
     bar_.clear();
-    try_print(program_.json ? run_document(run.stored, run.folder).dump()
-                            : "\n" + proof_text(run.stored) + footer_text(run.stored, run.folder));
+    try_print(program_.json
+                  ? run_document(run.stored, run.folder).dump()
+                  : details_ + "\n" + proof_text(run.stored) + footer_text(run.stored, run.folder));
     if (!lost_.empty())
       throw OutputError(
           fmt::format("{}; the run itself is finished, in {}", lost_, run.folder.string()));
@@ -87,6 +109,9 @@ class RunPrinter {
 
   const Program& program_;
   ProgressBar bar_;
+  Settings settings_;
+  std::optional<Overview> overview_;
+  std::string details_;  // They wait until the overview is whole.
   std::string advice_;
   std::string lost_;
 };
@@ -136,7 +161,7 @@ std::vector<std::string> run_examples(const std::vector<Workload>& workloads) {
   std::vector<std::string> examples = {"run", "run --suite full --cache cold --out results/cold"};
   if (workloads.empty()) return examples;
   const std::vector<std::string> cases = suite_cases(workloads[0].problem, "quick");
-  if (!cases.empty()) {
+  if (!cases.empty() && !holds_functions(workloads[0])) {
     examples.push_back(
         fmt::format("run --case {} --variant {}", cases.back(), workloads[0].variants[0].name));
   }
@@ -159,9 +184,11 @@ Command run_command(const std::vector<Workload>& workloads) {
        {"--suite", fmt::format("{}", fmt::join(suite_names(workloads), "|")),
         "The cases to run (default: quick, unless --case names some)",
         set_choice(options->suite, suite_names(workloads))},
-       {"--case", "NAME", "Run this case; may be repeated (see `list`)", append_to(options->cases),
-        repeated},
-       {"--variant", "NAME", "Run only this variant; may be repeated", append_to(options->variants),
+       {"--case", "NAME", "Run this case; takes *, and may be repeated (see `list`)",
+        append_to(options->cases), repeated},
+       {"--variant", "NAME", "Run only this variant; takes *, and may be repeated",
+        append_to(options->variants), repeated},
+       {"--axis", "NAME=V1,V2", "Other values for an axis; may be repeated", set_axis(*options),
         repeated},
        {"--versus", "VARIANT", "Compare variants with this one instead of the vendor's",
         set_text(options->versus)},
@@ -181,6 +208,8 @@ Command run_command(const std::vector<Workload>& workloads) {
         set_integer(options->rounds, 1, max_rounds)},
        {"--max-time", "SECONDS", "Stop adding rounds to a case after this long, though not below 6",
         set_positive(options->max_time_s)},
+       {"--min-time", "SECONDS", "Add rounds until a case has taken this long for each twin",
+        set_positive(options->min_time_s)},
        {"--precision", "PERCENT",
         "Add rounds until each median's 95% interval is within this of it",
         set_positive(options->precision_percent)},

@@ -6,6 +6,7 @@
 
 #include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
+#include "cli/text/overview_text.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -40,6 +41,18 @@ std::string timing_table(const CaseSummary& summary) {
   }
   if (summary.twins.empty()) rows.erase(rows.begin());
   return table_text(rows, "ll" + std::string(table.titles.size(), 'r'));
+}
+
+std::string functions_text(const CaseSummary& summary) {
+  const CaseTable table = function_table(summary);
+  Table rows = {{{"benchmark"}}};
+  for (const std::string& title : table.titles) rows[0].push_back({title});
+  for (const CaseRow& given : table.rows) {
+    Row& row = rows.emplace_back(Row{{given.name}});
+    for (const std::string& cell : given.cells) row.push_back({cell});
+    if (given.cells.empty()) row.push_back({"not timed"});
+  }
+  return table_text(rows, "lrrl") + wrapped(table.footnote, 2, 4);
 }
 
 std::string ways_text(const CaseSummary& summary) {
@@ -83,11 +96,16 @@ std::string reasons_text(const CaseRecord& record) {
     const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, other));
     const bool shared = sibling != nullptr && sibling->reason == twin.reason;
     if (shared && twin.mode == Mode::graph) continue;
+    const FunctionRecord* function = find_named(record.functions, twin.name);
     const bool failed = twin.status == Status::fail;
-    text += styled(wrapped(fmt::format("{} {}: {}", shared ? twin.variant : twin.name,
-                                       failed ? "failed" : "is unavailable", twin.reason),
-                           2, 4),
-                   failed ? Style::bad : Style::plain);
+    const char* outcome = failed                ? "failed"
+                          : function == nullptr ? "is unavailable"
+                          : function->is_error  ? "reported an error"
+                                                : "was skipped";
+    text += styled(
+        wrapped(fmt::format("{} {}: {}", shared ? twin.variant : twin.name, outcome, twin.reason),
+                2, 4),
+        failed ? Style::bad : Style::plain);
   }
   return text;
 }
@@ -118,12 +136,14 @@ std::string case_title(const CaseSummary& summary) {
   std::vector<std::string> remarks;
   if (record.device.simulated) remarks.emplace_back("simulated: true");
   if (record.device.software) remarks.emplace_back("software device");
-  if (!weak_points(record).empty()) remarks.emplace_back("weak proof");
+  if (!weak_points(record).empty() && !record.is_unchecked()) remarks.emplace_back("weak proof");
   if (record.fits_in_cache) remarks.emplace_back("fits in cache");
   if (record.stopped_by != Stop::rounds) remarks.push_back(count_of(summary.rounds, "round"));
   if (const TimingSummary* wait = find_named(summary.baselines, baseline::empty_sync))
     remarks.push_back(fmt::format("{} {}", wait->name, figure(wait->median(metric::host_single))));
-  const Cell status = status_cell(record.status);
+  const Cell status = record.is_unchecked() && record.status == Status::pass
+                          ? Cell{"unchecked", Style::warning}
+                          : status_cell(record.status);
   return fmt::format("{}  {}{}\n", styled(printable(record.name()), Style::bold),
                      styled(status.text, status.style),
                      remarks.empty() ? "" : fmt::format("  ({})", list_text(remarks)));
@@ -206,11 +226,13 @@ std::string header_text(const RunRecord& record) {
           "rounds  {}{}{}, shuffled by seed {}, with a {} cache", settings.rounds,
           settings.precision_percent > 0
               ? fmt::format(" or more, for a precision of {:g}%", settings.precision_percent)
-              : "",
+          : settings.min_time_s > 0 ? " or more"
+                                    : "",
           settings.max_time_s > 0 ? fmt::format(", within {:g} s a case", settings.max_time_s) : "",
           settings.seed, settings.also_cold ? "warm and a cold" : settings.cache),
       0, 8);
-  text += wrapped(fmt::format("times   in microseconds per call; {}", case_table_legend), 0, 8);
+  if (record.planned_cases != std::vector<std::string>{functions_case})
+    text += wrapped(fmt::format("times   in microseconds per call; {}", case_table_legend), 0, 8);
   for (const auto& [name, reason] : record.left_out)
     text += wrapped("skipped " + printable(reason), 0, 8);
   if (record.shard.count > 1) {
@@ -227,9 +249,11 @@ std::string case_text(const CaseRecord& record, const RunRecord& run) {
   if (is_other_device(record.device, run.device))
     text += note_text("this case ran on " + device_text(record.device));
   if (record.status != Status::error)
-    text += timing_table(summary) + ways_text(summary) + steps_table(summary);
+    text += record.is_unchecked()
+                ? functions_text(summary)
+                : timing_table(summary) + ways_text(summary) + steps_table(summary);
   text += reports_text(record) + reasons_text(record);
-  if (const std::string weak = weak_sentence(record); !weak.empty())
+  if (const std::string weak = weak_sentence(record); !weak.empty() && !record.is_unchecked())
     text += styled(wrapped(weak, 2, 4), Style::warning);
   for (const std::string& sentence : verdict_sentences(summary)) text += wrapped(sentence, 2, 4);
   for (const std::string& note : case_notes(summary)) text += note_text(note);
@@ -279,6 +303,10 @@ int print_run(const Program& program, const StoredRun& run, const Path& folder) 
     print(proof_text(run) + "\n" + flat_text(run));
   } else {
     print(proof_text(run) + "\n" + header_text(run.record));
+    const Overview overview(run.cases, run.record.settings);
+    print(overview_head(overview));
+    for (const CaseRecord& record : run.cases)
+      print(overview_rows(overview, summarize_case(record, run.record.settings)));
     for (const CaseRecord& record : run.cases) print(case_text(record, run.record));
     print("\n" + footer_text(run, folder));
   }

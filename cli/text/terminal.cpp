@@ -44,13 +44,14 @@ void print(const std::string& text) {
 
 void print_error(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
+bool shows_colour() {
+  const char* refusal = std::getenv("NO_COLOR");
+  return is_terminal(STDOUT_FILENO) && (refusal == nullptr || *refusal == 0);
+}
+
 std::string styled(const std::string& text, Style style) {
   constexpr std::array codes = {0, 1, 32, 31, 33};
-  const char* refusal = std::getenv("NO_COLOR");
-  if (style == Style::plain || !is_terminal(STDOUT_FILENO) ||
-      (refusal != nullptr && *refusal != 0)) {
-    return text;
-  }
+  if (style == Style::plain || !shows_colour()) return text;
   return fmt::format("\033[{}m{}\033[0m", codes.at(static_cast<std::size_t>(style)), text);
 }
 
@@ -73,8 +74,9 @@ std::string note_text(const std::string& note) {
   return styled(wrapped("Note: " + note + ".", 2, 4), Style::warning);
 }
 
-std::string table_text(const Table& rows, const std::string& alignment) {
-  std::vector<std::size_t> widths(alignment.size());
+std::string table_text(const Table& rows, const std::string& alignment,
+                       std::vector<std::size_t> widths) {
+  widths.resize(alignment.size());
   const auto padded_cells = [&](const std::vector<Cell>& row) {
     return row.size() < widths.size() ? row.size() - 1 : row.size();
   };

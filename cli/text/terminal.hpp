@@ -12,7 +12,8 @@ void print(const std::string& text);
 void print_error(const std::string& text);
 
 enum class Style { plain, bold, good, bad, warning };
-/// For standard output. NO_COLOR turns it off.
+/// These are for standard output. NO_COLOR turns colour off.
+bool shows_colour();
 std::string styled(const std::string& text, Style style);
 
 /// Breaks text at spaces into lines that fit the output's width, each ending in a newline.
@@ -29,8 +30,9 @@ struct Cell {
 using Table = std::vector<std::vector<Cell>>;
 
 /// `alignment` has an `l` or an `r` for each column. The last cell of a short row takes the rest of
-/// its line, and widens no column.
-std::string table_text(const Table& rows, const std::string& alignment);
+/// its line, and widens no column. No column is narrower than `widths` says.
+std::string table_text(const Table& rows, const std::string& alignment,
+                       std::vector<std::size_t> widths = {});
 
 /// On standard error; gone when it is destroyed.
 class ProgressBar {

@@ -20,6 +20,9 @@ namespace kernelproof {
 
 struct OptionalKey {};
 inline constexpr OptionalKey optional_key;
+/// An optional key that is not written while its value is empty.
+struct RareKey {};
+inline constexpr RareKey rare_key;
 
 /// For a type that is stored as a single value: specialise with static `encode` and `decode`.
 template <class T>
@@ -61,9 +64,13 @@ Json to_json(const T& value) {
     } else if constexpr (detail::NamedList<T>) {
       for (const auto& item : value) members.emplace_back(item.name, to_json(item));
     } else {
-      fields([&](const char* key, const auto& item,
-                 auto... /*optional*/) { members.emplace_back(key, to_json(item)); },
-             const_cast<T&>(value));
+      const auto write_field = [&]<class... Kind>(const char* key, const auto& item, Kind...) {
+        if constexpr ((std::is_same_v<Kind, RareKey> || ...)) {
+          if (item.empty()) return;
+        }
+        members.emplace_back(key, to_json(item));
+      };
+      fields(write_field, const_cast<T&>(value));
     }
     return members;
   }

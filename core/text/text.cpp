@@ -1,5 +1,6 @@
 #include "core/text/text.hpp"
 
+#include <fnmatch.h>
 #include <iconv.h>
 
 #include <algorithm>
@@ -89,6 +90,28 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   const auto parsed = std::from_chars(text.data(), end, value);
   if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
   return value;
+}
+
+bool matches_pattern(std::string_view name, std::string_view pattern) {
+  std::string glob;
+  for (const char c : pattern) glob += c == '*' ? std::string{c} : std::string{'\\', c};
+  return fnmatch(glob.c_str(), std::string(name).c_str(), 0) == 0;
+}
+
+std::string exact_regex(std::string_view text) {
+  std::string regex = "^";
+  for (const char c : text) {
+    if (std::string_view(".^$*+?()[{|\\").find(c) != std::string_view::npos) regex += '\\';
+    regex += c;
+  }
+  return regex + "$";
+}
+
+std::string short_list_text(const std::vector<std::string>& items) {
+  constexpr std::size_t most = 40;
+  if (items.size() <= most) return list_text(items);
+  return fmt::format("{} and {} more", list_text({items.begin(), items.begin() + most}),
+                     items.size() - most);
 }
 
 std::string bytes_text(double bytes) {

@@ -30,6 +30,13 @@ std::string_view utf8_text(std::string_view contents);
 /// The whole text as a decimal integer, if it is one that fits.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+/// Whether `name` is `pattern` with any text in the place of each `*`.
+bool matches_pattern(std::string_view name, std::string_view pattern);
+/// A POSIX extended regular expression for exactly this text.
+std::string exact_regex(std::string_view text);
+/// The first of many items, and how many are left.
+std::string short_list_text(const std::vector<std::string>& items);
+
 /// "1.5 GiB".
 std::string bytes_text(double bytes);
 inline std::string bytes_text(std::size_t bytes) { return bytes_text(static_cast<double>(bytes)); }

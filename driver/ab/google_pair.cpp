@@ -12,12 +12,7 @@ const std::vector<std::string> brief_timing = {"--benchmark_min_time=0.01",
                                                "--benchmark_repetitions=3"};
 
 std::string filter_for(const std::string& name) {
-  std::string pattern;
-  for (const char letter : name)
-    pattern += std::string_view(".^$*+?()[{|\\").find(letter) != std::string_view::npos
-                   ? std::string{'\\', letter}
-                   : std::string{letter};
-  return "--benchmark_filter=^" + pattern + "$";
+  return "--benchmark_filter=" + exact_regex(name);
 }
 
 Ending run_google(const PairRequest& request, int side,

@@ -1,7 +1,7 @@
 #include "driver/steps/server.hpp"
 
 #include "bench/protocol/trial.hpp"
-#include "driver/plan.hpp"
+#include "driver/plan/plan.hpp"
 
 namespace kernelproof {
 
@@ -19,6 +19,7 @@ BackendReport Server::serve(const message::Probe& request) {
 }
 
 message::Prepared Server::serve(const message::Prepare& request) {
+  workloads_ = configured(workloads_, request.settings.axes);
   const Workload& workload = workload_named(request.workload);
   PlannedCase planned;
   std::optional<Tensors> user_tensors;
@@ -34,6 +35,10 @@ message::Prepared Server::serve(const message::Prepare& request) {
     planned = {&workload, adopted.spec};
     user_tensors = std::move(adopted.tensors);
   }
+  if (holds_functions(workload)) {
+    functions_.emplace(planned, request.settings, RunFolder(request.folder), observer_);
+    return {functions_->can_go_on(), 0, 0, functions_->record().twins};
+  }
   observer_.doing("", "opening the device");
   device_ = open_device(request.device, request.settings.threads);
   observer_.doing("", "making the buffers");
@@ -44,16 +49,18 @@ message::Prepared Server::serve(const message::Prepare& request) {
   return {measurement_->can_go_on(), record.host_tick_ns, record.device_tick_ns, record.twins};
 }
 
-message::Timed Server::serve(const message::Round& /*request*/) { return {measurement_->round()}; }
+message::Timed Server::serve(const message::Round& /*request*/) {
+  return {functions_ ? functions_->round() : measurement_->round()};
+}
 
 message::Done Server::serve(const message::Finish& request) {
-  measurement_->finish(request.stopped_by);
+  functions_ ? functions_->finish(request.stopped_by) : measurement_->finish(request.stopped_by);
   return {};
 }
 
 // A profiler slows its process for good, so it needs one that ends with the case.
 message::Done Server::serve(const message::Profile& /*request*/) {
-  if (in_own_process_) measurement_->profile();
+  if (in_own_process_ && measurement_) measurement_->profile();
   return {};
 }
 

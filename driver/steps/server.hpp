@@ -4,14 +4,15 @@
 #include <memory>
 #include <vector>
 
+#include "bench/google/functions.hpp"
 #include "driver/steps/messages.hpp"
 
 namespace kernelproof {
 
 class Server {
  public:
-  Server(const std::vector<Workload>& workloads, Observer& observer, bool in_own_process)
-      : workloads_(workloads), observer_(observer), in_own_process_(in_own_process) {}
+  Server(std::vector<Workload> workloads, Observer& observer, bool in_own_process)
+      : workloads_(std::move(workloads)), observer_(observer), in_own_process_(in_own_process) {}
 
   /// An exception becomes a Failure.
   message::Reply answer(const message::Request& request);
@@ -25,11 +26,12 @@ class Server {
   message::Done serve(const message::Try& request);
   const Workload& workload_named(const std::string& name) const;
 
-  const std::vector<Workload>& workloads_;
+  std::vector<Workload> workloads_;
   Observer& observer_;
   bool in_own_process_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Measurement> measurement_;
+  std::optional<FunctionRounds> functions_;
 };
 
 }  // namespace kernelproof

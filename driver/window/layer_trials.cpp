@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/text/text.hpp"
-#include "driver/plan.hpp"
+#include "driver/plan/plan.hpp"
 
 namespace kernelproof::window {
 namespace {
@@ -37,11 +37,10 @@ LayerTrials::LayerTrials(const std::vector<Workload>& workloads, const LayerRequ
                          const RunOptions& options)
     : execution_{workloads, options.child, options.timeout_s},
       workload_(window_workload(workloads)) {
-  const Settings settings = settings_of(options);
-  const DeviceRequest wanted = parse_device_request(settings.device);
+  const DeviceRequest wanted = parse_device_request(options.device);
   check_ = plan_layer_check(request);
   std::vector<PlannedCase> planned = {{&workload_, check_.spec}};
-  apply_variant_filter(planned, options);
+  const Settings settings = choose_variants(planned, options);
   device_ = choose_device(wanted, find_devices(execution_, wanted.backend, 0),
                           wanted_backends(planned, settings))
                 .info;

@@ -40,10 +40,11 @@ struct DeclaredBuffer {
   std::optional<Tolerance> allowed;
 };
 
-/// The buffers of one case. See Role for what each kind means.
-class Layout {
+/// The buffers of one case, and the values of its axes. See Role for what each kind means.
+class Layout : public AxisPoint {
  public:
-  explicit Layout(Shape extents) : size(std::move(extents)) {}
+  explicit Layout(Shape extents, AxisPoint axes = {})
+      : AxisPoint(std::move(axes)), size(std::move(extents)) {}
 
   // clang-format off
   template <class T> DeclaredBuffer& input(std::string name, Shape shape) {
@@ -61,7 +62,15 @@ class Layout {
   template <class T> void state(std::string name, Shape shape) {
     add({std::move(name), Role::state, dtype_of<T>, std::move(shape)});
   }
+  // These take an element type as a value, such as that of an axis.
+  DeclaredBuffer& input(std::string name, DType dtype, Shape shape) {
+    return add({std::move(name), Role::input, dtype, std::move(shape)});
+  }
+  DeclaredBuffer& output(std::string name, DType dtype, Shape shape) {
+    return add({std::move(name), Role::output, dtype, std::move(shape)});
+  }
   // clang-format on
+  DeclaredBuffer& add(Buffer buffer);
   const std::deque<DeclaredBuffer>& buffers() const { return buffers_; }
 
   const Shape size;
@@ -70,8 +79,6 @@ class Layout {
   std::int64_t flops = 0;
 
  private:
-  DeclaredBuffer& add(Buffer buffer);
-
   std::deque<DeclaredBuffer> buffers_;
 };
 
@@ -98,11 +105,12 @@ class Array {
 };
 
 /// What a reference works on: copies of the inputs and inouts, and outputs that start as zeros.
-class Values {
+class Values : public AxisPoint {
  public:
-  explicit Values(const Evidence& evidence) : evidence_(evidence) {}
+  explicit Values(const Evidence& evidence)
+      : AxisPoint(evidence.spec.parameters), evidence_(evidence) {}
   /// The same, but the outputs and inouts are what this twin left.
-  Values(const Evidence& evidence, const TwinOutputs& twin) : evidence_(evidence), twin_(&twin) {}
+  Values(const Evidence& evidence, const TwinOutputs& twin) : Values(evidence) { twin_ = &twin; }
 
   const Array& operator[](const std::string& name);
   bool was_used(const std::string& name) const { return arrays_.contains(name); }
@@ -117,7 +125,15 @@ struct Benchmark {
   /// `run` takes these sizes, and `run --case` any other with as many numbers.
   Benchmark(std::string benchmark_name, std::vector<Size> case_sizes,
             std::function<void(Layout&)> declare_buffers);
+  /// Its cases come from axes alone.
+  Benchmark(std::string benchmark_name, std::function<void(Layout&)> declare_buffers);
 
+  /// Each combination of the axes' values is a case, named like "norm-rows=32,type=f16". To skip
+  /// one, throw Unavailable where the buffers are declared.
+  Benchmark& axis(std::string axis_name, AxisValues values) {
+    axes.push_back({std::move(values), std::move(axis_name)});
+    return *this;
+  }
   /// The variants after the first are compared with it. The result is valid until the next `add`.
   Variant& add(Variant variant) { return variants.emplace_back(std::move(variant)); }
   operator Workload() const;  // NOLINT(google-explicit-constructor)
@@ -135,6 +151,7 @@ struct Benchmark {
   /// Optional, for outputs with several right answers. It is given the values before a call and
   /// after it, and returns what is wrong, or an empty string. If it throws, the kernel is wrong.
   std::function<std::string(Values& inputs, Values& outputs)> check;
+  std::vector<Axis> axes;
 };
 
 }  // namespace kernelproof

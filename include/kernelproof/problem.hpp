@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include <kernelproof/axes.hpp>
 #include <kernelproof/error.hpp>
 #include <kernelproof/tasks.hpp>
 #include <kernelproof/tensor.hpp>
@@ -31,15 +32,14 @@ struct Buffer {
   Shape shape;
 };
 
-using Parameter = std::variant<std::int64_t, double, std::string>;
-
 /// One size of a problem. It is stored with its results, so it must describe itself.
 struct Case {
   std::string name;
   std::map<std::string, Parameter> parameters;
   std::vector<Buffer> buffers;
-  std::int64_t bytes = 0;  ///< Read plus written by one ideal call; 0 if unknown.
-  std::int64_t flops = 0;  ///< Floating-point operations in one call; 0 if unknown.
+  std::int64_t bytes = 0;         ///< Read plus written by one ideal call; 0 if unknown.
+  std::int64_t flops = 0;         ///< Floating-point operations in one call; 0 if unknown.
+  std::vector<std::string> axes;  ///< The parameters that are axes, in their order.
 
   /// These throw InputError for a name that the case lacks.
   std::int64_t integer(const std::string& parameter) const;
@@ -153,7 +153,8 @@ struct Problem {
   std::vector<std::string> quick_sizes;
   std::vector<std::string> full_sizes;
 
-  /// The case for a `<size>`, with no large allocation. Throws InputError for a bad one.
+  /// The case for a `<size>`, with no large allocation. Throws InputError for a bad one, and
+  /// Unavailable for one that a suite should skip.
   std::function<Case(const std::string& size)> parse;
   /// Optional: a tensor for each constant buffer.
   std::function<Tensors(const Case&, std::uint64_t seed)> make_constants;
@@ -177,6 +178,9 @@ struct Problem {
   /// The sizes in further suites, by the suite's name. A run of one leaves out what does not fit in
   /// memory, or has no variant for the device.
   std::map<std::string, std::vector<std::string>> other_suites;
+  /// Each size makes a case with each combination of their values, and `parse` is given both:
+  /// "4096,type=f16", or "rows=32,cols=1024" if there are no sizes.
+  std::vector<Axis> axes;
 };
 
 }  // namespace kernelproof

@@ -62,6 +62,8 @@ struct RunOptions {
   bool strict = false;
   bool no_cupti = false;
   std::string tensors;  ///< "all" or "hashes"; if empty, hashes for the suite "large" and else all.
+  std::map<std::string, std::vector<std::string>> axes;  ///< Other values, by the axis's name.
+  double min_time_s = 0;
 };
 
 struct MetricResult {
@@ -88,6 +90,8 @@ struct CaseResult {
   std::map<std::string, TwinResult> twins;  ///< By names such as "fused_graph".
   std::vector<std::string> notes;           ///< What a reader of the times should know.
   std::vector<std::string> weak;            ///< Why its proof is weak; empty if it is not.
+  std::map<std::string, Parameter> axes;
+  std::map<std::string, std::string> best;  ///< The best configuration of each variant with axes.
 };
 
 struct RunResult {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -23,22 +24,61 @@ class Stream {
 /// Enqueues one call.
 using Launch = std::function<void(Stream&)>;
 
-/// A case's buffers on the device. Addresses are aligned to 256 bytes and never change.
-class Buffers {
+/// A case's buffers on the device, and the values of its axes and of the variant's. Addresses are
+/// aligned to 256 bytes and never change. A timed call may look them up: that takes a few
+/// instructions.
+class Buffers : public AxisPoint {
  public:
   virtual ~Buffers() = default;
   virtual const Case& spec() const = 0;
 
   /// Throws InputError if there is no such buffer or if T is not its type.
   template <class T>
-  T* data(const std::string& name) const {
-    return static_cast<T*>(address(name, dtype_of<T>));
+  [[gnu::always_inline]] T* data(std::string_view name) const {
+    return static_cast<T*>(data(name, dtype_of<T>));
   }
-  const Shape& shape(const std::string& name) const { return spec().buffer(name).shape; }
-  std::int64_t size(const std::string& name) const { return element_count(shape(name)); }
+  [[gnu::always_inline]] void* data(std::string_view name, DType dtype) const {
+    const Known* known = find(name);
+    return known != nullptr && known->buffer.dtype == dtype ? known->address
+                                                            : look_up_address(name, dtype);
+  }
+  [[gnu::always_inline]] const Shape& shape(std::string_view name) const {
+    const Known* known = find(name);
+    return known != nullptr ? known->buffer.shape : look_up_shape(name);
+  }
+  [[gnu::always_inline]] std::int64_t size(std::string_view name) const {
+    const Known* known = find(name);
+    return known != nullptr ? known->size : element_count(look_up_shape(name));
+  }
 
  protected:
   virtual void* address(const std::string& name, DType dtype) const = 0;
+  /// Such a buffer is found without a call of `address` or `spec`.
+  void remember(const Buffer& buffer, void* its_address) {
+    known_.push_back({buffer, its_address, element_count(buffer.shape)});
+  }
+
+ private:
+  struct Known {
+    Buffer buffer;
+    void* address;
+    std::int64_t size;
+  };
+
+  [[gnu::always_inline]] const Known* find(std::string_view name) const {
+    for (const Known& known : known_) {
+      if (is_name(known.buffer.name, name)) return &known;
+    }
+    return nullptr;
+  }
+  [[gnu::cold]] void* look_up_address(std::string_view name, DType dtype) const {
+    return address(std::string(name), dtype);
+  }
+  [[gnu::cold]] const Shape& look_up_shape(std::string_view name) const {
+    return spec().buffer(std::string(name)).shape;
+  }
+
+  std::vector<Known> known_;
 };
 
 /// What the trace of a variant is held to.
@@ -106,6 +146,14 @@ struct Variant {
   /// With "Fusion" and "staged", the output says whether fusion paid against `staged`.
   std::string technique;
   std::string improves_on;
+
+  /// Each combination of their values is a configuration, named like "fused-block=128". They all
+  /// race in the same rounds.
+  std::vector<Axis> axes;
+  Variant& axis(std::string axis_name, AxisValues values) {
+    axes.push_back({std::move(values), std::move(axis_name)});
+    return *this;
+  }
 };
 
 /// Binds a launch function to its backend's kind of stream.
@@ -122,15 +170,17 @@ Variant make_variant(std::string name, std::string backend,
   return variant;
 }
 
-/// The same for a launch function that looks its buffers up in each call, as part of the timed
-/// call.
+/// The same for a launch function that needs no preparing.
 template <class BackendStream>
 Variant make_variant(std::string name, std::string backend,
                      std::function<void(BackendStream&, const Buffers&)> launch) {
-  return make_variant<BackendStream>(
-      std::move(name), std::move(backend), [launch = std::move(launch)](Setup& setup) {
-        return [launch, &setup](BackendStream& stream) { launch(stream, setup); };
-      });
+  Variant variant;
+  variant.name = std::move(name);
+  variant.backend = std::move(backend);
+  variant.prepare = [launch = std::move(launch)](Setup& setup) -> Launch {
+    return [launch, &setup](Stream& stream) { launch(static_cast<BackendStream&>(stream), setup); };
+  };
+  return variant;
 }
 
 /// A problem with the variants that solve it. Benchmark is the short way to make one.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/axes.hpp"
 #include "core/text/text.hpp"
 #include "reference/declared/benchmark_gates.hpp"
 #include "reference/gates/fixtures.hpp"
@@ -15,26 +16,37 @@ std::string size_parameter(std::size_t axis) { return fmt::format("size{}", axis
 
 Shape size_of(const Case& spec) {
   Shape size;
-  while (spec.parameters.contains(size_parameter(size.size()))) {
+  while (spec.parameters.contains(size_parameter(size.size())) &&
+         std::ranges::count(spec.axes, size_parameter(size.size())) == 0) {
     size.push_back(spec.integer(size_parameter(size.size())));
   }
   return size;
 }
 
-Layout lay_out(const Benchmark& benchmark, const Shape& size) {
-  Layout layout(size);
+Layout lay_out(const Benchmark& benchmark, const Case& spec) {
+  Layout layout(size_of(spec), AxisPoint(spec.parameters));
   benchmark.declare(layout);
   return layout;
 }
 
-Case parse(const Benchmark& benchmark, const std::string& text) {
+// "32x1024", "32x1024,type=f16" or "rows=32,type=f16".
+Case parse(const Benchmark& benchmark, std::string text) {
   Case spec;
-  const auto parts = split(text, 'x');
-  if (parts.size() != benchmark.sizes[0].extents.size()) throw InputError("wrong number of sizes");
-  for (std::size_t axis = 0; axis < parts.size(); ++axis) {
-    spec.parameters[size_parameter(axis)] = parse_extent(parts[axis], "a size");
+  if (!benchmark.sizes.empty()) {
+    const std::size_t end = benchmark.axes.empty() ? std::string::npos : text.find(',');
+    const auto parts = split(text.substr(0, end), 'x');
+    if (parts.size() != benchmark.sizes[0].extents.size())
+      throw InputError("wrong number of sizes");
+    for (std::size_t axis = 0; axis < parts.size(); ++axis)
+      spec.parameters[size_parameter(axis)] = parse_extent(parts[axis], "a size");
+    text.erase(0, end == std::string::npos ? end : end + 1);
   }
-  const Layout layout = lay_out(benchmark, size_of(spec));
+  for (const Axis& axis : parse_combination(benchmark.axes, text)) {
+    if (!spec.parameters.emplace(axis.name, axis.values[0]).second)
+      throw InputError(fmt::format("the axis name {} is taken by its sizes", axis.name));
+    spec.axes.push_back(axis.name);
+  }
+  const Layout layout = lay_out(benchmark, spec);
   for (const DeclaredBuffer& declared : layout.buffers()) spec.buffers.push_back(declared.buffer);
   spec.bytes = layout.bytes != 0 ? layout.bytes : traffic_bytes(spec);
   spec.flops = layout.flops;
@@ -112,18 +124,23 @@ Benchmark::Benchmark(std::string benchmark_name, std::vector<Size> case_sizes,
       sizes(std::move(case_sizes)),
       declare(std::move(declare_buffers)) {}
 
+Benchmark::Benchmark(std::string benchmark_name, std::function<void(Layout&)> declare_buffers)
+    : Benchmark(std::move(benchmark_name), {}, std::move(declare_buffers)) {}
+
 // Mistakes are left for run_main to report, since this is called outside it.
 Benchmark::operator Workload() const {
   Problem problem;
   problem.name = name;
   for (const Size& size : sizes) problem.quick_sizes.push_back(shape_text(size.extents));
-  const std::size_t rank = sizes.empty() ? 1 : sizes[0].extents.size();
+  problem.axes = axes;
+  const std::size_t rank = sizes.empty() ? 0 : sizes[0].extents.size();
   problem.size_pattern = fmt::format("{}", fmt::join(std::vector<std::string>(rank, "<n>"), "x"));
   problem.parse = [self = *this](const std::string& text) {
-    if (self.sizes.empty() || !self.declare) throw InputError("it declares no sizes or no buffers");
+    if ((self.sizes.empty() && self.axes.empty()) || !self.declare)
+      throw InputError("it declares no sizes or no buffers");
     return parse(self, text);
   };
-  const auto layout_of = [self = *this](const Case& spec) { return lay_out(self, size_of(spec)); };
+  const auto layout_of = [self = *this](const Case& spec) { return lay_out(self, spec); };
   problem.make_fixture = [=](const Case& spec, const Tensors&, std::uint64_t seed, int fixture) {
     return seeded_inputs(layout_of(spec), seed, fixture);
   };

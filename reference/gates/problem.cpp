@@ -46,11 +46,10 @@ const std::string& Case::text(const std::string& parameter) const {
 }
 
 const Buffer& Case::buffer(const std::string& buffer_name) const {
+  const auto found = std::ranges::find(buffers, buffer_name, &Buffer::name);
+  if (found != buffers.end()) return *found;
   std::vector<std::string> names;
-  for (const Buffer& candidate : buffers) {
-    if (candidate.name == buffer_name) return candidate;
-    names.push_back(candidate.name);
-  }
+  for (const Buffer& candidate : buffers) names.push_back(candidate.name);
   throw InputError(
       fmt::format("there is no buffer \"{}\"; the buffers are {}", buffer_name, list_text(names)));
 }

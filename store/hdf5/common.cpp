@@ -72,6 +72,26 @@ void initialize() {
   }();
 }
 
+std::string link_name(const std::string& key) {
+  std::string link;
+  for (const char c : key) {
+    const bool is_escaped = c == '/' || c == '%' || (c == '.' && link.empty());
+    link += is_escaped ? fmt::format("%{:02X}", static_cast<int>(c)) : std::string{c};
+  }
+  return link.empty() ? "%" : link;
+}
+
+std::string tree_key(const std::string& link) {
+  std::string key;
+  for (std::size_t i = 0; i < link.size() && link != "%"; ++i) {
+    const std::string code = link[i] == '%' ? link.substr(i + 1, 2) : "";
+    const char meant = code == "2F" ? '/' : code == "2E" ? '.' : link[i];
+    if (code == "2F" || code == "2E" || code == "25") i += 2;
+    key += meant;
+  }
+  return key;
+}
+
 Handle file_access() {
   initialize();
   Handle access(H5Pcreate(H5P_FILE_ACCESS));

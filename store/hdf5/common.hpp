@@ -29,6 +29,12 @@ void read_box(hid_t dataset, DType dtype, const Shape& start, const Shape& exten
 inline constexpr int max_tree_depth = 16;
 inline constexpr int max_tree_objects = 100'000;
 
+/// A link's name cannot hold a slash or be a dot, so a tree's keys are stored with `%2F` for a
+/// slash,
+/// `%2E` for a leading dot and `%25` for a per cent sign. The empty key is `%`.
+std::string link_name(const std::string& key);
+std::string tree_key(const std::string& link);
+
 /// The access properties for any file.
 Handle file_access();
 

@@ -130,9 +130,10 @@ struct TreeReader {
       const std::string path = (group_path == "/" ? "" : group_path) + "/" + name;
       if (!wanted(path)) continue;
       const Handle object(check(H5Oopen(group, name.c_str(), H5P_DEFAULT)));
-      tree.emplace_back(name, H5Iget_type(object.get()) == H5I_GROUP
-                                  ? read(object.get(), path)
-                                  : with_context(path, [&] { return read_array(object.get()); }));
+      tree.emplace_back(tree_key(name),
+                        H5Iget_type(object.get()) == H5I_GROUP
+                            ? read(object.get(), path)
+                            : with_context(path, [&] { return read_array(object.get()); }));
     }
     return tree;
   }

@@ -133,9 +133,9 @@ void Writer::write_tree(const std::string& group, const Json& tree) {
   output.make_parents(prefix);
   for (const auto& [name, value] : tree.object()) {
     if (value.is<Json::Object>()) {
-      write_tree(prefix + name, value);
+      write_tree(prefix + link_name(name), value);
     } else if (value.is<Json::Array>()) {
-      output.array(prefix + name, value.array());
+      output.array(prefix + link_name(name), value.array());
     } else {
       output.attribute(group, name, value);
     }

@@ -119,9 +119,11 @@ CaseRecord read_case_metric(const Path& path, const std::string& metric) {
   const auto wanted = [&](const std::string& member) {
     const std::vector<std::string> parts = split(member.substr(1), '/');
     if (parts[0] == "samples" || parts[0] == "baselines")
-      return parts.size() < 3 || parts[2] == metric;
+      return parts.size() < 3 || parts[2] == metric ||
+             std::ranges::count(metric::of_functions, parts[2]) > 0;
     if (parts[0] == "proof") return member != "/proof/new_input_sha256";
-    return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem";
+    return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem" ||
+           parts[0] == "functions";
   };
   return with_context(path.string(), [&] {
     Json tree = encode(CaseRecord{});
@@ -136,7 +138,7 @@ CaseRecord read_case_metric(const Path& path, const std::string& metric) {
 
 std::string hash_samples(const CaseRecord& record) {
   std::vector<double> values;
-  for (const auto* list : {&record.samples, &record.baselines, &record.steps}) {
+  for (const auto* list : {&record.samples, &record.baselines, &record.steps, &record.counters}) {
     for (const Samples& samples : *list) {
       values.insert(values.end(), samples.order.begin(), samples.order.end());
       for (const Series& series : samples.series)

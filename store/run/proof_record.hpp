@@ -17,15 +17,16 @@ enum class Weakness {
   input_passes,
   stale_passes,
   past_rounding,
-  may_remember,     ///< A new input is slower the first time than the second.
-  unlike_new,       ///< The timed input is far faster than any new one.
-  no_new_inputs,    ///< So nothing shows that the kernels do not remember.
-  written_by_probe  ///< An output of the problem, which no timed call writes.
+  may_remember,      ///< A new input is slower the first time than the second.
+  unlike_new,        ///< The timed input is far faster than any new one.
+  no_new_inputs,     ///< So nothing shows that the kernels do not remember.
+  written_by_probe,  ///< An output of the problem, which no timed call writes.
+  unchecked          ///< A Google Benchmark function has no gate at all.
 };
 constexpr auto enum_names(Weakness /*any*/) {
-  return std::array{"no_reference",  "zeros_pass",      "untouched_passes", "input_passes",
-                    "stale_passes",  "past_rounding",   "may_remember",     "unlike_new",
-                    "no_new_inputs", "written_by_probe"};
+  return std::array{"no_reference",  "zeros_pass",       "untouched_passes", "input_passes",
+                    "stale_passes",  "past_rounding",    "may_remember",     "unlike_new",
+                    "no_new_inputs", "written_by_probe", "unchecked"};
 }
 
 struct WeakPoint {

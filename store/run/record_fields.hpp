@@ -91,6 +91,8 @@ void fields(Field&& field, Settings& r) {
   field("also_cold", r.also_cold, optional_key);
   field("cupti", r.cupti, optional_key);
   field("hashes_only", r.hashes_only, optional_key);
+  field("axes", r.axes, optional_key);
+  field("min_time_s", r.min_time_s, optional_key);
 }
 
 template <class Field>
@@ -138,6 +140,7 @@ void fields(Field&& field, ProblemRecord& r) {
   field("flops", r.spec.flops);
   field("parameters", r.spec.parameters);
   field("buffers", r.spec.buffers);
+  field("axes", r.spec.axes, rare_key);
 }
 
 template <class Field>
@@ -156,6 +159,19 @@ void fields(Field&& field, TwinRecord& r) {
   field("checked_calls", r.checked_calls, optional_key);
   field("unblocked_rounds", r.unblocked_rounds, optional_key);
   field("lacked_memory", r.lacked_memory, optional_key);
+  field("configuration_of", r.configuration_of, rare_key);
+  field("axes", r.axes, rare_key);
+}
+
+template <class Field>
+void fields(Field&& field, FunctionRecord& r) {
+  field("time_unit", r.time_unit);
+  field("label", r.label);
+  field("threads", r.threads);
+  field("repetitions", r.repetitions);
+  field("is_error", r.is_error);
+  field("counter_flags", r.counter_flags, rare_key);
+  field("byte_counters", r.byte_counters, rare_key);
 }
 
 template <class Field>
@@ -234,6 +250,8 @@ void fields(Field&& field, CaseRecord& r) {
   field("device_tick_ns", r.device_tick_ns, optional_key);
   field("proof", r.proof, optional_key);
   field("settings", r.settings, optional_key);
+  field("functions", r.functions, rare_key);
+  field("counters", r.counters, rare_key);
 }
 
 }  // namespace kernelproof

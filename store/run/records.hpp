@@ -26,11 +26,19 @@ inline constexpr const char* event_interval = "event_interval_us";
 inline constexpr const char* device_cold = "device_cold_us";
 inline constexpr const char* kernel_busy = "kernel_busy_us";
 inline constexpr const char* kernel_span = "kernel_span_us";
+/// What a Google Benchmark function has in their place: the means of an iteration.
+inline constexpr const char* real_time = "real_time_us";
+inline constexpr const char* cpu_time = "cpu_time_us";
+inline constexpr std::array of_functions = {real_time, cpu_time};
+inline constexpr const char* iterations = "iterations";
 /// What every timed twin has.
 inline constexpr std::array usual = {host_single, device_single, host_enqueue, host_batch,
                                      event_interval};
 inline constexpr std::array of_batches = {host_enqueue, host_batch, event_interval};
 }  // namespace metric
+
+/// The case that holds a program's own Google Benchmark functions, each in the place of a twin.
+inline constexpr const char* functions_case = "google-benchmark";
 
 namespace baseline {
 inline constexpr const char* empty_sync = "empty_sync";
@@ -117,7 +125,9 @@ struct Settings {
   // These two add or leave out metrics, and change no other.
   bool also_cold = false;
   bool cupti = true;
-  bool hashes_only = false;  ///< The run has no tensors/.
+  bool hashes_only = false;                              ///< The run has no tensors/.
+  std::map<std::string, std::vector<std::string>> axes;  ///< The values that `--axis` gave.
+  double min_time_s = 0;
 };
 
 /// A run's part of a sweep. A whole run is shard 0 of 1.
@@ -170,7 +180,25 @@ struct TwinRecord {
   /// The rounds whose device time includes the launches, since no blocker held the device until the
   /// call was queued; -1 if the backend has no blocker, or if that is unknown.
   int unblocked_rounds = -1;
-  bool lacked_memory = false;  ///< That is why it failed.
+  bool lacked_memory = false;    ///< That is why it failed.
+  std::string configuration_of;  ///< If `variant` is a configuration, that variant's name.
+  std::map<std::string, Parameter> axes;
+
+  const std::string& family() const {
+    return configuration_of.empty() ? variant : configuration_of;
+  }
+};
+
+/// What Google Benchmark says of a function, besides its times.
+struct FunctionRecord {
+  std::string name;
+  std::string time_unit = "ns";
+  std::string label;
+  int threads = 1;
+  int repetitions = 1;    ///< Its own. A round keeps their median.
+  bool is_error = false;  ///< It is unavailable since it called SkipWithError.
+  std::map<std::string, int> counter_flags;
+  std::vector<std::string> byte_counters;  ///< Those whose thousand is 1,024.
 };
 
 struct GraphRecord {
@@ -227,7 +255,15 @@ struct CaseRecord {
   double device_tick_ns = 0;
   ProofRecord proof;
   std::string settings;  ///< What `measuring_settings` gave, as JSON; may be empty.
+  std::vector<FunctionRecord> functions;  ///< Only the functions' case has these two.
+  std::vector<Samples> counters;
 
+  /// Whether it is the case of the Google Benchmark functions, whose results nothing checks.
+  bool is_unchecked() const { return name() == functions_case && problem.spec.buffers.empty(); }
+  /// A twin's name among those of all cases: "row-4x8/fused_graph", or a function's own.
+  std::string full_name(const std::string& twin) const {
+    return is_unchecked() ? twin : name() + "/" + twin;
+  }
   int round_count(const Settings& of_run) const { return rounds > 0 ? rounds : of_run.rounds; }
   const std::string& name() const { return problem.spec.name; }
   /// Whether the case has such a twin, and it passed.

@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These build, install, or need a cluster or a model. Their scripts must exist, and have checks of
 # their own.
 NOT_RUN = re.compile(
-    r"ci/|cmake|conda|ctest|git |for |done|(build|axpy|gpu-bundle)/|\S+sbatch|\S+_dumps"
+    r"ci/|cmake|conda|ctest|git |for |done|(build|axpy|gpu-bundle)/|compare\.py|\S+sbatch|\S+_dumps"
 )
 # Two honest runs on a busy machine may differ.
 MAY_FAIL = re.compile("kernelproof compare")

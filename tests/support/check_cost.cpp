@@ -6,7 +6,7 @@
 #include "bench/protocol/case_run.hpp"
 #include "core/statistics.hpp"
 #include "core/text/text.hpp"
-#include "driver/plan.hpp"
+#include "driver/plan/plan.hpp"
 #include "reference/gates/fixtures.hpp"
 #include "tests/support/unwatched.hpp"
 
@@ -44,7 +44,8 @@ int main(int argc, char** argv) {
   const auto device = open_device(probe_backend("cpu", 0).devices.at(0), 0);
   const Settings settings;
   fmt::print("{:<39} {:>10} {:>8} {:>8} {:>8}\n", "", "bare us", "device", "host", "batch");
-  for (const PlannedCase& planned : plan_cases(workloads, {.cases = {argv + 1, argv + argc}})) {
+  const Plan plan(workloads, {.cases = {argv + 1, argv + argc}});
+  for (const PlannedCase& planned : plan.cases) {
     const Problem& problem = planned.workload->problem;
     test::Unwatched observer;
     Workspace workspace(*device, observer, planned.spec, make_constants(problem, planned.spec, 1));

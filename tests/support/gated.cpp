@@ -1,7 +1,7 @@
 #include "tests/support/gated.hpp"
 
 #include "bench/protocol/case_run.hpp"
-#include "driver/plan.hpp"
+#include "driver/plan/plan.hpp"
 #include "reference/gates/fixtures.hpp"
 #include "reference/gates/gates.hpp"
 #include "tests/support/unwatched.hpp"

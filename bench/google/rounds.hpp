@@ -1,5 +1,5 @@
 // Drives one round through Google Benchmark. Its own interleaving is neither seeded nor blocked
-// into rounds, so each round registers its entries anew, in order, for one iteration each.
+// into rounds, so each round is one pass over its entries, in order, for one iteration each.
 #pragma once
 
 #include <functional>

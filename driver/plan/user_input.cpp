@@ -1,4 +1,4 @@
-#include "driver/user_input.hpp"
+#include "driver/plan/user_input.hpp"
 
 #include "core/context.hpp"
 #include "core/system/sha256.hpp"

@@ -1,4 +1,4 @@
-#include "driver/options.hpp"
+#include "driver/plan/options.hpp"
 
 #include <cmath>
 #include <set>
@@ -27,7 +27,8 @@ void check_ranges(const RunOptions& options) {
   within("shard_count", options.shard_count, 0, max_shards);
   within("shard_index", options.shard_index, 0, std::max(options.shard_count - 1, 0));
   for (const auto& [name, value] : {std::pair{"max_time_s", options.max_time_s},
-                                    std::pair{"precision_percent", options.precision_percent}}) {
+                                    std::pair{"precision_percent", options.precision_percent},
+                                    std::pair{"min_time_s", options.min_time_s}}) {
     require(std::isfinite(value) && value >= 0, name, value, "finite and not negative");
   }
   require(options.timeout_s > 0, "timeout_s", options.timeout_s, "positive");
@@ -82,7 +83,9 @@ Settings settings_of(const RunOptions& options) {
           .also_cold = options.cache == "both",
           .cupti = !options.no_cupti,
           .hashes_only =
-              options.tensors.empty() ? options.suite == "large" : options.tensors == "hashes"};
+              options.tensors.empty() ? options.suite == "large" : options.tensors == "hashes",
+          .axes = options.axes,
+          .min_time_s = options.min_time_s};
 }
 
 }  // namespace kernelproof
