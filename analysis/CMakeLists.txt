@@ -1,4 +1,4 @@
-kernelproof_layer(analysis UNTIMED FOLDERS compare compare/formats export report summary
+kernelproof_layer(analysis UNTIMED FOLDERS compare compare/formats export profiles report summary
   USES kernelproof_trace OpenSSL::Crypto ZLIB::ZLIB)
 kernelproof_folders(kernelproof_analysis verify parity softmax)
 # This one loops over every element of a dump.

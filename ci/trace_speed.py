@@ -2,7 +2,7 @@
 """Measures `kernelproof trace` on large made-up inputs, and on any profiles that are named.
 
 Usage: ci/trace_speed.py [PROFILE...]. If HolisticTraceAnalysis is installed, it loads each named
-profile and gives its temporal breakdown, side by side; its import is not counted.
+profile and gives its equivalents of the findings, side by side; its import is not counted.
 """
 
 import importlib.util
@@ -61,7 +61,12 @@ def holistic_seconds(profile: Path) -> float:
         shutil.copy(profile, folder)
         for _ in range(3):
             start = time.perf_counter()
-            TraceAnalysis(trace_dir=folder).get_temporal_breakdown(visualize=False)
+            analysis = TraceAnalysis(trace_dir=folder)
+            analysis.get_temporal_breakdown(visualize=False)
+            analysis.get_gpu_kernel_breakdown(visualize=False)
+            analysis.get_comm_comp_overlap(visualize=False)
+            analysis.get_idle_time_breakdown(visualize=False)
+            analysis.get_cuda_kernel_launch_stats(visualize=False)
             times.append(time.perf_counter() - start)
     return min(times)
 

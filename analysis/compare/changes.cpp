@@ -10,7 +10,7 @@ namespace kernelproof {
 namespace {
 
 constexpr std::array change_names = {"regression",  "failed", "missing", "inconclusive",
-                                     "improvement", "added",  "same"};
+                                     "improvement", "added",  "same",    "removed"};
 
 }  // namespace
 
@@ -48,6 +48,11 @@ std::string Changes::headline() const {
 }
 
 std::string Changes::method() const {
+  const char* of_one_pair =
+      use ? "Each launch of a kernel is one sample. Where both sides have as many, they are paired "
+            "in their order."
+          : "Each side is one process, and its rounds understate the spread between processes, so "
+            "only a large change can be told from the machine's own: for a small one, use `ab`.";
   return fmt::format(
       "A regression is a median of {} that is over {:g}% slower, with an interval above 1 at p < "
       "{:.2g}. {}",
@@ -55,10 +60,8 @@ std::string Changes::method() const {
       sample_kind == SampleKind::pair
           ? (in_turns ? "Each pair of processes took turns by round, and gives one ratio."
                       : "Each pair of runs gives one ratio.")
-      : sample_kind == SampleKind::run
-          ? "Each run's median is one sample."
-          : "Each side is one process, and its rounds understate the spread between processes, so "
-            "only a large change can be told from the machine's own: for a small one, use `ab`.");
+      : sample_kind == SampleKind::run ? "Each run's median is one sample."
+                                       : of_one_pair);
 }
 
 std::string interval_text(const Estimate& estimate) {
@@ -85,16 +88,27 @@ Json changes_json(const Changes& changes) {
                      {"weakened", to_json(result.weakened)},
                      {"weak", to_json(result.weak)}});
   }
-  return Json::Object{{"threshold_percent", changes.threshold_percent},
-                      {"significance", changes.significance},
-                      {"sample_kind", to_json(changes.sample_kind)},
-                      {"method", changes.method()},
-                      {"in_turns", changes.in_turns},
-                      {"base_commit", changes.base_commit},
-                      {"new_commit", changes.new_commit},
-                      {"device", changes.device},
-                      {"notes", to_json(changes.notes)},
-                      {"results", std::move(results)}};
+  Json document = Json::Object{{"threshold_percent", changes.threshold_percent},
+                               {"significance", changes.significance},
+                               {"sample_kind", to_json(changes.sample_kind)},
+                               {"method", changes.method()},
+                               {"in_turns", changes.in_turns},
+                               {"base_commit", changes.base_commit},
+                               {"new_commit", changes.new_commit},
+                               {"device", changes.device},
+                               {"notes", to_json(changes.notes)},
+                               {"results", std::move(results)}};
+  if (const auto& use = changes.use) {
+    const auto side = [](const DeviceUse& each) {
+      return Json::Object{{"busy_us", each.busy_us}, {"idle_us", each.idle_us}};
+    };
+    document["device_time"] = Json::Object{{"per_step", use->per_step},
+                                           {"lost_work", use->lost_work},
+                                           {"base", side(use->base)},
+                                           {"new", side(use->now)},
+                                           {"finding", use->sentence()}};
+  }
+  return document;
 }
 
 }  // namespace kernelproof

@@ -87,11 +87,13 @@ void judge_by_size(BenchmarkChange& result, const Changes& changes) {
   const std::string shortage =
       result.estimate.from_moments
           ? "it has no deviation, or fewer than 3 samples"
-          : fmt::format("it has {} and {}, and needs {} {}", result.base_samples,
-                        result.new_samples, result.estimate.samples_needed,
-                        changes.sample_kind == SampleKind::pair
-                            ? "pairs"
-                            : to_json(changes.sample_kind).text() + "s a side");
+          : fmt::format(
+                "it has {} and {}, and needs {} {}", result.base_samples, result.new_samples,
+                result.estimate.samples_needed,
+                changes.sample_kind == SampleKind::pair ? "pairs"
+                : changes.metric == kernel_metric && changes.sample_kind == SampleKind::round
+                    ? "launches a side"
+                    : to_json(changes.sample_kind).text() + "s a side");
   const bool is_clear = (ratio >= limit || ratio <= 1 / limit) && !result.estimate.within_ticks;
   result.verdict = !is_clear   ? Change::inconclusive
                    : ratio > 1 ? Change::regression

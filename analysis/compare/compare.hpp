@@ -10,8 +10,11 @@
 
 namespace kernelproof {
 
-enum class Change { regression, failed, missing, inconclusive, improvement, added, same };
+enum class Change { regression, failed, missing, inconclusive, improvement, added, same, removed };
 std::string change_name(Change change);
+
+/// What profiles are compared by.
+inline constexpr const char* kernel_metric = "kernel_time_us";
 
 struct CompareOptions {
   double threshold_percent = 5;
@@ -35,6 +38,20 @@ struct BenchmarkChange {
   std::vector<std::string> weak;      ///< Why either side's is weak.
 };
 
+/// A profile's busy and idle time: the medians of its steps, or the whole if it has none.
+struct DeviceUse {
+  double busy_us = 0;
+  double idle_us = 0;
+};
+struct UseChange {
+  bool per_step = false;
+  bool lost_work = false;  ///< On either side, so that neither figure can be trusted.
+  DeviceUse base;
+  DeviceUse now;
+
+  std::string sentence() const;
+};
+
 struct Changes {
   std::string metric;
   double threshold_percent = 0;
@@ -46,6 +63,7 @@ struct Changes {
   std::string base_commit;  ///< These three are empty if they are unknown.
   std::string new_commit;
   std::string device;
+  std::optional<UseChange> use;  ///< Only profiles have it. Their benchmarks are kernels.
 
   std::ptrdiff_t count(Change change) const;
   /// Whether there is a regression, or a benchmark that failed or went missing.
@@ -59,7 +77,11 @@ struct Changes {
 Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timings>& now,
                         const CompareOptions& options);
 
-/// The same for runs or other programs' files, which it reads.
+/// The same for the kernels of profiles. One that is gone is `removed`, which is no alarm.
+Changes compare_profiles(const std::vector<std::string>& base, const std::vector<std::string>& now,
+                         const CompareOptions& options);
+
+/// The same for runs, profiles or other programs' files, which it reads.
 Changes compare_paths(const std::vector<std::string>& base, const std::vector<std::string>& now,
                       const std::string& metric, const CompareOptions& options);
 

@@ -37,18 +37,28 @@ double ratio_within_pair(const Timing& base, const Timing& now, bool in_turns) {
                         : quantiles(ratios).median;
 }
 
+Estimate from_ratios(std::vector<double> ratios, double level) {
+  Estimate estimate{.ratio = quantiles(ratios),
+                    .samples_needed = ratios.size() < least_pairs ? least_pairs : 0};
+  for (double& ratio : ratios) ratio = std::log(ratio);
+  if (estimate.samples_needed == 0) apply(estimate, trimmed_mean(ratios), level);
+  return estimate;
+}
+
 Estimate from_pairs(const Side& base, const Side& now, bool in_turns, double level) {
   std::vector<double> ratios;
   for (std::size_t run = 0; run < base.runs.size(); ++run) {
     if (base.runs[run] != nullptr && now.runs[run] != nullptr)
       ratios.push_back(ratio_within_pair(*base.runs[run], *now.runs[run], in_turns));
   }
-  ratios = without_nan(ratios);
-  Estimate estimate{.ratio = quantiles(ratios),
-                    .samples_needed = ratios.size() < least_pairs ? least_pairs : 0};
-  for (double& ratio : ratios) ratio = std::log(ratio);
-  if (estimate.samples_needed == 0) apply(estimate, trimmed_mean(ratios), level);
-  return estimate;
+  return from_ratios(without_nan(ratios), level);
+}
+
+// A program gives a kernel the same shapes in the same order each time.
+Estimate from_launches(const Timing& base, const Timing& now, double level) {
+  std::vector<double> ratios(base.samples_us.size());
+  std::ranges::transform(now.samples_us, base.samples_us, ratios.begin(), ratio_of);
+  return from_ratios(ratios, level);
 }
 
 Estimate from_samples(std::vector<double> base, std::vector<double> now, double level) {
@@ -174,6 +184,8 @@ Estimate estimate_change(const Side& base, const Side& now, SampleKind kind, boo
     estimate = from_pairs(base, now, in_turns, level);
   } else if (kind == SampleKind::run) {
     estimate = from_samples(without_nan(base.medians()), without_nan(now.medians()), level);
+  } else if (base.runs[0]->are_launches && base.count(kind) == now.count(kind)) {
+    estimate = from_launches(*base.runs[0], *now.runs[0], level);
   } else if (base.runs[0]->moments || now.runs[0]->moments) {
     estimate = from_moments(moments_of(*base.runs[0]), moments_of(*now.runs[0]), level);
   } else {

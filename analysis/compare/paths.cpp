@@ -2,7 +2,9 @@
 #include <algorithm>
 
 #include "analysis/compare/compare.hpp"
+#include "core/text/text.hpp"
 #include "store/flat/flat_layout.hpp"
+#include "trace/profiles/profile.hpp"
 
 namespace kernelproof {
 namespace {
@@ -26,6 +28,15 @@ Changes compare_paths(const std::vector<std::string>& base, const std::vector<st
                       const std::string& metric, const CompareOptions& options) {
   std::vector<std::string> all = base;
   all.insert(all.end(), now.begin(), now.end());
+  if (const auto profiles = std::ranges::count_if(all, is_surely_profile); profiles > 0) {
+    if (profiles < std::ssize(all)) {
+      throw InputError(fmt::format("{} is no profile, and a profile is compared only with another",
+                                   *std::ranges::find_if_not(all, is_surely_profile)));
+    }
+    if (!metric.empty())
+      throw InputError("--metric: profiles are compared by their kernels' times alone");
+    return compare_profiles(base, now, options);
+  }
   const std::string chosen = common_metric(all, metric);
   const auto read_side = [&](const std::vector<std::string>& paths) {
     std::vector<Timings> runs;

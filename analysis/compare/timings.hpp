@@ -39,7 +39,8 @@ struct Timing {
   std::optional<ProofTerms> proof;  ///< Only a run has one.
   std::optional<Moments> moments;   ///< Only if there are no samples.
   double tick_us = 0;               ///< Of its clock; 0 if unknown.
-  bool has_rounds = false;  ///< Its samples are spread over a case's whole time, as a run's are.
+  bool has_rounds = false;    ///< Its samples are spread over a case's whole time, as a run's are.
+  bool are_launches = false;  ///< Of one kernel in a profile, in their order, on whatever shapes.
   std::optional<Quantiles> yardstick;  ///< A baseline that was timed in the same rounds.
   std::optional<bool> blocked;  ///< Whether CUDA's blocker kept the launches out of most samples.
 

@@ -31,7 +31,7 @@ th{font-weight:500}.r{text-align:right}.r,th,td a,td b{white-space:nowrap}td{min
 .plot{display:grid;grid-template-columns:auto minmax(0,1fr);gap:0 6px}
 .axis{display:flex;justify-content:space-between;font-size:12px;gap:8px}.axis.y{flex-direction:column;text-align:right}
 svg{width:100%;height:110px;background:var(--well);fill:none}svg *{vector-effect:non-scaling-stroke}
-polyline{stroke:currentColor;stroke-width:1.6;stroke-linecap:round}path{stroke:currentColor;stroke-width:6;stroke-linecap:round}polygon{fill:currentColor;opacity:.2}line{stroke:var(--bad)}
+polyline{stroke:currentColor;stroke-width:1.6;stroke-linecap:round}path{stroke:currentColor;stroke-width:6;stroke-linecap:round}path.area{stroke:none;fill:currentColor}polygon{fill:currentColor;opacity:.2}line{stroke:var(--bad)}
 img{display:block;width:100%;image-rendering:pixelated;background:var(--well)}
 .key{display:inline-block;margin-right:12px}.key i{display:inline-block;width:16px;margin:0 4px 3px 0;border-top:3px solid}
 .dashed{stroke-dasharray:3 4}.key .dashed{border-top-style:dotted}
@@ -40,13 +40,6 @@ img{display:block;width:100%;image-rendering:pixelated;background:var(--well)}
 )css";
 
 std::string colour_class(int colour) { return fmt::format("c{}", colour % 12); }
-
-Html key(const std::string& label, int colour, bool dashed) {
-  return element(
-      "span class=key",
-      element(fmt::format("i class='{}{}'", colour_class(colour), dashed ? " dashed" : ""), {}) +
-          label);
-}
 
 // Where there are too many to draw, each stands for its neighbours, and its band covers theirs.
 std::vector<std::pair<double, Quantiles>> thinned(const std::vector<Quantiles>& values) {
@@ -105,6 +98,13 @@ Html table(const std::vector<std::vector<Html>>& rows, const std::string& alignm
     body += element("tr", cells) + Html::raw("\n");
   }
   return element("div class=scroll", element("table", body));
+}
+
+Html key(const std::string& label, int colour, bool dashed) {
+  return element(
+      "span class=key",
+      element(fmt::format("i class='{}{}'", colour_class(colour), dashed ? " dashed" : ""), {}) +
+          label);
 }
 
 Html figure_with(const std::string& caption, const Html& content) {

@@ -33,6 +33,8 @@ Html element(const std::string& opening, const Html& content);
 /// The first row is the header. `alignment` has an `l` or an `r` for each column.
 Html table(const std::vector<std::vector<Html>>& rows, const std::string& alignment);
 Html figure_with(const std::string& caption, const Html& content);
+/// An entry of a legend.
+Html key(const std::string& label, int colour, bool dashed);
 std::string page(const Html& body);
 
 inline constexpr int failure_colour = 4;

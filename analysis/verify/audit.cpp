@@ -80,7 +80,8 @@ void Audit::warn(const std::string& what) { add_once(result.warnings, printable(
 
 void Audit::weak(const CaseRecord& record, const std::string& reason) {
   const std::string text = printable(record.name() + ": " + reason);
-  record.proof.timed_calls_checked ? add_once(result.weak, text) : warn("weak proof in " + text);
+  record.proof.timed_calls_checked || record.is_unchecked() ? add_once(result.weak, text)
+                                                            : warn("weak proof in " + text);
 }
 
 bool Audit::attempt(const std::string& file, const std::function<void()>& check) {

@@ -29,6 +29,7 @@ const Problem* known_problem(Audit& audit, const CaseRecord& record, const Setti
     audit.problem(file, fmt::format("the case is not named after its problem, {}", stored.name));
     return nullptr;
   }
+  if (record.status == Status::error) return nullptr;  // It has no results.
   for (const Workload& workload : workloads) {
     const Problem& problem = workload.problem;
     if (problem.name != stored.name || problem.revision != stored.revision) continue;

@@ -33,7 +33,7 @@ Command compare_command() {
   constexpr auto list = Option::Use::list;
   const std::vector<Option> options = {
       {"BASE_AND_NEW", "PATH",
-       "Two runs, review bundles, flat folders or other tools' result files",
+       "Two runs, review bundles, flat folders, profiles or other tools' result files",
        append_to(arguments->pair), list},
       {"--base", "PATH", "Several runs of the base; each one's median is a sample",
        append_to(arguments->base), list},

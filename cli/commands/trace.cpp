@@ -18,11 +18,12 @@ struct TraceOptions {
   std::string range;
   std::string perfetto;
   std::string only;
+  std::string html;
 };
 
 int trace_tasks(const Program& program, const TraceOptions& options, bool is_folder) {
-  if (!options.range.empty())
-    throw InputError("--range is for an application's profile, not for task traces");
+  if (!options.range.empty() || !options.html.empty())
+    throw InputError("--range and --html are for an application's profile, not for task traces");
   if (is_folder && !options.edges.empty())
     throw InputError("--edges goes with one CSV file, not with a folder");
   std::vector<TraceResult> results;
@@ -55,17 +56,29 @@ int trace(const Program& program, const TraceOptions& options) {
   const bool is_folder = is_directory(Path(options.path), ignored);
   if (!options.perfetto.empty())
     require_free_output("--perfetto", options.perfetto, {options.path, options.edges});
-  if (is_folder || !is_profile(options.path)) return trace_tasks(program, options, is_folder);
+  const std::vector<Path> ranks = is_folder ? profiles_in(options.path) : std::vector<Path>{};
+  if (is_folder ? ranks.empty() : !is_profile(options.path))
+    return trace_tasks(program, options, is_folder);
   if (!options.edges.empty() || !options.perfetto.empty() || !options.only.empty()) {
     throw InputError(
         "--edges, --only and --perfetto are for task traces, not for an application's profile");
   }
-  const ProfileSummary summary = summarize_profile(read_profile(options.path, options.range));
-  if (program.json) {
-    for (const std::string& warning : summary.warnings) complain(program, warning);
+  std::vector<std::string> inputs(ranks.begin(), ranks.end());
+  if (!is_folder) inputs = {options.path};
+  if (!options.html.empty()) require_free_output("--html", options.html, inputs);
+  const std::vector<ProfileSummary> profiles =
+      is_folder ? summarize_ranks(ranks, options.range)
+                : std::vector{summarize_profile(read_profile(options.path, options.range))};
+  if (!options.html.empty()) write_file(options.html, profile_page(profiles, is_folder));
+  const std::vector<Section> sections =
+      is_folder ? rank_findings(profiles) : profile_findings(profiles[0]);
+  if (!program.json) {
+    print(sections_text(sections));
+    return exit_code::ok;
   }
-  print(program.json ? Json(Json::Object{{"profile", profile_json(summary)}}).dump()
-                     : profile_text(summary));
+  for (const std::string& warning : sections[0].warnings) complain(program, warning);
+  print((is_folder ? ranks_json(profiles) : Json::Object{{"profile", profile_json(profiles[0])}})
+            .dump());
   return exit_code::ok;
 }
 
@@ -73,22 +86,24 @@ int trace(const Program& program, const TraceOptions& options) {
 
 Command trace_command() {
   const auto options = std::make_shared<TraceOptions>();
-  return {
-      "trace",
-      "Check task traces, or find where an application's profile loses time",
-      {"trace results/cold", "trace tasks.csv --edges edges.csv --perfetto timeline.json",
-       "trace model.pt.trace.json.gz --range ProfilerStep#5"},
-      {{"PATH", "PATH", "A run, bundle or CSV of tasks; a PyTorch profile; or an Nsight .sqlite",
-        set_text(options->path), Option::Use::required},
-       {"--edges", "FILE", "A CSV of producer,consumer: the graph of the tasks in PATH",
-        set_text(options->edges)},
-       {"--only", "TEXT", "Take only the task traces with this in their name",
-        set_text(options->only)},
-       {"--perfetto", "FILE", "Write the tasks as a timeline for ui.perfetto.dev",
-        set_text(options->perfetto)},
-       {"--range", "NAME", "Take only what a profile launched in this NVTX range or annotation",
-        set_text(options->range)}},
-      [options](const Program& program) { return trace(program, *options); }};
+  return {"trace",
+          "Check task traces, or find where an application's profile loses time",
+          {"trace results/cold", "trace tasks.csv --edges edges.csv --perfetto timeline.json",
+           "trace model.pt.trace.json.gz --range ProfilerStep#5", "trace ranks/ --html ranks.html"},
+          {{"PATH", "PATH",
+            "A run, bundle or CSV of tasks; a profile; or a folder with one for each rank",
+            set_text(options->path), Option::Use::required},
+           {"--edges", "FILE", "A CSV of producer,consumer: the graph of the tasks in PATH",
+            set_text(options->edges)},
+           {"--only", "TEXT", "Take only the task traces with this in their name",
+            set_text(options->only)},
+           {"--perfetto", "FILE", "Write the tasks as a timeline for ui.perfetto.dev",
+            set_text(options->perfetto)},
+           {"--html", "FILE", "Write a profile's findings and timeline as one page",
+            set_text(options->html)},
+           {"--range", "NAME", "Take only what a profile launched in this NVTX range or annotation",
+            set_text(options->range)}},
+          [options](const Program& program) { return trace(program, *options); }};
 }
 
 }  // namespace kernelproof

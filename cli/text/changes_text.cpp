@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/profiles/short_names.hpp"
 #include "analysis/summary/figures.hpp"
 #include "cli/text/terminal.hpp"
 
@@ -85,10 +86,20 @@ std::string markdown_list(const std::vector<std::string>& lines) {
   return lines.empty() ? "" : text + "\n";
 }
 
+Changes with_short_names(Changes changes) {
+  if (!changes.use) return changes;
+  std::vector<std::string> names;
+  for (const BenchmarkChange& result : changes.results) names.push_back(result.name);
+  names = short_names(names, 44);
+  for (std::size_t i = 0; i < names.size(); ++i) changes.results[i].name = names[i];
+  return changes;
+}
+
 }  // namespace
 
-std::string changes_text(const Changes& changes) {
-  Table rows = {{{"benchmark (microseconds)"},
+std::string changes_text(const Changes& given) {
+  const Changes changes = with_short_names(given);
+  Table rows = {{{changes.use ? "kernel (microseconds)" : "benchmark (microseconds)"},
                  {"base p10/med/p90"},
                  {"new p10/med/p90"},
                  {"new/base"},
@@ -106,11 +117,13 @@ std::string changes_text(const Changes& changes) {
   for (const std::string& note : changes.notes) text += note_text(note);
   for (const std::string& remark : remarks(changes.results)) text += note_text(remark);
   return text + "\n" + wrapped(changes.method(), 0, 0) +
+         (changes.use ? styled(wrapped(changes.use->sentence(), 0, 0), Style::bold) : "") +
          styled(wrapped(changes.headline(), 0, 0), changes.alarming() ? Style::bad : Style::bold);
 }
 
 // The verdict and what has changed come first, and the rest is folded away.
-std::string changes_markdown(const Changes& changes) {
+std::string changes_markdown(const Changes& given) {
+  const Changes changes = with_short_names(given);
   std::vector<BenchmarkChange> results = changes.results;
   std::ranges::stable_sort(results, {}, [](const BenchmarkChange& result) {
     return std::pair{result.verdict, std::isnan(result.estimate.ratio.median)
@@ -127,6 +140,7 @@ std::string changes_markdown(const Changes& changes) {
   std::string text =
       fmt::format("**{}**\n\nBase commit: {}. New commit: {}. Device: {}.\n\n", changes.headline(),
                   known(changes.base_commit), known(changes.new_commit), known(changes.device));
+  if (changes.use) text += changes.use->sentence() + "\n\n";
   if (!changed.empty()) text += markdown_table(changed) + markdown_list(remarks(changed));
   text += markdown_list(changes.notes);
   text += fmt::format("<details><summary>{}</summary>\n\n",

@@ -1,12 +1,10 @@
-// An application's profile as text.
+// The findings of profiles as text.
 #pragma once
 
-#include <string>
-
-#include "trace/profiles/profile_summary.hpp"
+#include "analysis/profiles/findings.hpp"
 
 namespace kernelproof {
 
-std::string profile_text(const ProfileSummary& summary);
+std::string sections_text(const std::vector<Section>& sections);
 
 }  // namespace kernelproof

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include <cstring>
 #include <kernelproof/error.hpp>
 
 #include "core/text/text.hpp"
@@ -72,15 +73,17 @@ void JsonScanner::fail(const std::string& cause) const {
   throw InputError(fmt::format("line {}, byte {}: {}", line_, bytes_read_ - (end_ - at_), cause));
 }
 
-bool JsonScanner::refill() {
+// The last `kept` bytes are yet to be read.
+bool JsonScanner::refill(std::size_t kept) {
+  if (kept > 0) std::memmove(buffer_.data(), at_, kept);
   int count = 0;
   if (zlib_status_ == Z_OK) {
-    count = gzread(file_.get(), buffer_.data(), buffer_bytes);
+    count = gzread(file_.get(), buffer_.data() + kept, buffer_bytes - kept);
     gzerror(file_.get(), &zlib_status_);  // At once: zlib 1.3.2 clears it on the next read.
   }
   at_ = buffer_.data();
-  end_ = at_ + std::max(count, 0);
-  bytes_read_ += end_ - at_;
+  end_ = at_ + kept + std::max(count, 0);
+  bytes_read_ += std::max(count, 0);
   if (count > 0) return true;
   if (zlib_status_ == Z_ERRNO) fail("cannot read it: " + system_error_text());
   if (zlib_status_ == Z_BUF_ERROR) fail("the gzip data is truncated");
@@ -186,6 +189,39 @@ void JsonScanner::scalar(std::string& into) {
   if (first == '{' || first == '[') return skip();
   read_word(into);
   if (into == "null") into.clear();
+}
+
+// With no `next_keys`, any key will do.
+bool JsonScanner::ends_member(std::span<const std::string_view> next_keys) {
+  constexpr std::ptrdiff_t lookahead = 256;
+  if (end_ - at_ < lookahead) refill(end_ - at_);
+  std::string_view rest(at_, std::min(end_ - at_, lookahead));
+  const auto take_sign = [&](std::string_view any_of) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
+    const bool found = !rest.empty() && any_of.find(rest[0]) != std::string_view::npos;
+    rest.remove_prefix(found ? 1 : 0);
+    return found;
+  };
+  if (take_sign("}"))
+    return (take_sign("]") ? take_sign(",}") : take_sign(",") && take_sign("{]")) || rest.empty();
+  if (!take_sign(",") || !take_sign("\"")) return rest.empty();
+  const std::string_view next = rest.substr(0, rest.find('"'));
+  rest.remove_prefix(std::min(next.size() + 1, rest.size()));
+  return (take_sign(":") || rest.empty()) &&
+         (next_keys.empty() || std::ranges::count(next_keys, next) > 0);
+}
+
+void JsonScanner::text_with_bare_quotes(std::string& into,
+                                        std::span<const std::string_view> next_keys) {
+  const bool is_text = peek() == '"';
+  scalar(into);
+  if (!is_text || ends_member({})) return;
+  do {
+    into += '"';
+    for (char letter = take(); letter != '"'; letter = take()) into += letter;
+    if (into.find('\n') != std::string::npos || into.size() > buffer_bytes)
+      fail("a string has a bare quote, and no end on its line");
+  } while (!ends_member(next_keys));
 }
 
 Json JsonScanner::value() {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,6 +49,9 @@ class JsonScanner {
 
   /// A string's contents, or a number's or a literal's text. Empty for null, an object or an array.
   void scalar(std::string& into);
+  /// The same, for a string into which a program may have put quotes without escaping them. After
+  /// such a quote, it ends only in front of one of `next_keys`, or of the end of its object.
+  void text_with_bare_quotes(std::string& into, std::span<const std::string_view> next_keys);
   /// The whole next value, in memory.
   Json value();
   void skip();
@@ -57,7 +61,8 @@ class JsonScanner {
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
-  bool refill();
+  bool refill(std::size_t kept = 0);
+  bool ends_member(std::span<const std::string_view> next_keys);
   char skip_space();
   char take();
   [[noreturn]] void unexpected(const char* wanted);

@@ -67,12 +67,12 @@ class ProgramTest(unittest.TestCase):
             self.skipTest("KERNELPROOF_TEST_DATA names no folder of real files")
         return Path(os.environ["KERNELPROOF_TEST_DATA"]) / name
 
-    def reported(self, command, out="", but="\n"):
+    def reported(self, command, out=""):
         """Runs that command's cases from bug reports, and yields those that were not refused."""
         folder = self.shared_data("reported")
         cases = json.loads((folder / "expected.json").read_text()).values()
         for case in cases:
-            if not case["command"].startswith(command) or but in case["command"]:
+            if not case["command"].startswith(command):
                 continue
             words = [KERNELPROOF, *case["command"].replace("OUT", str(out)).split(), "--json"]
             done = subprocess.run(words, cwd=folder, capture_output=True, text=True)

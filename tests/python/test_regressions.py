@@ -137,7 +137,7 @@ class RealFiles(ProgramTest):
                 self.assertEqual(result["new_samples"], 5 if "2018" in path.name else 10)
 
     def test_each_reported_fault_gets_its_right_result(self):
-        for case, done in self.reported("compare", but="profile_"):
+        for case, done in self.reported("compare"):
             with self.subTest(case["kind"]):
                 results = json.loads(done.stdout)["results"]
                 names = [r["name"] for r in results if r["verdict"] == "regression"]

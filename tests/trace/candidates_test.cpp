@@ -3,6 +3,7 @@
 #include <kernelproof/random.hpp>
 
 #include "tests/support/test.hpp"
+#include "trace/profiles/builder.hpp"
 #include "trace/profiles/profile_summary.hpp"
 #include "trace/profiles/repeats.hpp"
 

@@ -3,9 +3,7 @@
 
 #include <cstdint>
 #include <deque>
-#include <functional>
-#include <map>
-#include <set>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -34,6 +32,7 @@ enum class WorkKind : std::uint8_t { kernel, memcpy, memset, whole_graph };
 
 inline constexpr std::uint64_t no_correlation = UINT64_MAX;
 inline constexpr std::uint32_t no_call = UINT32_MAX;
+inline constexpr std::uint32_t no_scope = UINT32_MAX;
 
 struct GpuWork : Span {
   std::uint64_t correlation = no_correlation;
@@ -43,12 +42,31 @@ struct GpuWork : Span {
   WorkKind kind = WorkKind::kernel;
   bool in_graph = false;
   bool pageable = false;  ///< A copy to or from pageable memory, which blocks the host.
+  std::uint32_t operation = no_scope;  ///< These two are among the profile's `scopes`.
+  std::uint32_t annotation = no_scope;
 };
 
 struct ApiCall : Span {
   std::uint64_t correlation = no_correlation;
   std::uint32_t name = 0;
   std::uint32_t thread = 0;
+};
+
+struct Step : Span {
+  std::string name;
+};
+
+/// What is wrong with a recording, as counts.
+struct Damage {
+  std::int64_t untimed = 0;        ///< Work whose times are 0. It is left out.
+  std::int64_t lost_launches = 0;  ///< Of kernels or graphs, with no work on record.
+  std::int64_t hollow_graphs = 0;  ///< Launches during which the device seems to stand still.
+  std::int64_t early = 0;          ///< Work that starts before its call.
+  std::int64_t unowned = 0;        ///< Work whose call could be any of several processes'.
+
+  bool lost_work() const { return untimed + lost_launches + hollow_graphs > 0; }
+  /// If so, nothing tells how long the device waited for the host.
+  bool any() const { return lost_work() || early + unowned > 0; }
 };
 
 struct Lane {
@@ -65,7 +83,12 @@ inline constexpr std::int64_t max_profile_time_ns = INT64_MAX / 3;
 struct Profile {
   std::string format;
   Names names;
-  Names threads;
+  Names threads;  ///< "<process>/<thread>".
+  Names scopes;   ///< Operators and annotations. An operator's input shapes follow a zero byte.
+  std::string device;  ///< Its name, if the file has it.
+  std::optional<std::int64_t> rank;
+  std::vector<Step> steps;  ///< By start.
+  Damage damage;
   std::vector<Lane> lanes;
   std::deque<GpuWork> work;   ///< By start.
   std::deque<ApiCall> calls;  ///< By correlation.
@@ -79,38 +102,12 @@ struct Profile {
   std::ptrdiff_t range_at(std::int64_t time_ns) const;
 };
 
-/// Whether the file is a profile of some kind, by its first bytes, and not a CSV.
+/// Whether the file is a profile of some kind and no table of tasks, by its first bytes.
 bool is_profile(const Path& path);
+/// The same, where it could also be JSON of another kind.
+bool is_surely_profile(const Path& path);
 /// With a `range`, keeps only what was launched while an annotation of that name was open. Throws
 /// InputError, naming the file and the place.
 Profile read_profile(const Path& path, const std::string& range);
-
-/// What the reader of a format fills in.
-class ProfileBuilder {
- public:
-  explicit ProfileBuilder(std::string range) : range_(std::move(range)) {}
-
-  std::uint32_t lane(std::int64_t device, std::int64_t stream);
-  /// An end before its start is counted, and taken as no duration.
-  Span span(std::int64_t start_ns, std::int64_t end_ns);
-  /// Whether annotations are wanted at all.
-  bool wants_ranges() const { return !range_.empty(); }
-  /// `listed` ones are suggested if the range is not found.
-  void add_annotation(const std::string& name, bool listed, const std::function<Span()>& read_span);
-  Profile finish() &&;
-
-  Profile profile;
-
- private:
-  void restrict_to_range();
-
-  std::string range_;
-  std::map<Lane, std::uint32_t> lane_ids_;
-  std::set<std::string> other_ranges_;
-  std::int64_t backward_spans_ = 0;
-};
-
-void read_kineto(const Path& path, ProfileBuilder& builder);
-void read_nsight(const Path& path, ProfileBuilder& builder);
 
 }  // namespace kernelproof

@@ -41,6 +41,40 @@ Json item_json(const CaptureCandidate& candidate) {
                 {"obstacles", to_json(candidate.obstacles)}};
 }
 
+Json item_json(const ScopeSummary& scope) {
+  Json::Array shapes;
+  for (const ScopeSummary& each : scope.shapes)
+    shapes.emplace_back(Object{
+        {"inputs", each.name}, {"kernels", each.kernels}, {"kernel_time_us", each.kernel_time_us}});
+  return Object{{"name", scope.name},
+                {"kernels", scope.kernels},
+                {"kernel_time_us", scope.kernel_time_us},
+                {"shapes", shapes}};
+}
+
+Json activities_json(const ByActivity& times_us) {
+  Object kinds;
+  for (std::size_t i = 0; i < times_us.size(); ++i)
+    kinds.emplace_back(activity_names.at(i), times_us.at(i));
+  return kinds;
+}
+
+Json item_json(const StepSummary& step) {
+  return Object{{"name", step.name},
+                {"length_us", step.length_us},
+                {"busy_us", step.busy_us},
+                {"idle_us", step.idle_us},
+                {"by_kind_us", activities_json(step.activity_us)}};
+}
+
+Json damage_json(const Damage& damage) {
+  return Object{{"untimed", damage.untimed},
+                {"lost_launches", damage.lost_launches},
+                {"hollow_graphs", damage.hollow_graphs},
+                {"early", damage.early},
+                {"unowned", damage.unowned}};
+}
+
 template <class Item>
 Json list_json(const std::vector<Item>& items) {
   Json::Array list;
@@ -51,6 +85,7 @@ Json list_json(const std::vector<Item>& items) {
 }  // namespace
 
 Json profile_json(const ProfileSummary& summary) {
+  const double communication_us = summary.time_us(Activity::communication);
   return Object{{"format", summary.format},
                 {"kernels", summary.kernels},
                 {"memcpys", summary.memcpys},
@@ -68,7 +103,17 @@ Json profile_json(const ProfileSummary& summary) {
                 {"top_kernels", list_json(summary.top_kernels)},
                 {"graphs", list_json(summary.graphs)},
                 {"capture_candidates", list_json(summary.candidates)},
-                {"warnings", to_json(summary.warnings)}};
+                {"warnings", to_json(summary.warnings)},
+                {"file", summary.file},
+                {"rank", summary.rank ? Json(*summary.rank) : Json()},
+                {"damage", damage_json(summary.damage)},
+                {"by_kind_us", activities_json(summary.activity_us)},
+                {"communication", Object{{"time_us", communication_us},
+                                         {"overlapped_us", summary.overlapped_us},
+                                         {"exposed_us", communication_us - summary.overlapped_us}}},
+                {"operators", list_json(summary.operators)},
+                {"annotations", list_json(summary.annotations)},
+                {"steps", list_json(summary.steps)}};
 }
 
 }  // namespace kernelproof

@@ -150,10 +150,22 @@ void add_graphs(const Profile& profile, ProfileSummary& summary) {
 
 }  // namespace
 
+double ProfileSummary::idle_us() const {
+  return std::transform_reduce(devices.begin(), devices.end(), 0.0, std::plus{},
+                               std::mem_fn(&Utilization::idle_us));
+}
+
+double ProfileSummary::host_wait_us() const {
+  return std::transform_reduce(devices.begin(), devices.end(), 0.0, std::plus{},
+                               std::mem_fn(&Utilization::host_wait_us));
+}
+
 ProfileSummary summarize_profile(const Profile& profile) {
   ProfileSummary summary;
   summary.format = profile.format;
   summary.warnings = profile.warnings;
+  summary.rank = profile.rank;
+  summary.damage = profile.damage;
   if (profile.work.empty()) {
     summary.warnings.emplace_back(
         profile.ranges.empty()
@@ -162,7 +174,10 @@ ProfileSummary summarize_profile(const Profile& profile) {
   }
   add_kernels(profile, summary);
   add_graphs(profile, summary);
-  summary.candidates = find_capture_candidates(profile, add_utilization(profile, summary));
+  const std::vector<Wait> waits = add_utilization(profile, summary);
+  if (!profile.damage.any()) summary.candidates = find_capture_candidates(profile, waits);
+  add_breakdown(profile, summary);
+  add_scopes(profile, summary);
   return summary;
 }
 

@@ -1,6 +1,7 @@
 // Where an application's GPU time went, and where graphs would help.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -50,6 +51,35 @@ struct CaptureCandidate {
   std::map<std::string, std::int64_t> obstacles;  ///< Calls within them that cannot be captured.
 };
 
+enum class Activity { compute, communication, copies };
+inline constexpr std::array activity_names = {"compute", "communication", "copies"};
+using ByActivity = std::array<double, activity_names.size()>;
+
+/// The kernels that were launched within an operator or an annotation.
+struct ScopeSummary {
+  std::string name;
+  std::int64_t kernels = 0;
+  double kernel_time_us = 0;
+  std::vector<ScopeSummary> shapes;  ///< The largest few, named by the operator's input shapes.
+};
+
+/// What the devices did while a step was open on the host, summed over them.
+struct StepSummary {
+  std::string name;
+  double start_us = 0;  ///< From the first work.
+  double length_us = 0;
+  double busy_us = 0;
+  double idle_us = 0;
+  ByActivity activity_us{};
+};
+
+/// One stream over the profile's span, as the share of each column that each activity takes.
+struct TimelineRow {
+  static constexpr std::size_t columns = 600;
+  Lane lane;
+  std::vector<ByActivity> shares;
+};
+
 struct ProfileSummary {
   std::string format;
   std::int64_t kernels = 0;
@@ -71,6 +101,22 @@ struct ProfileSummary {
   std::vector<GraphSummary> graphs;
   std::vector<CaptureCandidate> candidates;
   std::vector<std::string> warnings;
+
+  std::string file;  ///< Its name, if it is one of a folder's.
+  std::optional<std::int64_t> rank;
+  Damage damage;
+  ByActivity activity_us{};  ///< The time in which any of it ran, summed over the devices.
+  double overlapped_us = 0;  ///< Communication that lies under other kernels.
+  std::vector<ScopeSummary> operators;  ///< All of them, the largest first, like the next.
+  std::vector<ScopeSummary> annotations;
+  std::vector<StepSummary> steps;
+  std::vector<TimelineRow> timeline;  ///< Of the busiest streams.
+
+  double time_us(Activity activity) const {
+    return activity_us.at(static_cast<std::size_t>(activity));
+  }
+  double idle_us() const;
+  double host_wait_us() const;
 };
 
 inline constexpr std::size_t max_listed = 20;
@@ -85,6 +131,10 @@ struct Wait {
 /// `waits` has an entry for each of the profile's work.
 std::vector<CaptureCandidate> find_capture_candidates(const Profile& profile,
                                                       const std::vector<Wait>& waits);
+
+/// Adds the activities, the steps and the timeline, once the span and the streams are known.
+void add_breakdown(const Profile& profile, ProfileSummary& summary);
+void add_scopes(const Profile& profile, ProfileSummary& summary);
 
 ProfileSummary summarize_profile(const Profile& profile);
 Json profile_json(const ProfileSummary& summary);

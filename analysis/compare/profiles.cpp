@@ -1,0 +1,118 @@
+// What changed between two profiles: each kernel's time, and the devices' busy and idle time.
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/compare/compare.hpp"
+#include "analysis/summary/figures.hpp"
+#include "trace/profiles/profile_summary.hpp"
+
+namespace kernelproof {
+namespace {
+
+Timings kernel_timings(const Profile& profile, const std::string& path) {
+  Timings timings{.path = path, .metric = kernel_metric, .warnings = profile.warnings};
+  if (!profile.device.empty()) timings.conditions["device"] = printable(profile.device);
+  std::map<std::uint32_t, std::vector<double>> times_us;
+  bool is_rounded = true;
+  for (const GpuWork& item : profile.work) {
+    if (item.kind != WorkKind::kernel) continue;
+    times_us[item.name].push_back(static_cast<double>(item.end_ns - item.start_ns) / 1e3);
+    is_rounded = is_rounded && (item.end_ns - item.start_ns) % 1000 == 0;
+  }
+  if (times_us.empty()) throw InputError(path + ": it has no kernels to compare");
+  for (auto& [name, samples] : times_us) {
+    Timing& timing = timings.benchmarks.emplace_back(Timing{printable(profile.names[name])});
+    timing.samples_us = std::move(samples);
+    timing.are_launches = true;
+    timing.tick_us = is_rounded ? 0.5 : 0;  // Rounding moves a time by half its unit.
+  }
+  const auto total = [](const Timing& timing) {
+    return std::reduce(timing.samples_us.begin(), timing.samples_us.end());
+  };
+  std::multimap<double, Timing, std::greater<>> by_total;
+  for (Timing& timing : std::exchange(timings.benchmarks, {})) {
+    const double total_us = total(timing);
+    by_total.emplace(total_us, std::move(timing));
+  }
+  for (auto& [total_us, timing] : by_total) timings.benchmarks.push_back(std::move(timing));
+  return timings;
+}
+
+// A library that tunes itself may give a kernel other layers, whose times are not the old ones'.
+void doubt_other_work(BenchmarkChange& result, const ProfileSummary& base,
+                      const ProfileSummary& now) {
+  constexpr double most_change = 1.25;
+  if (result.verdict != Change::regression && result.verdict != Change::improvement) return;
+  const double own =
+      static_cast<double>(result.new_samples) / static_cast<double>(result.base_samples);
+  const double of_all = static_cast<double>(now.kernels) / static_cast<double>(base.kernels);
+  if (result.new_samples == result.base_samples ||
+      std::max(own / of_all, of_all / own) < most_change)
+    return;
+  result.verdict = Change::inconclusive;
+  result.reason = fmt::format("it was launched {} times and then {}, so perhaps on other shapes",
+                              result.base_samples, result.new_samples);
+}
+
+DeviceUse median_use(const std::vector<ProfileSummary>& profiles, bool per_step) {
+  std::vector<double> busy_us;
+  std::vector<double> idle_us;
+  for (const ProfileSummary& summary : profiles) {
+    const StepSummary whole{.busy_us = summary.busy_us, .idle_us = summary.idle_us()};
+    for (const StepSummary& step : per_step ? summary.steps : std::vector{whole}) {
+      busy_us.push_back(step.busy_us);
+      idle_us.push_back(step.idle_us);
+    }
+  }
+  return {quantiles(busy_us).median, quantiles(idle_us).median};
+}
+
+}  // namespace
+
+std::string UseChange::sentence() const {
+  constexpr double notable_share = 0.02;
+  constexpr double most_of_it = 0.8;
+  const std::string figures =
+      fmt::format("{}, busy time went from {} to {} microseconds, and idle time from {} to {}.",
+                  per_step ? "In the median step" : "Over the whole profile", figure(base.busy_us),
+                  figure(now.busy_us), figure(base.idle_us), figure(now.idle_us));
+  if (lost_work)
+    return figures + " Work is missing from a recording, so nothing follows from these.";
+  const double change_us = now.busy_us + now.idle_us - base.busy_us - base.idle_us;
+  if (std::abs(change_us) <= notable_share * (base.busy_us + base.idle_us)) return figures;
+  const double idle_share = (now.idle_us - base.idle_us) / change_us;
+  const char* cause = idle_share >= most_of_it
+                          ? (change_us < 0 ? "idle time, and not faster kernels"
+                                           : "idle time, and not slower kernels")
+                      : idle_share <= 1 - most_of_it ? "busy time"
+                                                     : "both busy and idle time";
+  return fmt::format("{} The {} is {}.", figures, change_us < 0 ? "gain" : "loss", cause);
+}
+
+Changes compare_profiles(const std::vector<std::string>& base, const std::vector<std::string>& now,
+                         const CompareOptions& options) {
+  std::array<std::vector<Timings>, 2> timings;
+  std::array<std::vector<ProfileSummary>, 2> summaries;
+  UseChange use{.per_step = true};
+  for (const int side : {0, 1}) {
+    for (const std::string& path : side == 0 ? base : now) {
+      const Profile profile = read_profile(path, "");
+      timings.at(side).push_back(kernel_timings(profile, path));
+      summaries.at(side).push_back(summarize_profile(profile));
+      use.per_step = use.per_step && !profile.steps.empty();
+      use.lost_work = use.lost_work || profile.damage.lost_work();
+    }
+  }
+  Changes changes = compare_timings(timings[0], timings[1], options);
+  for (BenchmarkChange& result : changes.results) {
+    if (result.verdict == Change::missing) result.verdict = Change::removed;
+    if (changes.sample_kind == SampleKind::round)
+      doubt_other_work(result, summaries[0][0], summaries[1][0]);
+  }
+  use.base = median_use(summaries[0], use.per_step);
+  use.now = median_use(summaries[1], use.per_step);
+  changes.use = use;
+  return changes;
+}
+
+}  // namespace kernelproof

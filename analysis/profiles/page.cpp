@@ -1,0 +1,89 @@
+#include <span>
+#include "analysis/profiles/findings.hpp"
+#include "analysis/report/html.hpp"
+#include "analysis/summary/figures.hpp"
+
+namespace kernelproof {
+namespace {
+
+html::Html sections_markup(std::span<const Section> sections) {
+  html::Html all;
+  for (const Section& section : sections) {
+    std::vector<std::vector<html::Html>> rows;
+    for (const auto& row : section.rows) rows.emplace_back(row.begin(), row.end());
+    if (!section.title.empty()) all += html::element("h2", section.title);
+    if (!rows.empty()) all += html::table(rows, section.alignment);
+    for (const std::string& sentence : section.sentences) all += html::element("p", sentence);
+    for (const std::string& warning : section.warnings)
+      all += html::element("p class=warn", "Note: " + warning + ".");
+  }
+  return all;
+}
+
+// A column's height is the share of its time in which the stream was busy.
+html::Html stream_strip(const ProfileSummary& summary, const TimelineRow& row) {
+  constexpr double height = 20;
+  std::string shapes;
+  std::vector<double> below(row.shares.size());
+  for (std::size_t kind = 0; kind < activity_names.size(); ++kind) {
+    std::string bars;
+    for (std::size_t x = 0; x < below.size(); ++x) {
+      const double share = std::min(row.shares[x].at(kind), 1 - below[x]);
+      if (!(share > 0)) continue;
+      bars += fmt::format("M{} {:.1f}h1v{:.1f}h-1z", x, height * (1 - below[x]),
+                          -std::max(height * share, 0.6));
+      below[x] += share;
+    }
+    shapes += fmt::format("<path class='c{} area' d='{}'/>", kind, bars);
+  }
+  for (const StepSummary& step :
+       std::span(summary.steps).first(std::min<std::size_t>(summary.steps.size(), 100)))
+    shapes += fmt::format("<line x1='{0:.1f}' x2='{0:.1f}' y1='0' y2='20'/>",
+                          step.start_us / summary.span_us * TimelineRow::columns);
+  return html::element("span",
+                       fmt::format("device {}, stream {}", row.lane.device, row.lane.stream)) +
+         html::element(
+             fmt::format(
+                 "svg viewBox='0 0 {} 20' preserveAspectRatio=none role=img style='height:28px'",
+                 TimelineRow::columns),
+             html::Html::raw(shapes)) +
+         html::element("span", {});
+}
+
+html::Html timeline_figure(const ProfileSummary& summary, const std::string& label) {
+  html::Html strips;
+  for (const TimelineRow& row : summary.timeline) strips += stream_strip(summary, row);
+  if (summary.timeline.empty()) return strips;
+  html::Html ticks;
+  for (const double share : {0.0, 0.25, 0.5, 0.75, 1.0})
+    ticks += html::element("span", figure(share * summary.span_us) + " \u00b5s");
+  html::Html legend;
+  for (int kind = 0; kind < std::ssize(activity_names); ++kind)
+    legend += html::key(activity_names.at(kind), kind, false);
+  return html::figure_with(
+      fmt::format("{}How busy {} was over time{}.", label,
+                  summary.timeline.size() < summary.streams.size() ? "each of the busiest streams"
+                                                                   : "each stream",
+                  summary.steps.empty() ? "" : ", with a red line where a step begins"),
+      html::element("div class=bars",
+                    strips + html::element("span", {}) + html::element("div class=axis", ticks)) +
+          legend);
+}
+
+}  // namespace
+
+std::string profile_page(const std::vector<ProfileSummary>& profiles, bool are_ranks) {
+  html::Html body = html::element("h1", "kernelproof profile");
+  const std::vector<Section> sections =
+      are_ranks ? rank_findings(profiles) : profile_findings(profiles.at(0));
+  body += sections_markup(std::span(sections).first(1)) + html::element("h2", "Timeline");
+  for (const ProfileSummary& summary : profiles)
+    body += timeline_figure(summary, are_ranks ? rank_label(summary) + ". " : "");
+  body += sections_markup(std::span(sections).subspan(1));
+  for (const ProfileSummary& summary : std::span(profiles).first(are_ranks ? profiles.size() : 0))
+    body += html::element("details", html::element("summary", "All about " + rank_label(summary)) +
+                                         sections_markup(profile_findings(summary)));
+  return html::page(body);
+}
+
+}  // namespace kernelproof

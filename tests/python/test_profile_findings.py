@@ -1,0 +1,285 @@
+"""The questions that `trace` and `compare` answer about profiles, on made-up and on real ones."""
+
+import json
+import random
+
+from support import KERNELPROOF, ProgramTest
+
+EPOCH = 1_700_000_000_000_000
+
+
+class Recording:
+    """PyTorch's events for one process, in a shuffled order."""
+
+    def __init__(self, process=100, device=0, prefix=""):
+        self.events, self.process, self.device, self.prefix = [], process, device, prefix
+        self.launches = 0
+
+    def add(self, category, name, start, length, place, **args):
+        pid = f"{self.prefix} {place[0]}" if self.prefix else place[0]
+        event = {"ph": "X", "cat": category, "name": name, "pid": pid, "tid": place[1]}
+        self.events.append(event | {"ts": EPOCH + start, "dur": length, "args": args})
+
+    def host(self, category, name, start, length, thread=1, **args):
+        self.add(category, name, start, length, (self.process, thread), **args)
+
+    def launch(self, name, start, length, stream=7, thread=1, delay=3, call="cudaLaunchKernel"):
+        self.launches += 1
+        self.host("cuda_runtime", call, start, 2, thread, correlation=self.launches)
+        if name is not None:
+            self.add(
+                "kernel",
+                name,
+                start + delay,
+                length,
+                (self.device, stream),
+                correlation=self.launches,
+            )
+
+    def loop(self, count=12, start=0, **options):
+        for i in range(count):
+            self.launch("abc"[i % 3], start + 30 * i, 5, **options)
+        return self
+
+    def save(self, path, *others, **head):
+        events = [event for each in (self, *others) for event in each.events]
+        random.Random(1).shuffle(events)
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(head | {"traceEvents": events}))
+        return path
+
+
+class Findings(ProgramTest):
+    def trace(self, path, *options):
+        return json.loads(self.execute(KERNELPROOF, "trace", path, "--json", *options))
+
+    def profile(self, recording, *others):
+        return self.trace(recording.save(self.scratch / "p.json", *others))["profile"]
+
+    def assert_figures(self, found, expected):
+        found["host_wait_us"] = [device["host_wait_us"] for device in found["devices"]]
+        for key, value in expected.items():
+            self.assertAlmostEqual(found[key], value, places=6, msg=key)
+
+    def test_kernels_go_to_the_innermost_operator_and_to_any_threads_annotation(self):
+        made = Recording()
+        made.host("user_annotation", "ProfilerStep#1", 0, 200)
+        made.host("user_annotation", "backward", 50, 100)
+        made.host("cpu_op", "aten::linear", 0, 40)
+        made.host("cpu_op", "aten::mm", 0, 10, **{"Input Dims": [[2, 3], []]})
+        made.host("cpu_op", "aten::other_thread", 0, 40, thread=2)
+        made.host("cpu_op", "record_param_comms", 60, 10, thread=2)
+        made.launch("gemm", 1, 20)
+        made.launch("bias", 30, 50)
+        made.launch("ncclKernel_AllReduce(int)", 61, 40, stream=8, thread=2)
+        found = self.profile(made)
+        rows = [(row["name"], row["kernel_time_us"]) for row in found["operators"]]
+        self.assertEqual(
+            rows, [("aten::linear", 50), ("ncclKernel_AllReduce", 40), ("aten::mm", 20)]
+        )
+        self.assertEqual(found["operators"][2]["shapes"][0]["inputs"], "[[2,3],[]]")
+        self.assertEqual(
+            [(row["name"], row["kernels"]) for row in found["annotations"]], [("backward", 1)]
+        )
+        self.assertEqual(
+            found["communication"], {"time_us": 40, "overlapped_us": 19, "exposed_us": 21}
+        )
+        self.assertEqual(
+            [(step["busy_us"], step["idle_us"]) for step in found["steps"]], [(91, 109)]
+        )
+
+    def test_unions_agree_with_counting_each_microsecond(self):
+        for seed in range(20):
+            draw, made = random.Random(seed), Recording()
+            busy = {"nccl": set(), "gemm": set()}
+            made.host("user_annotation", "ProfilerStep#1", 100, 200)
+            for _ in range(25):
+                name, start, length = (
+                    draw.choice(list(busy)),
+                    draw.randrange(400),
+                    draw.randrange(40),
+                )
+                made.launch(name, start, length, stream=draw.randrange(3), delay=0)
+                busy[name] |= set(range(start, start + length))
+            found = self.profile(made)
+            self.assertEqual(found["communication"]["time_us"], len(busy["nccl"]))
+            self.assertEqual(
+                found["communication"]["overlapped_us"], len(busy["nccl"] & busy["gemm"])
+            )
+            self.assertEqual(
+                found["steps"][0]["idle_us"],
+                len(set(range(100, 300)) - busy["nccl"] - busy["gemm"]),
+            )
+
+    def test_long_names_stay_distinct_in_tables_and_text_on_the_page(self):
+        made = Recording()
+        names = [
+            f"void at::native::gemm<{'float, ' * 20}{tile}, {'int, ' * 20}>"
+            for tile in (16, 32, 64)
+        ]
+        for place, name in enumerate([*names, "<script>"]):
+            made.launch(name, 30 * place, 5)
+        page = self.scratch / "page.html"
+        text = self.execute(
+            KERNELPROOF, "trace", made.save(self.scratch / "p.json"), "--html", page
+        )
+        for tile in (16, 32, 64):
+            self.assertRegex(text, rf"gemm<float.*\.\.\..*{tile}, int")
+        self.assertIn("&lt;script&gt;", page.read_text())
+        self.assertNotRegex(page.read_text(), "<script|https?:")
+        self.assertIn("device 0, stream 7", page.read_text())
+        self.assertIn(
+            "would overwrite",
+            self.execute(
+                KERNELPROOF,
+                "trace",
+                self.scratch / "p.json",
+                "--html",
+                self.scratch / "p.json",
+                code=2,
+            ),
+        )
+
+    def test_no_advice_rests_on_a_damaged_recording(self):
+        self.assertTrue(self.profile(Recording().loop())["capture_candidates"])
+        lost, untimed, hollow, captured = (Recording().loop() for _ in range(4))
+        lost.launch(None, 45, 0)
+        untimed.launch("a", 45, 0)
+        untimed.events[-1]["ts"] = 0
+        hollow.launch("first", 400, 5, call="cudaGraphLaunch")
+        hollow.add("kernel", "last", 9000, 5, (0, 7), correlation=hollow.launches)
+        early = Recording().loop(delay=-9)
+        for kind, made in {
+            "lost_launches": lost,
+            "untimed": untimed,
+            "hollow_graphs": hollow,
+            "early": early,
+        }.items():
+            found = self.profile(made)
+            self.assertEqual([key for key, count in found["damage"].items() if count], [kind])
+            self.assertEqual((len(found["warnings"]), found["capture_candidates"]), (1, []))
+            self.assertLess(found["span_us"], 10_000)
+        for start, call in (
+            (40, "cudaStreamBeginCapture"),
+            (45, "cudaLaunchKernel"),
+            (50, "cudaStreamEndCapture"),
+        ):
+            captured.launch(None, start, 0, call=call)
+        captured.launch(None, 9000, 0)  # The recording ended before it ran.
+        self.assertEqual(self.profile(captured)["warnings"], [])
+
+    def test_merged_ranks_keep_their_own_calls(self):
+        alone = self.profile(Recording().loop())["devices"][0]["host_wait_us"]
+        for prefixes, device in ((("[0]", "[1]"), 0), (("", ""), 1)):
+            other = Recording(101, device, prefixes[1]).loop(start=11)
+            found = self.profile(Recording(prefix=prefixes[0]).loop(), other)
+            self.assertEqual(
+                [device["host_wait_us"] for device in found["devices"]], [alone, alone]
+            )
+        found = self.profile(Recording().loop(), Recording(101).loop(start=11))
+        self.assertEqual((found["damage"]["unowned"], found["capture_candidates"]), (24, []))
+
+    def test_bare_quotes_in_a_name_cost_no_event_wherever_they_fall(self):
+        made, draw = Recording().loop(), random.Random(3)
+        parts = ['"', '", ', '"}', '{"a": "b", "c": 1}', 'x.split(",")', "f(3): ", "]("]
+        names = ["g" + "".join(draw.choices(parts, k=4)) + "(7): run" for _ in range(6000)]
+        lines = [
+            f'{{"ph": "X", "cat": "python_function", "name": "f("{name}", "pid": 1, "ts": 1}}'
+            for name in names
+        ]
+        path = self.scratch / "p.json"
+        path.write_text(
+            "[" + ",\n".join(lines + [json.dumps(event) for event in made.events]) + "]"
+        )
+        self.assertEqual(self.trace(path)["profile"]["kernels"], 12)
+
+    def test_the_straggler_is_the_rank_that_the_others_wait_for(self):
+        folder = self.scratch / "ranks"
+        for rank, compute in enumerate((100, 100, 180, 100)):
+            made = Recording(device=rank)
+            made.launch("gemm", 0, compute)
+            made.launch("ncclDevKernel_AllReduce", compute, 200 - compute)
+            made.save(folder / f"host_{9 - rank}.pt.trace.json", distributedInfo={"rank": rank})
+        (folder / "config.json").write_text("{}")
+        found = self.trace(folder, "--html", self.scratch / "page.html")
+        self.assertEqual([profile["rank"] for profile in found["profiles"]], [0, 1, 2, 3])
+        self.assertEqual((found["straggler"]["rank"], found["straggler"]["lag_us"]), (2, 80))
+        self.assertIn("The straggler is rank 2", (self.scratch / "page.html").read_text())
+        (folder / "host_9.pt.trace.json").write_text("")
+        self.assertIn("host_9", self.execute(KERNELPROOF, "trace", folder, code=2))
+
+    def test_compare_judges_each_kernel_and_one_that_is_gone_is_no_failure(self):
+        def save(name, kernels):
+            made = Recording()
+            for i in range(60):
+                kernel, length = kernels[i % 3]
+                made.launch(kernel, 1000 * i, length * (1 + i % 4) + 0.5)
+            return made.save(self.scratch / name)
+
+        base = save("base.json", [("same", 50), ("gone", 50), ("slow", 50)])
+        for slow, verdict, code in ((50, "same", 0), (60, "regression", 1)):
+            new = save("new.json", [("same", 50), ("fresh", 50), ("slow", slow)])
+            found = json.loads(self.execute(KERNELPROOF, "compare", base, new, "--json", code=code))
+            verdicts = {result["name"]: result["verdict"] for result in found["results"]}
+            self.assertEqual(
+                verdicts, {"same": "same", "gone": "removed", "fresh": "added", "slow": verdict}
+            )
+        self.assertIn(
+            "is no profile", self.execute(KERNELPROOF, "compare", base, self.scratch, code=2)
+        )
+
+    def test_tables_are_read_as_they_are_saved_and_unknown_files_are_refused(self):
+        path = self.scratch / "gpu.csv"
+        rows = [
+            "A title",
+            "",
+            "NAME;Strm;Device;Duration (us);Start (us)",
+            '"k(a; b)";7;A100 (1);2.5;10',
+            "[CUDA memset];7;A100 (1);1;20",
+        ]
+        path.write_text("\ufeff" + "\r\n".join(rows))
+        self.assert_figures(
+            self.trace(path)["profile"], {"kernels": 1, "memsets": 1, "span_us": 11}
+        )
+        path.write_text("\n".join(rows).replace(";10", ";1E+01"))
+        self.assertIn("line 4: Start", self.execute(KERNELPROOF, "trace", path, code=2))
+        path = self.scratch / "other.json"
+        path.write_text('[{"ph": "X", "cat": "blink", "name": "paint", "ts": 1, "dur": 1}]')
+        self.assertIn("not understood", self.execute(KERNELPROOF, "trace", path, code=2))
+
+    def test_reported_cases_give_their_right_results(self):
+        cases = list(self.reported("trace"))
+        for case, done in cases:
+            with self.subTest(case["kind"]):
+                found = json.loads(done.stdout)
+                self.assertEqual(bool(done.stderr), "warns" in case, done.stderr)
+                profiles = found.get("profiles") or [found["profile"]]
+                for own, expected in zip(
+                    profiles, case.get("profiles") or [case.get("profile", {})], strict=True
+                ):
+                    self.assert_figures(own, expected)
+        self.assertGreaterEqual(len(cases), 12)
+
+    def test_real_profiles_give_the_known_values(self):
+        folder = self.shared_data("more-profiles")
+        for name, expected in json.loads((folder / "expected.json").read_text()).items():
+            self.assert_figures(self.trace(folder / name)["profile"], expected)
+        found = self.trace(folder.parent / "profiles/a100_nccl.json.gz")["profile"]
+        self.assertEqual(
+            [round(found["communication"][key]) for key in ("time_us", "overlapped_us")],
+            [46876, 7317],
+        )
+        rows = [
+            (row["name"], row["kernels"], round(row["kernel_time_us"]))
+            for row in found["operators"]
+        ]
+        self.assertEqual(
+            rows[:2], [("allreduce", 15, 46762), ("aten::convolution_backward", 891, 39138)]
+        )
+        found = self.trace(folder.parent / "profiles/a100_cudagraph_70.json.gz")["profile"]
+        self.assertIn("idle time is overstated", found["warnings"][0])
+        pair = [folder / f"resnet50_2021_workers{count}.json.gz" for count in (0, 4)]
+        found = json.loads(self.execute(KERNELPROOF, "compare", *pair, "--json"))
+        self.assertIn(
+            "The gain is idle time, and not faster kernels", found["device_time"]["finding"]
+        )

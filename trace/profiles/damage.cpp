@@ -1,0 +1,121 @@
+// The ways in which a profiler fails, as far as the profile itself shows them.
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/text/text.hpp"
+#include "trace/profiles/builder.hpp"
+
+namespace kernelproof {
+namespace {
+
+// A graph's nodes follow each other within microseconds.
+constexpr std::int64_t longest_graph_pause_ns = 200'000;
+// Some profilers round their times to microseconds.
+constexpr std::int64_t rounding_ns = 1000;
+
+// A copy or a memset of no bytes leaves no record, so only these must have one.
+bool launches_work(const std::string& call) {
+  const auto has = [&](const char* part) { return call.find(part) != std::string::npos; };
+  return has("Launch") && !has("Host") && !has("Config") && !has("Attribute");
+}
+
+std::vector<Span> captures_of(const Profile& profile) {
+  std::map<std::int64_t, bool> begins;
+  for (const ApiCall& call : profile.calls) {
+    const std::string& name = profile.names[call.name];
+    if (name.find("BeginCapture") != std::string::npos) begins[call.start_ns] = true;
+    if (name.find("EndCapture") != std::string::npos) begins[call.start_ns] = false;
+  }
+  std::vector<Span> captures;
+  for (const auto& [time_ns, is_begin] : begins) {
+    if (is_begin || captures.empty())
+      captures.push_back({is_begin ? time_ns : INT64_MIN, INT64_MAX});
+    if (!is_begin) captures.back().end_ns = time_ns;
+  }
+  return captures;
+}
+
+// Launches into a capture run nothing, and the last ones of a recording may have run after it.
+std::int64_t count_lost_launches(const Profile& profile) {
+  std::vector<bool> has_work(profile.calls.size());
+  Span recorded{INT64_MAX, INT64_MIN};
+  for (const GpuWork& item : profile.work) {
+    if (item.launch == no_call) continue;
+    has_work[item.launch] = true;
+    recorded = {std::min(recorded.start_ns, profile.issued_ns(item)),
+                std::max(recorded.end_ns, profile.issued_ns(item))};
+  }
+  std::vector<bool> launches(profile.names.size());
+  for (std::uint32_t name = 0; name < launches.size(); ++name)
+    launches[name] = launches_work(profile.names[name]);
+  const std::vector<Span> captures = captures_of(profile);
+  std::int64_t lost = 0;
+  for (std::size_t i = 0; i < profile.calls.size(); ++i) {
+    const ApiCall& call = profile.calls[i];
+    const bool is_nested = i > 0 && profile.calls[i - 1].correlation == call.correlation;
+    if (has_work[i] || is_nested || !launches[call.name] || call.correlation == no_correlation)
+      continue;
+    const auto after = std::ranges::upper_bound(captures, call.start_ns, {}, &Span::start_ns);
+    const bool is_captured = after != captures.begin() && call.start_ns <= std::prev(after)->end_ns;
+    lost += !is_captured && call.start_ns > recorded.start_ns && call.start_ns < recorded.end_ns
+                ? 1
+                : 0;
+  }
+  return lost;
+}
+
+std::int64_t count_hollow_graphs(const Profile& profile) {
+  std::map<std::int64_t, std::int64_t> reached_ns;
+  std::unordered_set<std::uint64_t> begun;
+  std::unordered_set<std::uint64_t> hollow;
+  for (const GpuWork& item : profile.work) {
+    std::int64_t& reached =
+        reached_ns.try_emplace(profile.lanes[item.lane].device, item.start_ns).first->second;
+    if (item.in_graph && item.correlation != no_correlation &&
+        !begun.insert(item.correlation).second) {
+      // A large graph begins to run while its call is still submitting the rest.
+      const std::int64_t ready_ns =
+          item.launch != no_call ? std::max(reached, profile.calls[item.launch].end_ns) : reached;
+      if (item.start_ns - ready_ns > longest_graph_pause_ns) hollow.insert(item.correlation);
+    }
+    reached = std::max(reached, item.end_ns);
+  }
+  return std::ssize(hollow);
+}
+
+}  // namespace
+
+void find_damage(Profile& profile) {
+  if (profile.work.empty()) return;
+  Damage& damage = profile.damage;
+  damage.lost_launches = count_lost_launches(profile);
+  // A clock that begins with the recording may start work at 0, but one that counts years cannot.
+  const bool counts_years = profile.work.back().start_ns > 1'000'000'000'000'000;
+  damage.untimed = static_cast<std::int64_t>(std::erase_if(profile.work, [&](const GpuWork& item) {
+    return item.start_ns == 0 &&
+           (item.end_ns == 0 || counts_years || profile.issued_ns(item) > 1'000'000'000);
+  }));
+  damage.hollow_graphs = count_hollow_graphs(profile);
+  damage.early = std::ranges::count_if(profile.work, [&](const GpuWork& item) {
+    return item.start_ns + rounding_ns < profile.issued_ns(item);
+  });
+
+  const auto warn = [&](std::int64_t count, const char* one, const char* many, const char* rest) {
+    if (count > 0)
+      profile.warnings.push_back(fmt::format("{} {} {}", count, count == 1 ? one : many, rest));
+  };
+  warn(damage.untimed, "kernel or copy has", "kernels or copies have",
+       "no time on record. Such work is left out, so idle time is overstated");
+  warn(damage.lost_launches, "launch has", "launches have",
+       "no GPU work on record, so idle time is overstated");
+  warn(damage.hollow_graphs, "graph launch has", "graph launches have",
+       "long pauses with no GPU work on record. The profiler has probably lost their kernels, so "
+       "idle time is overstated");
+  warn(damage.early, "kernel or copy starts before its", "kernels or copies start before their",
+       "call. The two clocks disagree, so host waits and launch delays are unreliable");
+  warn(damage.unowned, "kernel or copy has", "kernels or copies have",
+       "no known launch, since several processes use the same correlation ids. Host waits are "
+       "unknown; a folder with a file for each rank has them");
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,104 @@
+#include "trace/profiles/ranks.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <regex>
+#include <set>
+#include <thread>
+
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr double least_lag_share = 0.05;
+
+ProfileSummary summarize_rank(const Path& file, const std::string& range) {
+  ProfileSummary summary = summarize_profile(read_profile(file, range));
+  summary.file = printable(file.filename().string());
+  std::smatch found;
+  if (!summary.rank &&
+      std::regex_search(summary.file, found, std::regex("rank[-_]?([0-9]+)", std::regex::icase)))
+    summary.rank = parse_integer(found.str(1));
+  return summary;
+}
+
+}  // namespace
+
+std::vector<Path> profiles_in(const Path& folder) {
+  std::vector<Path> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name == "run.json" || name == "manifest.json" || name == "metadata.jsonl") return {};
+    // A trace that is cut short or damaged must be refused, and not passed over.
+    const bool is_named_so = name.find("trace.json") != std::string::npos;
+    if (!name.starts_with('.') && !name.ends_with(".nsys-rep") &&
+        (is_named_so || is_surely_profile(entry.path())))
+      files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<ProfileSummary> summarize_ranks(const std::vector<Path>& files,
+                                            const std::string& range) {
+  constexpr std::size_t most_threads = 8;  // Each holds a whole profile.
+  std::vector<ProfileSummary> ranks(files.size());
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> readers(
+      std::min({files.size(), most_threads,
+                std::size_t{std::max(std::thread::hardware_concurrency(), 1U)}}));
+  for (std::future<void>& reader : readers) {
+    reader = std::async(std::launch::async, [&] {
+      for (std::size_t i = next++; i < files.size(); i = next++)
+        ranks[i] = summarize_rank(files[i], range);
+    });
+  }
+  for (std::future<void>& reader : readers) reader.get();
+  std::ranges::stable_sort(
+      ranks, {}, [](const ProfileSummary& summary) { return summary.rank.value_or(INT64_MAX); });
+  return ranks;
+}
+
+// A collective ends on all ranks at once, so the one that comes last spends the least time in them.
+// That needs no common clock.
+Straggler find_straggler(const std::vector<ProfileSummary>& ranks) {
+  using Basis = Straggler::Basis;
+  std::set<std::int64_t> numbers;
+  for (const ProfileSummary& summary : ranks) {
+    if (summary.damage.lost_work() || summary.devices.empty()) return {Basis::damaged};
+    if (ranks.size() < 2 || (summary.rank && !numbers.insert(*summary.rank).second))
+      return {Basis::not_ranks};
+  }
+  const bool has_collectives = std::ranges::all_of(
+      ranks, [](auto& summary) { return summary.time_us(Activity::communication) > 0; });
+  std::vector<double> lateness_us;
+  for (const ProfileSummary& summary : ranks)
+    lateness_us.push_back(has_collectives ? -summary.time_us(Activity::communication)
+                                          : summary.busy_us);
+  const auto latest = std::ranges::max_element(lateness_us);
+  Straggler found{has_collectives ? Basis::waited_for : Basis::busiest,
+                  static_cast<std::size_t>(latest - lateness_us.begin()), *latest};
+  lateness_us.erase(latest);
+  found.lag_us -= quantiles(lateness_us).median;
+  return found.lag_us > least_lag_share * ranks[found.index].busy_us ? found
+                                                                     : Straggler{Basis::level};
+}
+
+Json ranks_json(const std::vector<ProfileSummary>& ranks) {
+  Json::Array profiles;
+  for (const ProfileSummary& summary : ranks) profiles.push_back(profile_json(summary));
+  Json straggler;
+  if (const Straggler found = find_straggler(ranks); found.is_named()) {
+    straggler = Json::Object{
+        {"file", ranks[found.index].file},
+        {"rank", profiles[found.index].at("rank")},
+        {"lag_us", found.lag_us},
+        {"basis", found.basis == Straggler::Basis::busiest ? "busy_time" : "collectives"}};
+  }
+  return Json::Object{{"profiles", std::move(profiles)}, {"straggler", straggler}};
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,102 @@
+// The CSV of `nsys stats -r cuda_gpu_trace`, and rocprofv3's kernel trace. Neither has the calls.
+#include <array>
+
+#include <kernelproof/error.hpp>
+
+#include "core/text/csv.hpp"
+#include "core/text/text.hpp"
+#include "trace/profiles/readers/readers.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr std::int64_t max_table_bytes = std::int64_t{2} << 30;
+
+bool has_words(std::string_view start, std::initializer_list<const char*> words) {
+  std::string text = lower_case(start);
+  std::ranges::replace(text, ' ', '_');
+  return std::ranges::all_of(
+      words, [&](const char* word) { return text.find(word) != std::string::npos; });
+}
+
+bool is_rocprof_table(std::string_view start) {
+  return has_words(start, {"kernel_name", "start_timestamp"});
+}
+
+// A spreadsheet that writes an exponent has dropped the digits that matter.
+std::int64_t cell_time(const std::string& text, const char* column, int unit_shift) {
+  const auto time_ns =
+      text.find_first_of("eE") == std::string::npos ? parse_time(text, unit_shift) : std::nullopt;
+  if (time_ns &&
+      (unit_shift > 0 || text.find_first_not_of('0', text.find('.') + 1) == std::string::npos ||
+       text.find('.') == std::string::npos))
+    return *time_ns;
+  throw InputError(fmt::format("{} is \"{}\"; write all its digits, with no separator or exponent",
+                               column, printable(text)));
+}
+
+void add_row(ProfileBuilder& builder, Span span, const std::string& name, const std::string& device,
+             const std::string& stream, WorkKind kind) {
+  if (name.empty() || device.empty() || stream.empty())
+    throw InputError("it lacks a name, a device or a stream");
+  builder.profile.work.push_back({span, no_correlation, builder.profile.names.add(name),
+                                  builder.lane(last_number(device), last_number(stream)), no_call,
+                                  kind});
+}
+
+void read_rocprof(std::string_view text, ProfileBuilder& builder) {
+  builder.profile.format = "rocprofv3";
+  read_text_csv(text,
+                {{{"start_timestamp"}},
+                 {{"end_timestamp"}},
+                 {{"kernel_name"}},
+                 {{"agent_id"}},
+                 {{"queue_id"}}},
+                [&](const std::vector<std::string>& row) {
+                  const Span span = builder.span(cell_time(row[0], "Start_Timestamp", 0),
+                                                 cell_time(row[1], "End_Timestamp", 0));
+                  add_row(builder, span, row[2], row[3], row[4], WorkKind::kernel);
+                });
+}
+
+void read_nsys(std::string_view text, ProfileBuilder& builder) {
+  builder.profile.format = "Nsight Systems";
+  constexpr std::array<std::pair<const char*, int>, 7> units = {
+      {{"ns", 0}, {"nsec", 0}, {"us", 3}, {"\u00b5s", 3}, {"\u03bcs", 3}, {"ms", 6}, {"s", 9}}};
+  for (const auto& [unit, shift] : units) {
+    const std::string start = fmt::format("start_({})", unit);
+    if (!has_words(text.substr(0, 4096), {start.c_str()})) continue;
+    return read_text_csv(
+        text,
+        {{{start}}, {{fmt::format("duration_({})", unit)}}, {{"name"}}, {{"device"}}, {{"strm"}}},
+        [&, unit_shift = shift](const std::vector<std::string>& row) {
+          const std::int64_t start_ns = cell_time(row[0], "Start", unit_shift);
+          add_row(builder,
+                  builder.span(start_ns, start_ns + cell_time(row[1], "Duration", unit_shift)),
+                  row[2], row[3], row[4],
+                  row[2].starts_with("[CUDA memset") ? WorkKind::memset
+                  : row[2].starts_with("[CUDA ")     ? WorkKind::memcpy
+                                                     : WorkKind::kernel);
+        });
+  }
+  throw InputError("the header lacks the column Start (ns)");
+}
+
+}  // namespace
+
+bool is_gpu_table(std::string_view start) {
+  const std::size_t first = start.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  if (first == std::string_view::npos || start[first] == '{' || start[first] == '[' ||
+      start.starts_with("SQLite"))
+    return false;
+  return is_rocprof_table(start) || has_words(start, {"duration_(", "strm"});
+}
+
+void read_gpu_table(const Path& path, ProfileBuilder& builder) {
+  const InputFile file(path);
+  const std::string text = file.read_text(0, file.size(), max_table_bytes);
+  (is_rocprof_table(std::string_view(text).substr(0, 4096)) ? read_rocprof : read_nsys)(text,
+                                                                                        builder);
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,82 @@
+// PyTorch's profiles, old and new, of CUDA, ROCm and Intel GPUs.
+#include "core/text/text.hpp"
+#include "trace/profiles/readers/trace_event.hpp"
+
+namespace kernelproof {
+namespace {
+
+// Without the argument, the event's own lane names it, as in "stream 7".
+std::int64_t lane_number(const TraceEvent& event, const char* key, const std::string& argument,
+                         const std::string& lane) {
+  return argument.empty() ? last_number(lane)
+                          : static_cast<std::int64_t>(event.identifier(key, argument));
+}
+
+// "[TP01]" of "[TP01] 4101".
+std::string rank_prefix(const std::string& process) {
+  return process.starts_with('[') ? process.substr(0, process.find(']')) : "";
+}
+
+}  // namespace
+
+std::uint64_t PyTorchEvents::correlation(const TraceEvent& event) {
+  const std::uint64_t id = event.correlation_id();
+  return id == no_correlation
+             ? id
+             : id ^ ranks_.try_emplace(rank_prefix(event.process), ranks_.size()).first->second
+                        << 48;
+}
+
+// Each of the merged ranks may call its own GPU device 0.
+std::int64_t PyTorchEvents::device(const TraceEvent& event) {
+  const std::int64_t own = lane_number(event, "device", event.device, event.process);
+  const std::uint64_t rank =
+      ranks_.try_emplace(rank_prefix(event.process), ranks_.size()).first->second;
+  const auto [entry, is_new] = devices_.try_emplace({rank, own}, own);
+  if (!is_new || device_numbers_.insert(own).second) return entry->second;
+  for (entry->second = 0; !device_numbers_.insert(entry->second).second;) ++entry->second;
+  event.builder.profile.warnings.push_back(printable(
+      fmt::format("device {} of {}] is shown as device {}, since another rank has that number", own,
+                  rank_prefix(event.process), entry->second)));
+  return entry->second;
+}
+
+void PyTorchEvents::add_work(const TraceEvent& event, WorkKind kind) {
+  Profile& profile = event.builder.profile;
+  profile.work.push_back(
+      {event.span(), correlation(event), profile.names.add(event.name),
+       event.builder.lane(device(event), lane_number(event, "stream", event.stream, event.thread)),
+       no_call, kind, !event.graph.empty() && event.graph != "0",
+       kind == WorkKind::memcpy && event.name.find("Pageable") != std::string::npos,
+       event.collective.empty() ? no_scope : profile.scopes.add(event.collective)});
+}
+
+bool PyTorchEvents::take(const TraceEvent& event) {
+  ProfileBuilder& builder = event.builder;
+  const std::string category = lower_case(trim(event.category));
+  const bool is_operator = category == "cpu_op" || category == "operator";
+  if (category == "kernel") {
+    add_work(event, WorkKind::kernel);
+  } else if (category == "memcpy" || category == "gpu_memcpy") {
+    add_work(event, WorkKind::memcpy);
+  } else if (category == "memset" || category == "gpu_memset") {
+    add_work(event, WorkKind::memset);
+  } else if (category.ends_with("runtime") || category.ends_with("_driver")) {
+    builder.profile.calls.push_back({event.span(), correlation(event),
+                                     builder.profile.names.add(event.name), event.host_thread()});
+  } else if (category == "user_annotation" ||
+             (is_operator && event.name.starts_with("ProfilerStep"))) {
+    builder.add_annotation(event.name, event.span(), event.host_thread());
+  } else if (is_operator) {
+    builder.add_operator(event.collective.empty() ? event.name : event.collective,
+                         event.shapes == "[]" ? "" : event.shapes, event.span(),
+                         event.host_thread());
+  } else if (category == "python_function") {
+    if (builder.is_range(event.name)) builder.profile.ranges.push_back(event.span());
+  } else {
+    return category == "trace" || category == "cuda_sync" || category.starts_with("gpu_");
+  }
+  return true;
+}
+
+}  // namespace kernelproof

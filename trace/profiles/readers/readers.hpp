@@ -1,0 +1,25 @@
+// A reader for each format. They throw InputError, which names the place.
+#pragma once
+
+#include <string_view>
+
+#include "trace/profiles/builder.hpp"
+
+namespace kernelproof {
+
+/// JSON in the Trace Event format, from any producer that we know.
+void read_trace_events(const Path& path, ProfileBuilder& builder);
+bool has_trace_events(const Path& path);
+
+void read_nsight(const Path& path, ProfileBuilder& builder);
+
+/// The CSV files of nsys and rocprofv3, which are known by their first bytes.
+bool is_gpu_table(std::string_view start);
+void read_gpu_table(const Path& path, ProfileBuilder& builder);
+
+/// A decimal number as nanoseconds, where its unit is 10 to the power of `unit_shift` of them.
+std::optional<std::int64_t> parse_time(std::string_view text, int unit_shift);
+/// The last whole number in a text such as "stream 7" or "A100 (1)"; 0 if it has none.
+std::int64_t last_number(std::string_view text);
+
+}  // namespace kernelproof
