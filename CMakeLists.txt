@@ -8,6 +8,8 @@ option(KERNELPROOF_CUDA "Build the CUDA backend, if a toolkit is installed" ON)
 option(KERNELPROOF_VULKAN "Build the Vulkan backend, if its header and glslang are installed" ON)
 option(KERNELPROOF_ONEDNN "Build the oneDNN variant, if its header is installed" ON)
 
+set(KERNELPROOF_MODULE_PYTHON "" CACHE FILEPATH "Also build the module for this Python, which has nanobind")
+
 include(cmake/toolchain.cmake)
 include(cmake/layers.cmake)
 include(cmake/dependencies.cmake)
@@ -19,6 +21,10 @@ set(kernelproof_layers core store reference trace analysis bench kernels driver 
 foreach(layer ${kernelproof_layers})
   add_subdirectory(${layer})
 endforeach()
+
+if(SKBUILD OR KERNELPROOF_MODULE_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/package.cmake)

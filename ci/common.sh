@@ -32,6 +32,24 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Makes build/python-env, for which the Python module is built and tested. conda-forge's PyTorch is
+# small, and PyPI's brings gigabytes of CUDA, so without micromamba the tests with it are skipped.
+module_python=$build/python-env/bin/python
+install_module_python() {
+  [[ -e $build/python-env/complete ]] && return
+  echo "Installing Python's packages into build/python-env" >&2
+  rm -rf "$build/python-env"
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$build/python-env" --channel conda-forge \
+      python=3.12 pip numpy pytorch-cpu >&2
+  else
+    install_packages python3-dev python3-venv
+    python3 -m venv "$build/python-env"
+  fi
+  "$module_python" -m pip install --quiet jax 'nanobind>=3,<4' numpy pandas pytest >&2
+  touch "$build/python-env/complete"
+}
+
 # Configures build/ with the given options, and shows CMake's output only if that fails.
 configure() {
   local generator=() log

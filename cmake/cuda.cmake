@@ -36,7 +36,7 @@ enable_language(CUDA)
 include(${CMAKE_CURRENT_LIST_DIR}/cuda_dialect.cmake)
 set(CMAKE_CUDA_STANDARD 20)
 
-set(kernelproof_cuda_flags --fmad=false -lineinfo -Xfatbin=-compress-all)
+set(kernelproof_cuda_flags --fmad=false -lineinfo -Xfatbin=-compress-all -Xcompiler=-fPIC)
 set(cuda_warnings -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers,-Wno-restrict)
 if(KERNELPROOF_WERROR)
   list(APPEND cuda_warnings -Werror=all-warnings)

@@ -20,6 +20,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Always optimised, whatever the build type: timing unoptimised kernels or timers would mislead.
 # No contraction, so that twins and platforms agree on bits; kernels write each FMA explicitly.
 set(kernelproof_code_flags -O2 -ffp-contract=off)
+# The Python module is a shared library made of the same objects.
+list(APPEND kernelproof_code_flags -fPIC -fno-semantic-interposition)
 set(kernelproof_warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(KERNELPROOF_WERROR)
   list(APPEND kernelproof_warnings -Werror)

@@ -1,4 +1,4 @@
-kernelproof_layer(driver UNTIMED FOLDERS . ab children google plan steps window
+kernelproof_layer(driver UNTIMED FOLDERS . ab children google guest plan steps window
   USES kernelproof_bench kernelproof_analysis)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)

@@ -36,6 +36,11 @@ std::string flags_without_paths() {
 
 std::string kernelproof_version() { return build_info::version; }
 
+HostedProgram& hosted_program() {
+  static HostedProgram program;
+  return program;
+}
+
 RunRecord collect_provenance() {
   RunRecord record;
   record.version = build_info::version;
@@ -46,6 +51,13 @@ RunRecord collect_provenance() {
                       {"openmp", build_info::openmp_version},
                       {"openssl", openssl_version()}};
   record.library_build = fmt::format("{} {}", build_info::compiler, flags_without_paths());
+  if (const HostedProgram& hosted = hosted_program(); !hosted.file.empty()) {
+    record.binary_sha256 = sha256_of_file(hosted.file);
+    record.compiler = hosted.interpreter;
+    record.commit = hosted.commit;
+    record.dirty = hosted.dirty;
+    return record;
+  }
   record.binary_sha256 = sha256_of_file("/proc/self/exe");
   const char* const* stamp = kernelproof_program_build;
   record.compiler = stamp != nullptr ? stamp[0] : "unknown";

@@ -80,3 +80,14 @@ foreach(file ${python_tests})
     set_tests_properties(python/${name} PROPERTIES DISABLED ON)
   endif()
 endforeach()
+
+# The Python package's tests need its own interpreter, with pytest. See ci/common.sh.
+if(KERNELPROOF_MODULE_PYTHON)
+  file(GLOB package_tests CONFIGURE_DEPENDS package/test_*.py)
+  foreach(file ${package_tests})
+    cmake_path(GET file STEM name)
+    add_test(NAME package/${name} COMMAND ${KERNELPROOF_MODULE_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+    set_tests_properties(package/${name} PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 5 ENVIRONMENT
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/package;KERNELPROOF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  endforeach()
+endif()

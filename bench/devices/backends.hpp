@@ -37,6 +37,9 @@ struct DeviceChoice {
 std::vector<std::string> known_backends();
 std::vector<std::string> built_backends();
 
+/// As `threads`: a guest's framework has its own, so no thread is pinned and none spins.
+inline constexpr int no_workers = -1;
+
 // These two open devices, so a process that has children calls neither.
 
 BackendReport probe_backend(const std::string& backend, int threads);

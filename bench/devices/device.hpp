@@ -62,6 +62,7 @@ struct Profiler {
   std::function<KernelTimes(const Call&)> time_kernels;
   /// The name of the first API call that is refused while `capture` runs; empty if none is.
   std::function<std::string(const Call& capture)> find_refused_call;
+  std::shared_ptr<void> attachment;  ///< The profiler stops recording when this goes.
 };
 
 /// Whatever a failed call throws, other than DeviceLost, is the fault of the variant that made it.
@@ -95,6 +96,9 @@ class Device {
   virtual void enqueue(const Launch& launch) = 0;
   /// Records them without running them. Throws Unavailable if they cannot be captured.
   virtual Graph capture(const Launch& launch) = 0;
+  /// For a framework that launches and captures by itself; 0 if there is no such handle.
+  virtual std::uintptr_t stream_handle() const { return 0; }
+  virtual GraphRecord captured_so_far() { return {}; }
   virtual void synchronize() = 0;
   /// Makes the stream usable again after a call has thrown, or throws DeviceLost.
   virtual void recover() = 0;

@@ -83,8 +83,8 @@ Subject CaseRun::subject_of(Twin& twin) const {
                            bool was_held) { count = std::max(count, 0) + (was_held ? 0 : 1); }};
 }
 
-Call make_call(Device& device, const PreparedVariant& prepared, Mode mode) {
-  if (mode == Mode::graph) return device.capture(prepared.launch()).replay;
+Call make_call(Device& device, PreparedVariant& prepared, Mode mode) {
+  if (mode == Mode::graph) return prepared.capture().replay;
   return [&device, &prepared] { device.enqueue(prepared.launch()); };
 }
 

@@ -70,7 +70,7 @@ struct CaseRun {
 };
 
 /// Enqueues a prepared variant's launches, or replays a new capture of them.
-Call make_call(Device& device, const PreparedVariant& prepared, Mode mode);
+Call make_call(Device& device, PreparedVariant& prepared, Mode mode);
 
 /// Prepares and warms each variant, and captures its graph.
 void prepare_twins(CaseRun& run);

@@ -55,7 +55,9 @@ void PreparedVariant::run_probes() const {
 
 void PreparedVariant::reset() {
   workspace_.observer.calling(0);
+  if (guest_) guest_->discard();
   for (GuardedBuffer* buffer : all_) buffer->reset();
+  if (guest_) guest_->renew();
   if (records_ != nullptr) {
     workspace_.device.fill(records_->data(), std::byte{0}, buffer_bytes(records_->spec()));
   }
@@ -67,6 +69,7 @@ void PreparedVariant::restore(double expected_us) {
 }
 
 void PreparedVariant::poison() const {
+  if (guest_) guest_->discard();
   std::vector<Extent> extents;
   for (const GuardedBuffer* buffer : buffers({Role::output, Role::scratch}))
     extents.push_back(buffer->extent());

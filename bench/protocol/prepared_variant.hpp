@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bench/devices/guarded_buffer.hpp"
+#include "bench/protocol/guest.hpp"
 #include "bench/protocol/observer.hpp"
 
 namespace kernelproof {
@@ -35,6 +36,14 @@ class PreparedVariant final : public Setup {
   PreparedVariant(const PreparedVariant&) = delete;  // Launches may point to it.
 
   const Launch& launch() const { return launch_; }
+  /// Throws Unavailable if the launches cannot be captured.
+  Graph capture();
+  Launch host(const GuestPrepare& guest);
+  bool is_guest() const { return guest_.has_value(); }
+  /// Follows a call whose outputs are to be looked at.
+  void collect() const {
+    if (guest_) guest_->collect();
+  }
   bool has_probes() const { return !probes_.empty(); }
   void run_probes() const;
   std::vector<Buffer> own_outputs() const;
@@ -69,7 +78,7 @@ class PreparedVariant final : public Setup {
   void* address(const std::string& name, DType dtype) const override;
   void* add_buffer(const Buffer& buffer, const Tensor* contents) override;
   void add_probe(Launch launch) override { probes_.push_back(std::move(launch)); }
-  std::string first_damage(std::string (GuardedBuffer::*find)() const) const;
+  std::string first_damage(std::string (GuardedBuffer::*search)() const) const;
 
   Workspace& workspace_;
   std::string name_;
@@ -80,6 +89,8 @@ class PreparedVariant final : public Setup {
   GuardedBuffer* records_ = nullptr;
   std::optional<TraceLimits> trace_limits_;
   std::vector<Launch> probes_;
+  std::optional<GuestCalls> guest_;
+  bool is_captured_ = false;
   Launch launch_;
 };
 

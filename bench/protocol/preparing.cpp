@@ -13,6 +13,7 @@ constexpr int max_queued_launches = 512;
 
 // Work that outlives these calls would land in another twin's gate. Its own gate will blame it.
 void outwait(CaseRun& run, const Twin& twin) {
+  twin.prepared->collect();
   const BufferList outputs = twin.prepared->buffers({Role::output, Role::inout});
   late_work(run.device, outputs, checksums_of(run.device, outputs));
 }
@@ -34,7 +35,7 @@ void first_call(CaseRun& run, Twin& twin) {
 }
 
 GraphRecord capture(CaseRun& run, Twin& twin) {
-  Graph graph = run.device.capture(twin.prepared->launch());
+  Graph graph = twin.prepared->capture();
   if (graph.record.nodes == 0) {
     throw InputError("the graph is empty; all work must be launched on the stream that is given");
   }

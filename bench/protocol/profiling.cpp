@@ -7,7 +7,9 @@ namespace {
 
 // A launch function seldom checks the call that a capture refuses, so only a profiler sees it.
 void name_capture_obstacle(CaseRun& run, Twin& twin, const Profiler& profiler) {
-  if (twin.record->status != Status::unavailable || !twin.prepared || twin.call) return;
+  if (twin.record->status != Status::unavailable || !twin.prepared || twin.call ||
+      twin.prepared->is_guest())
+    return;
   const auto capture = [&] {
     try {
       run.device.capture(twin.prepared->launch());
@@ -36,6 +38,12 @@ bool profile_twins(CaseRun& run) {
     return true;
   }
   if (!profiler) return false;
+  static bool was_profiled = false;
+  if (std::exchange(was_profiled, true)) {
+    run.add_note(
+        "CUPTI has been attached to this process before, which can slow its launches; a process "
+        "for each case, or no_cupti, avoids that");
+  }
 
   const NamedRange range(run.device, "profiling");
   for (Twin& twin : run.twins) {

@@ -31,7 +31,8 @@ Command ab_command() {
   const auto options = std::make_shared<AbOptions>();
   constexpr auto required = Option::Use::required;
   const std::vector<Option> own = {
-      {"OLD_BINARY", "FILE", "A kernelproof or Google Benchmark program, built from the base",
+      {"OLD_BINARY", "FILE",
+       "A kernelproof or Google Benchmark program, or a Python script, from the base",
        set_text(options->request.binaries[0]), required},
       {"NEW_BINARY", "FILE", "The same, built from the new code",
        set_text(options->request.binaries[1]), required},

@@ -82,10 +82,22 @@ std::string steps_table(const CaseSummary& summary) {
   return table_text(rows, "lr");
 }
 
+bool lack_graphs_alike(const CaseRecord& record) {
+  return record.twins.size() > 2 && !record.is_unchecked() &&
+         std::ranges::all_of(record.twins, [&](const TwinRecord& twin) {
+           return twin.mode == Mode::stream
+                      ? twin.status == Status::pass
+                      : twin.status == Status::unavailable && twin.reason == record.twins[1].reason;
+         });
+}
+
 // Why twins have no time. A reason that both twins share is given once, for the variant.
 std::string reasons_text(const CaseRecord& record) {
   std::string text;
   if (record.status == Status::error) text += styled(wrapped(record.reason, 2, 4), Style::bad);
+  const bool lacks_graphs = lack_graphs_alike(record);
+  if (lacks_graphs)
+    text += wrapped("There are no graph twins: " + record.twins[1].reason + ".", 2, 4);
   for (const TwinRecord& twin : record.twins) {
     if (twin.status == Status::pass) continue;
     if (record.status == Status::error &&
@@ -96,6 +108,7 @@ std::string reasons_text(const CaseRecord& record) {
     const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, other));
     const bool shared = sibling != nullptr && sibling->reason == twin.reason;
     if (shared && twin.mode == Mode::graph) continue;
+    if (lacks_graphs && twin.mode == Mode::graph) continue;
     const FunctionRecord* function = find_named(record.functions, twin.name);
     const bool failed = twin.status == Status::fail;
     const char* outcome = failed                ? "failed"
@@ -296,20 +309,18 @@ int run_exit_code(const StoredRun& run) {
   return run.all_pass() ? exit_code::ok : exit_code::failed;
 }
 
+std::string run_text(const StoredRun& run, const Path& folder) {
+  if (run.flat) return proof_text(run) + "\n" + flat_text(run);
+  const Overview overview(run.cases, run.record.settings);
+  std::string text = proof_text(run) + "\n" + header_text(run.record) + overview_head(overview);
+  for (const CaseRecord& record : run.cases)
+    text += overview_rows(overview, summarize_case(record, run.record.settings));
+  for (const CaseRecord& record : run.cases) text += case_text(record, run.record);
+  return text + "\n" + footer_text(run, folder);
+}
+
 int print_run(const Program& program, const StoredRun& run, const Path& folder) {
-  if (program.json) {
-    print(run_document(run, folder).dump());
-  } else if (run.flat) {
-    print(proof_text(run) + "\n" + flat_text(run));
-  } else {
-    print(proof_text(run) + "\n" + header_text(run.record));
-    const Overview overview(run.cases, run.record.settings);
-    print(overview_head(overview));
-    for (const CaseRecord& record : run.cases)
-      print(overview_rows(overview, summarize_case(record, run.record.settings)));
-    for (const CaseRecord& record : run.cases) print(case_text(record, run.record));
-    print("\n" + footer_text(run, folder));
-  }
+  print(program.json ? run_document(run, folder).dump() : run_text(run, folder));
   return run_exit_code(run);
 }
 

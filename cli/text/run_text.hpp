@@ -17,6 +17,7 @@ std::string header_text(const RunRecord& record);
 std::string case_text(const CaseRecord& record, const RunRecord& run);
 std::string footer_text(const StoredRun& run, const Path& folder);
 
+std::string run_text(const StoredRun& run, const Path& folder);
 /// The whole of it, as text or JSON. Returns the exit code.
 int print_run(const Program& program, const StoredRun& run, const Path& folder);
 

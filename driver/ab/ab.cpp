@@ -128,12 +128,14 @@ class AbTrial {
 
 }  // namespace
 
-std::string PairRequest::program(int side) const {
+std::vector<std::string> PairRequest::command(int side) const {
   const std::string& binary = ab.binaries.at(side);
+  const char* python = std::getenv("KERNELPROOF_PYTHON");
+  if (binary.ends_with(".py")) return {python != nullptr ? python : "python3", binary};
   std::error_code ignored;
-  return binary.find('/') == std::string::npos && is_regular_file(Path(binary), ignored)
-             ? "./" + binary
-             : binary;
+  return {binary.find('/') == std::string::npos && is_regular_file(Path(binary), ignored)
+              ? "./" + binary
+              : binary};
 }
 
 Changes run_ab(const AbRequest& request,

@@ -37,7 +37,7 @@ struct PairRequest {
   std::function<void()> on_tick;
 
   /// A file of that name in the current folder is meant, before one in PATH.
-  std::string program(int side) const;
+  std::vector<std::string> command(int side) const;
 };
 
 Changes run_ab(const AbRequest& request,

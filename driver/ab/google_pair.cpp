@@ -17,7 +17,7 @@ std::string filter_for(const std::string& name) {
 
 Ending run_google(const PairRequest& request, int side,
                   const std::vector<std::string>& last_words) {
-  Invocation invocation{.words = {request.program(side)}, .kept_bytes = max_text_file_bytes};
+  Invocation invocation{.words = request.command(side), .kept_bytes = max_text_file_bytes};
   for (const auto* words : {&brief_timing, &request.ab.run_options, &last_words})
     invocation.words.insert(invocation.words.end(), words->begin(), words->end());
   return run_program(invocation, INFINITY, request.on_tick);

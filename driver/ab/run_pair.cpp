@@ -16,8 +16,8 @@ class Player {
  public:
   Player(const PairRequest& pair, int side) : pair_(pair), side_(side) {
     const Descriptor other_end = giver_.take_other_end();
-    Invocation invocation{.words = {pair.program(side), "run", "--out", pair.folders.at(side)},
-                          .inherited_descriptors = {other_end.get()}};
+    Invocation invocation{.words = pair.command(side), .inherited_descriptors = {other_end.get()}};
+    invocation.words.insert(invocation.words.end(), {"run", "--out", pair.folders.at(side)});
     invocation.words.insert(invocation.words.end(), pair.ab.run_options.begin(),
                             pair.ab.run_options.end());
     invocation.environment.push_back(fmt::format("{}={}", turns_variable, other_end.get()));

@@ -10,6 +10,7 @@
 #include "core/system/subprocess.hpp"
 #include "core/text/text.hpp"
 #include "driver/children/channel.hpp"
+#include "driver/provenance.hpp"
 
 namespace kernelproof {
 namespace {
@@ -18,9 +19,11 @@ namespace {
 constexpr double slowdown_allowed = 3;
 
 // Without the variables that would change the workers' number, places or waiting, or the rounds.
+// A framework's threads are the user's to set.
 Invocation invocation_of(const ChildCommand& command, const ChannelEnds& ends) {
   std::vector<std::string> variables = own_environment();
   std::erase_if(variables, [](const std::string& text) {
+    if (!hosted_program().file.empty()) return text.starts_with("BENCHMARK_");
     const auto has_prefix = [&](const char* prefix) { return text.starts_with(prefix); };
     return std::ranges::any_of(std::array{"OMP_", "GOMP_", "KMP_", "BENCHMARK_"}, has_prefix) &&
            !has_prefix("OMP_STACKSIZE=");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "bench/protocol/guest.hpp"
 #include "core/axes.hpp"
 #include "core/context.hpp"
 #include "core/system/host_limits.hpp"
@@ -95,6 +96,9 @@ UserCase adopt_user_input(const Problem& problem, const UserInput& input,
 Plan::Plan(const std::vector<Workload>& declared, const RunOptions& options) {
   check_workloads(declared);
   check_options(options);
+  if (options.threads > 0 && std::ranges::any_of(declared, has_guests))
+    throw InputError(
+        "--threads: these functions use their framework's threads, so set their number there");
   workloads = configured(declared, options.axes);
   if (!options.input.file.empty()) cases = plan_input_cases(workloads, options);
   for (const std::string& name : options.input.file.empty() ? requested_names(workloads, options)

@@ -40,7 +40,8 @@ message::Prepared Server::serve(const message::Prepare& request) {
     return {functions_->can_go_on(), 0, 0, functions_->record().twins};
   }
   observer_.doing("", "opening the device");
-  device_ = open_device(request.device, request.settings.threads);
+  device_ =
+      open_device(request.device, has_guests(workload) ? no_workers : request.settings.threads);
   observer_.doing("", "making the buffers");
   measurement_ = std::make_unique<Measurement>(planned, std::move(user_tensors), request.settings,
                                                *device_, RunFolder(request.folder), observer_);
@@ -58,9 +59,11 @@ message::Done Server::serve(const message::Finish& request) {
   return {};
 }
 
-// A profiler slows its process for good, so it needs one that ends with the case.
+// A profiler slows its process for good, so it needs one that ends with the case. A guest's process
+// takes too long to start for that.
 message::Done Server::serve(const message::Profile& /*request*/) {
-  if (in_own_process_ && measurement_) measurement_->profile();
+  if (measurement_ && (in_own_process_ || std::ranges::any_of(workloads_, has_guests)))
+    measurement_->profile();
   return {};
 }
 

@@ -22,13 +22,11 @@ int main(int argc, char** argv) {
     }
   };
   const auto add = [&](const char* name, auto kernel) {
-    norm.add(cpu_variant(name,
-                         [kernel](CpuStream& stream, const Buffers& buffers) {
-                           dispatch_type<float, BFloat16>(buffers.type("type"), [&]<class T>(T) {
-                             kernel(stream, Rows<T>(buffers));
-                           });
-                         }))
-        .axis("block", {1, 4, 32});
+    const auto launch = [kernel](CpuStream& stream, const Buffers& buffers) {
+      const auto typed = [&]<class T>(T) { kernel(stream, Rows<T>(buffers)); };
+      dispatch_type<float, BFloat16>(buffers.type("type"), typed);
+    };
+    norm.add(cpu_variant(name, launch)).axis("block", {1, 4, 32});
   };
   add("unfused", [](CpuStream& stream, const auto& rows) { unfused(stream, rows); });
   add("fused", [](CpuStream& stream, const auto& rows) { fused(stream, rows); });

@@ -6,6 +6,8 @@
 
 #include <kernelproof/problem.hpp>
 
+#include "core/cancelled.hpp"
+
 namespace kernelproof {
 
 /// Turns what `function` throws into an error that names the workload and `what` was called.
@@ -20,6 +22,8 @@ auto call_user_code(const Problem& problem, const std::string& what, Function&& 
     throw ResourceError(place + "out of memory");
   } catch (const std::exception& error) {
     throw InputError(place + error.what());
+  } catch (const Cancelled&) {
+    throw;
   } catch (...) {
     throw InputError(place + "it threw something that is no std::exception");
   }

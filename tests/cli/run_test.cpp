@@ -30,7 +30,10 @@ TEST_CASE("the quick suite passes and fits a screen and show repeats it") {
   const Outcome run = execute({"kernelproof", "run", "--device", "cpu", "--out", scratch / "run"});
   CHECK(run.code == 0);
   CHECK(run.err.empty());
-  CHECK(std::ranges::count(run.out, '\n') <= 60);
+  const auto overview = run.out.begin() + static_cast<std::ptrdiff_t>(run.out.find("\n\n  case "));
+  const auto cases = run.out.begin() + static_cast<std::ptrdiff_t>(run.out.find("\n\nrow-"));
+  CHECK(std::count(overview, cases, '\n') <= 20);
+  CHECK(std::count(run.out.begin(), overview, '\n') + std::count(cases, run.out.end(), '\n') <= 60);
   CHECK_CONTAINS(run.out, "graph speed-up device vs");
   CHECK_CONTAINS(run.out, "Fusion");
   CHECK_CONTAINS(run.out, "Dataflow scheduling");

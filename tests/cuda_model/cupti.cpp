@@ -117,6 +117,17 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
+  cupti.tracing = false;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
+  cupti.on_call = nullptr;
+  cupti.shows_calls = false;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
   if (has_fault("cupti_crashes")) std::abort();
   static kernelproof::Random random(seed());

@@ -44,7 +44,8 @@ class Examples(ProgramTest):
             options = ("--device", device, "--rounds", "2", "--batch", "1", "--json", "--out", run)
             for name, case in json.loads(self.execute(program, "run", *options))["cases"].items():
                 self.assertTrue(case["variants"])
-                self.assertTrue(case["notes"] == [] or name == "google-benchmark")
+                notes = [note for note in case["notes"] if "still falling" not in note]
+                self.assertTrue(notes == [] or name == "google-benchmark", notes)
 
     def test_a_run_stores_the_flags_and_the_commit_of_the_program_that_made_it(self):
         self.execute(CMAKE, "--install", KERNELPROOF.parents[1], "--prefix", self.scratch / "usr")

@@ -42,7 +42,9 @@ class GoogleBenchmark(Spoiling):
         return json.loads(done.stdout)["benchmarks"]
 
     def store(self, name, *options, **more):
-        self.call(RELINKED, "run", "--min-time", 0.001, "--rounds", 8, "--out", name, *options, **more)
+        self.call(
+            RELINKED, "run", "--min-time", 0.001, "--rounds", 8, "--out", name, *options, **more
+        )
         return self.scratch / name
 
     def test_with_no_arguments_it_runs_its_benchmarks_into_a_stored_run(self):
@@ -62,7 +64,9 @@ class GoogleBenchmark(Spoiling):
         self.assertAlmostEqual(manual["real_time"], 250)
         self.assertAlmostEqual(manual["bytes_per_second"], 4e6, 2)
         self.assertEqual((manual["time_unit"], manual["per/call"]), ("us", 7))
-        self.assertEqual((rows[NAMES[3] + "_mean"]["threads"], rows[NAMES[3]]["repetitions"]), (2, 3))
+        self.assertEqual(
+            (rows[NAMES[3] + "_mean"]["threads"], rows[NAMES[3]]["repetitions"]), (2, 3)
+        )
         self.assertTrue(rows["troubled"]["error_occurred"])
 
     def test_the_rounds_are_shuffled_by_the_seed_whatever_the_environment_says(self):
@@ -72,7 +76,9 @@ class GoogleBenchmark(Spoiling):
 
         first = orders(self.store("a"))
         self.assertTrue(all(len(set(order)) > 1 for order in first))
-        same = orders(self.store("b", BENCHMARK_ENABLE_RANDOM_INTERLEAVING="1", BENCHMARK_FILTER="x"))
+        same = orders(
+            self.store("b", BENCHMARK_ENABLE_RANDOM_INTERLEAVING="1", BENCHMARK_FILTER="x")
+        )
         self.assertEqual([order[:8] for order in first], [order[:8] for order in same])
         self.assertNotEqual(first[0][:8], orders(self.store("c", "--seed", 2))[0][:8])
 
@@ -82,9 +88,17 @@ class GoogleBenchmark(Spoiling):
         found = self.verify(old)
         self.assertEqual((found["proved"], len(found["weak"])), (["nothing"], 1))
         self.verify(old, "--strict", code=1)
-        self.call(RELINKED, QUICKLY, "--benchmark_filter=manual", "--benchmark_out=old.json", "--benchmark_repetitions=8")
+        self.call(
+            RELINKED,
+            QUICKLY,
+            "--benchmark_filter=manual",
+            "--benchmark_out=old.json",
+            "--benchmark_repetitions=8",
+        )
         for base in (old, old / "benchmark.json", "old.json"):
-            changes = json.loads(self.call(KERNELPROOF, "compare", base, new, "--json", code=1).stdout)
+            changes = json.loads(
+                self.call(KERNELPROOF, "compare", base, new, "--json", code=1).stdout
+            )
             slower = [row["name"] for row in changes["results"] if row["verdict"] == "regression"]
             self.assertEqual(slower, [MANUAL])
         self.assertIn(MANUAL, self.call(KERNELPROOF, "history", old, new).stdout)
@@ -92,7 +106,9 @@ class GoogleBenchmark(Spoiling):
         row = next(csv.DictReader(self.export(old, "csv").read_text().splitlines()))
         self.assertEqual((row["variant"], row["counter:per/call"]), (MANUAL, "7"))
         options = ("--variant", MANUAL, "--min-time", 0.001, "--rounds", 6)
-        both = self.call(KERNELPROOF, "ab", RELINKED, RELINKED, "--pairs", 6, "--json", "--", *options)
+        both = self.call(
+            KERNELPROOF, "ab", RELINKED, RELINKED, "--pairs", 6, "--json", "--", *options
+        )
         self.assertEqual([row["name"] for row in json.loads(both.stdout)["results"]], [MANUAL])
 
     def test_verify_finds_an_edited_time_or_counter(self):
@@ -108,8 +124,12 @@ class GoogleBenchmark(Spoiling):
         self.assert_caught(copy, "weak")
 
     def test_a_function_that_throws_fails_alone_and_one_that_crashes_is_named(self):
-        self.assertNotIn("troubled", [row["name"] for row in self.rows(RELINKED, code=1, THROW="1")])
-        self.assertRegex(self.call(RELINKED, QUICKLY, code=1, CRASH="1").stderr, "troubled, warming up")
+        self.assertNotIn(
+            "troubled", [row["name"] for row in self.rows(RELINKED, code=1, THROW="1")]
+        )
+        self.assertRegex(
+            self.call(RELINKED, QUICKLY, code=1, CRASH="1").stderr, "troubled, warming up"
+        )
 
     def test_they_share_a_program_with_workloads(self):
         shared = BIN / "kernelproof-sweep"
@@ -123,11 +143,17 @@ class GoogleBenchmark(Spoiling):
         listed = self.call(RELINKED, "--benchmark_list_tests", "--benchmark_filter=-^[mt]")
         self.assertEqual(listed.stdout.splitlines(), NAMES[2:5])
         name = self.call(KERNELPROOF, "--benchmark_list_tests=true").stdout.splitlines()[0]
-        flags = (f"--benchmark_filter=^{name}$", "--benchmark_repetitions=2", "--benchmark_out=o.csv")
+        flags = (
+            f"--benchmark_filter=^{name}$",
+            "--benchmark_repetitions=2",
+            "--benchmark_out=o.csv",
+        )
         rows = self.rows(KERNELPROOF, *flags, "--benchmark_out_format=csv")
         names = [name + end for end in ("", "", "_mean", "_median", "_stddev", "_cv")]
         self.assertEqual([row["name"] for row in rows], names)
-        self.assertAlmostEqual(2 * rows[2]["real_time"], rows[0]["real_time"] + rows[1]["real_time"])
+        self.assertAlmostEqual(
+            2 * rows[2]["real_time"], rows[0]["real_time"] + rows[1]["real_time"]
+        )
         self.assertIn(f'"{name}_mean",2,', (self.scratch / "o.csv").read_text())
         self.assertEqual([path.name for path in self.scratch.iterdir()], ["o.csv"])
 
@@ -149,5 +175,7 @@ class GoogleBenchmark(Spoiling):
         if not script.exists():
             self.skipTest("compare.py is not installed")
         words = (script, "--no-color", "benchmarks", RELINKED, RELINKED, QUICKLY)
-        done = self.call(sys.executable, *words, "--benchmark_repetitions=9", "--benchmark_filter=manual")
+        done = self.call(
+            sys.executable, *words, "--benchmark_repetitions=9", "--benchmark_filter=manual"
+        )
         self.assertRegex(done.stdout, MANUAL + r"_median +[-+]0\.0000")

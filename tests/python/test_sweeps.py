@@ -13,7 +13,9 @@ CASES = [f"scale-n={n},factor=1.5,type={t}" for n, t in [(16, "f32"), (16, "f64"
 class Sweeps(Spoiling):
     def sweep(self, *options, code=0):
         self.run_folder = self.scratch / f"run{len(list(self.scratch.iterdir()))}"
-        return self.execute(SWEEP, "run", "--batch", 1, "--out", self.run_folder, *options, code=code)
+        return self.execute(
+            SWEEP, "run", "--batch", 1, "--out", self.run_folder, *options, code=code
+        )
 
     def cases(self, *options, code=0):
         return json.loads(self.sweep("--json", *options, code=code))["cases"]
@@ -26,7 +28,9 @@ class Sweeps(Spoiling):
         case = cases[CASES[1]]
         self.assertEqual(case["axes"], {"n": 16, "factor": 1.5, "type": "f64"})
         self.assertEqual(len(case["variants"]), 10)
-        pairs = {c["candidate"]: c["base"] for c in case["comparisons"] if c["question"] == "versus"}
+        pairs = {
+            c["candidate"]: c["base"] for c in case["comparisons"] if c["question"] == "versus"
+        }
         alike = {
             f"quick-wait={wait}_{mode}": f"slow-wait={wait}_{mode}"
             for wait in (20, 100)
@@ -42,7 +46,9 @@ class Sweeps(Spoiling):
             self.assertEqual(len(table.strip().splitlines()), 7)
             self.assertRegex(table, r"32 +1.5 +f32  slow-wait=20 +pass .* base\n")
             self.assertRegex(shown, r"quick is best with wait=2., which cannot be told from wait=2")
-        self.assertIn('"ok": true', self.execute(SWEEP, "verify", self.run_folder, "--strict", "--json"))
+        self.assertIn(
+            '"ok": true', self.execute(SWEEP, "verify", self.run_folder, "--strict", "--json")
+        )
         report = (self.run_folder / "report.html").read_text()
         for caption in ("GB/s by n, factor=1.5, type=f32", "Device µs by type", "Against wait"):
             self.assertIn(caption, report)
@@ -53,8 +59,12 @@ class Sweeps(Spoiling):
         rows = list(csv.DictReader(self.export(self.run_folder, "csv").read_text().splitlines()))
         end = ["axis:n", "axis:factor", "axis:type", "axis:wait", "variant", "mode"]
         self.assertEqual(list(rows[0])[-9:], ["software", *end, "gb_per_s", "gflop_per_s"])
-        self.assertEqual([rows[0][key] for key in end], ["16", "1.5", "f32", "20", "quick", "stream"])
-        self.assertAlmostEqual(float(rows[0]["gb_per_s"]) * float(rows[0]["device_single_us"]), 0.128, 4)
+        self.assertEqual(
+            [rows[0][key] for key in end], ["16", "1.5", "f32", "20", "quick", "stream"]
+        )
+        self.assertAlmostEqual(
+            float(rows[0]["gb_per_s"]) * float(rows[0]["device_single_us"]), 0.128, 4
+        )
 
     def test_axis_and_patterns_choose_what_runs(self):
         options = ("--axis", "n=5, 7", "--axis", "factor=2", "--axis", "wait=30", "--rounds", 1)

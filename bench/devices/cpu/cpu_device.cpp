@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <thread>
 
 #include "bench/devices/cpu/memory.hpp"
 #include "bench/devices/cpu/topology.hpp"
@@ -78,9 +79,10 @@ class Recorder final : public CpuStream {
 class CpuDevice final : public Device {
  public:
   CpuDevice(const CpuTopology& topology, int threads)
-      : pool_(topology.cpus, describe(topology, threads).threads),
+      : pool_(threads == no_workers ? std::vector<int>{} : topology.cpus,
+              threads == no_workers ? 1 : describe(topology, threads).threads),
         info_(describe(topology, threads)),
-        queue_(info_.threads) {}
+        queue_(pool_.size()) {}
 
   const DeviceInfo& info() const override { return info_; }
 
@@ -127,7 +129,7 @@ class CpuDevice final : public Device {
 
   // A predictor learns the branches that a small input takes, which makes its repeat faster.
   void evict_history() override {
-    const CpuNode node{info_.threads, [](const Worker&) { unlearn_branches(); }};
+    const CpuNode node{pool_.size(), [](const Worker&) { unlearn_branches(); }};
     pool_.run({&node, 1});
     evict_cache();
   }
@@ -166,7 +168,7 @@ class CpuDevice final : public Device {
 
   Graph capture(const Launch& launch) override {
     Graph graph;
-    Recorder recorder(info_.threads);
+    Recorder recorder(pool_.size());
     const std::int64_t start_ns = now_ns();
     launch(recorder);
     graph.record.capture_us = elapsed_us(start_ns);
@@ -239,6 +241,18 @@ class CpuDevice final : public Device {
         candidates.push_back(capture(launch).replay);
       }
     }
+    if (pool_.size() == info_.threads) return candidates;
+    // Without workers, a large copy is still worth threads of its own.
+    const auto in_threads = [=, count = static_cast<std::size_t>(info_.threads)] {
+      std::vector<std::jthread> threads;
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t first = bytes * i / count;
+        threads.emplace_back(
+            [=] { std::memcpy(to + first, from + first, bytes * (i + 1) / count - first); });
+      }
+    };
+    candidates.push_back(
+        capture([&](Stream& on) { static_cast<CpuStream&>(on).launch_opaque(in_threads); }).replay);
     return candidates;
   }
 
@@ -264,7 +278,7 @@ class CpuDevice final : public Device {
 
   void for_shares(std::span<std::byte> memory,
                   const std::function<void(std::span<std::byte>)>& function) {
-    const CpuNode node{info_.threads, [&](const Worker& worker) {
+    const CpuNode node{pool_.size(), [&](const Worker& worker) {
                          const Range share = share_of_lines(worker, memory.size());
                          function(memory.subspan(share.begin, share.end - share.begin));
                        }};

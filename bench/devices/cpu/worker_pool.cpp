@@ -31,6 +31,7 @@ WorkerPool::WorkerPool(std::vector<int> cpus, int workers)
 WorkerPool::~WorkerPool() { rest(); }
 
 void WorkerPool::wake() {
+  if (cpus_.empty()) return;
   set_default_thread_cpus(cpus_);
   omp_set_dynamic(0);
   omp_set_num_threads(size());
@@ -48,6 +49,7 @@ void WorkerPool::wake() {
 }
 
 void WorkerPool::rest() {
+  if (cpus_.empty()) return;
   omp_pause_resource_all(omp_pause_soft);
   omp_set_num_threads(callers_threads_);
   omp_set_dynamic(callers_dynamic_);

@@ -28,7 +28,8 @@ struct BusySpan {
 
 class WorkerPool {
  public:
-  /// Worker i runs on cpus[i % cpus.size()]; the calling thread is worker 0.
+  /// Worker i runs on cpus[i % cpus.size()]; the calling thread is worker 0. With no `cpus`, it is
+  /// the only one, and neither it nor OpenMP is touched.
   WorkerPool(std::vector<int> cpus, int workers);
   ~WorkerPool();
 

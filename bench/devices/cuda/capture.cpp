@@ -40,6 +40,15 @@ void count_nodes(cudaGraph_t graph, GraphRecord& record) {
 
 }  // namespace
 
+GraphRecord captured_so_far(cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  cudaGraph_t graph = nullptr;
+  KERNELPROOF_CUDA(cudaStreamGetCaptureInfo, stream, &status, nullptr, &graph);
+  GraphRecord counts;
+  if (status == cudaStreamCaptureStatusActive) count_nodes(graph, counts);
+  return counts;
+}
+
 Graph capture_graph(CudaStream& stream, const Launch& launch) {
   Graph result;
   const std::int64_t start_ns = now_ns();

@@ -113,6 +113,10 @@ class CudaDevice final : public Device {
     cuda_check(cudaGetLastError(), "a launch or another CUDA call");
   }
   Graph capture(const Launch& launch) override { return cuda::capture_graph(stream_, launch); }
+  std::uintptr_t stream_handle() const override {
+    return reinterpret_cast<std::uintptr_t>(stream_.handle());
+  }
+  GraphRecord captured_so_far() override { return cuda::captured_so_far(stream_); }
   void synchronize() override { stream_.synchronize(); }
 
   void recover() override {

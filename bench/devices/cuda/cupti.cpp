@@ -75,6 +75,12 @@ class Session {
     return version;
   }
 
+  // Without cuptiFinalize, after which graphs that were made earlier can crash.
+  void detach() {
+    KERNELPROOF_FUNCTION(library_, cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    KERNELPROOF_FUNCTION(library_, cuptiUnsubscribe)(subscriber_);
+  }
+
   /// The kernels since the last time, and how many records were lost.
   std::pair<std::vector<Span>, std::size_t> take_kernels() {
     KERNELPROOF_CUPTI(cuptiActivityFlushAll, 0);
@@ -183,7 +189,8 @@ Profiler attach_cupti(const std::function<void()>& synchronize, std::string& ver
             auto [kernels, dropped] = session.take_kernels();
             return times_of(std::move(kernels), dropped);
           },
-          [&session](const Call& capture) { return session.find_refused_call(capture); }};
+          [&session](const Call& capture) { return session.find_refused_call(capture); },
+          std::shared_ptr<Session>(&session, [](Session* attached) { attached->detach(); })};
 }
 
 }  // namespace kernelproof::cuda

@@ -60,6 +60,7 @@ Inspection inspect_call(Device& device, PreparedVariant& prepared,
   prepared.reset();
   const Checksums before = prepared.has_probes() ? checksums_of(device, outputs) : Checksums{};
   call();
+  prepared.collect();
   const Checksums at_end = checksums_of(device, outputs);
   const std::string late = late_work(device, outputs, at_end);
   prepared.run_probes();

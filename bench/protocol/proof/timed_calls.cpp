@@ -102,6 +102,7 @@ void require_right_with_other_bits(const CaseRun& run, const Twin& twin, const C
 void check_outputs(const CaseRun& run, Twin& twin, int calls) {
   // Each call of such a batch starts from the last one's result, which nothing has gated.
   if (calls > 1 && !twin.prepared->buffers({Role::inout}).empty()) return;
+  twin.prepared->collect();
   const Checksums sums = checksums_of(run.device, twin.gated.outputs);
   bool disturbed = calls == 1 && is_near_cache_size(run);
   if (!twin.gated.right_sums.contains(sums)) {

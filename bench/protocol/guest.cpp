@@ -1,0 +1,47 @@
+#include "bench/protocol/guest.hpp"
+
+#include <kernelproof/cpu.hpp>
+
+#include "bench/protocol/prepared_variant.hpp"
+#include "core/system/clock.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+
+Launch GuestPrepare::operator()(Setup& setup) const {
+  return static_cast<PreparedVariant&>(setup).host(*this);
+}
+
+// Until a capture has shown that all its work is on our stream, a call waits for every stream.
+Launch PreparedVariant::host(const GuestPrepare& guest) {
+  Device& device = workspace_.device;
+  guest_ = guest.make(*this, device.info(), device.stream_handle());
+  if (device.stream_handle() == 0)
+    return [this](Stream& stream) {
+      static_cast<CpuStream&>(stream).launch_opaque([this] { guest_->call(); });
+    };
+  return [this, &device](Stream&) {
+    guest_->call();
+    if (!is_captured_) device.wait_for_stray_work();
+  };
+}
+
+Graph PreparedVariant::capture() {
+  Device& device = workspace_.device;
+  if (!guest_) return device.capture(launch_);
+  if (device.stream_handle() == 0) throw Unavailable("on the CPU, such a function has no graph");
+  Graph graph;
+  const std::int64_t start_ns = now_ns();
+  try {
+    graph.replay = guest_->capture([&] { graph.record = device.captured_so_far(); });
+  } catch (const Unavailable& error) {
+    throw Unavailable(fmt::format(
+        "{}. Each call therefore ends with a wait for the whole GPU, which its times include",
+        error.what()));
+  }
+  graph.record.capture_us = elapsed_us(start_ns);
+  is_captured_ = true;
+  return graph;
+}
+
+}  // namespace kernelproof

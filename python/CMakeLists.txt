@@ -1,0 +1,35 @@
+if(KERNELPROOF_MODULE_PYTHON)
+  set(Python_EXECUTABLE ${KERNELPROOF_MODULE_PYTHON})
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module GLOBAL)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind 3 CONFIG REQUIRED)
+nanobind_build_library(nanobind-static AS_SYSINCLUDE)
+target_compile_options(nanobind-static PRIVATE -w)
+
+add_library(kernelproof_bindings OBJECT)
+kernelproof_folders(kernelproof_bindings bindings)
+target_include_directories(kernelproof_bindings PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(kernelproof_bindings PRIVATE -O1 -fvisibility=hidden)
+target_link_libraries(kernelproof_bindings PUBLIC nanobind-static kernelproof_cli fmt::fmt)
+
+# kernelproof_module(<target> <folder>) makes a package that can be imported from that folder.
+set(kernelproof_module_suffix .${Python_SOABI}.so CACHE INTERNAL "")
+function(kernelproof_module target folder)
+  add_library(${target} MODULE)
+  target_link_libraries(${target} PRIVATE kernelproof_bindings)
+  # With the older kind of search path, a conda Python's own libstdc++ is found, which its PyTorch needs.
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:--disable-new-dtags)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME _core PREFIX ""
+    SUFFIX ${kernelproof_module_suffix} LIBRARY_OUTPUT_DIRECTORY ${folder}/kernelproof)
+  file(GLOB files CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kernelproof/*.py)
+  file(MAKE_DIRECTORY ${folder}/kernelproof)
+  foreach(file ${files})
+    cmake_path(GET file FILENAME name)
+    file(CREATE_LINK ${file} ${folder}/kernelproof/${name} SYMBOLIC)
+  endforeach()
+endfunction()
+kernelproof_module(kernelproof_core_module ${PROJECT_BINARY_DIR}/package)
+set_target_properties(kernelproof_core_module PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS kernelproof_core_module LIBRARY DESTINATION kernelproof COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,0 +1,36 @@
+// The module kernelproof._core. Memory crosses as plain addresses, and the GIL is held throughout.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <exception>
+
+#include <kernelproof/variant.hpp>
+
+#include "core/cancelled.hpp"
+
+namespace kernelproof {
+
+namespace nb = nanobind;
+
+/// An exception of Python's that ends the run, and is raised again by the call that began it.
+struct PythonStop : Cancelled {
+  std::exception_ptr error;
+};
+
+/// `problem` is a kernelproof.problem.Problem.
+Workload workload_of(const nb::object& problem);
+DType dtype_named(const std::string& name);
+void bind_memory(nb::module_& module);
+
+}  // namespace kernelproof

@@ -1,0 +1,83 @@
+// DLPack in both directions, and transfers to and from a GPU.
+#include "core/dtype.hpp"
+#include "core/text/text.hpp"
+#include "driver/guest/guest.hpp"
+#include "python/bindings/bindings.hpp"
+
+namespace kernelproof {
+namespace {
+
+// DLPack's numbers for the kinds of element.
+nb::dlpack::dtype dlpack_type(DType dtype) {
+  const char letter = dtype_name(dtype)[0];
+  const int code = dtype == DType::bf16      ? 4
+                   : dtype == DType::boolean ? 6
+                   : dtype == DType::f8e4m3  ? 10
+                   : dtype == DType::f8e5m2  ? 12
+                   : letter == 'f'           ? 2
+                   : letter == 'u'           ? 1
+                                             : 0;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * dtype_bytes(dtype)), 1};
+}
+
+auto describe_dlpack(const nb::ndarray<nb::ro>& array) {
+  const auto* dtype = std::ranges::find(all_dtypes, array.dtype(), dlpack_type);
+  if (dtype == all_dtypes.end())
+    throw InputError("the elements of an array must be real numbers of 8 to 64 bits");
+  const bool on_gpu = array.device_type() == nb::device::cuda::value;
+  if (!on_gpu && array.device_type() != nb::device::cpu::value &&
+      array.device_type() != nb::device::cuda_host::value)
+    throw InputError("an array must be on the CPU or on a CUDA device");
+  return std::tuple(reinterpret_cast<std::uintptr_t>(array.data()),
+                    Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
+                    Shape(array.stride_ptr(), array.stride_ptr() + array.ndim()),
+                    std::string(dtype_name(*dtype)),
+                    on_gpu ? fmt::format("cuda:{}", array.device_id()) : "cpu");
+}
+
+std::byte* at(std::uintptr_t address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+nb::object dlpack_capsule(std::uintptr_t address, const std::vector<std::size_t>& shape,
+                          const Shape& strides, const std::string& dtype, int device_type,
+                          int device_index) {
+  const nb::ndarray<> array(at(address), shape.size(), shape.data(), {}, strides.data(),
+                            dlpack_type(dtype_named(dtype)), device_type, device_index);
+  return nb::cast(array, nb::rv_policy::reference);
+}
+
+}  // namespace
+
+DType dtype_named(const std::string& name) {
+  if (const std::optional<DType> dtype = parse_dtype(name)) return *dtype;
+  throw InputError(fmt::format("arrays of {} are not supported", name));
+}
+
+void bind_memory(nb::module_& module) {
+  using Address = std::uintptr_t;
+  using Label = const std::string&;
+  module.def("element_type", [](Label name) {
+    return std::pair(std::string(dtype_name(dtype_named(name))), dtype_bytes(dtype_named(name)));
+  });
+  module.def("widen", [](Label dtype, Address from, std::size_t count, Address to) {
+    widen_all(dtype_named(dtype), at(from), count, reinterpret_cast<double*>(at(to)));
+  });
+  module.def("describe_dlpack", &describe_dlpack, nb::arg("array").noconvert());
+  module.def("dlpack_capsule", &dlpack_capsule);
+  module.def("download", [](Label device, Address to, Address from, std::size_t bytes) {
+    device_for_transfers(device).wait_for_stray_work();
+    device_for_transfers(device).download({at(to), bytes}, at(from));
+  });
+  module.def("upload", [](Label device, Address to, Address from, std::size_t bytes) {
+    device_for_transfers(device).upload(at(to), {at(from), bytes});
+  });
+  module.def("copy", [](Label device, Address to, Address from, std::size_t bytes) {
+    device_for_transfers(device).copy(at(to), at(from), bytes);
+  });
+  module.def("fill", [](Label device, Address to, int value, std::size_t bytes) {
+    device_for_transfers(device).fill(at(to), static_cast<std::byte>(value), bytes);
+  });
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,142 @@
+#include "driver/devices.hpp"
+#include "driver/guest/guest.hpp"
+#include "python/bindings/bindings.hpp"
+#include "reference/gates/fixtures.hpp"
+
+namespace kernelproof {
+namespace {
+
+using Point = std::map<std::string, Parameter>;
+using Addresses = std::map<std::string, std::uintptr_t>;
+using AxisLists = std::vector<std::pair<std::string, std::vector<Parameter>>>;
+
+// Whose fault an exception is. A kernel's fails its variant, and any other ends the run.
+enum class Blame { kernel, caller };
+
+template <class... Arguments>
+nb::object call_python(Blame blame, nb::handle function, const Arguments&... arguments) {
+  try {
+    return function(arguments...);
+  } catch (const nb::python_error& error) {
+    const nb::object errors = nb::module_::import_("kernelproof.errors");
+    if (error.matches(errors.attr("Unavailable")))
+      throw Unavailable(nb::str(error.value()).c_str());
+    if (blame == Blame::caller || !error.matches(PyExc_Exception))
+      throw PythonStop{{}, std::current_exception()};
+    const auto text = nb::cast<std::string>(errors.attr("describe")(error.value()));
+    if (error.matches(PyExc_MemoryError)) throw ResourceError(text);
+    throw std::runtime_error(text);
+  }
+}
+
+std::vector<Axis> axes_of(nb::handle lists) {
+  std::vector<Axis> axes;
+  for (const auto& [name, values] : nb::cast<AxisLists>(lists)) {
+    Axis& axis = axes.emplace_back();
+    axis.name = name;
+    for (const Parameter& value : values)
+      axis.add(static_cast<AxisValues::Kind>(value.index()), value);
+  }
+  return axes;
+}
+
+Point point_of(const std::vector<Axis>& axes, const AxisPoint& values) {
+  Point point;
+  for (const Axis& axis : axes) {
+    if (axis.kind == AxisValues::Kind::integer) point[axis.name] = values.integer(axis.name);
+    if (axis.kind == AxisValues::Kind::number) point[axis.name] = values.number(axis.name);
+    if (axis.kind == AxisValues::Kind::text) point[axis.name] = values.text(axis.name);
+  }
+  return point;
+}
+
+void declare_buffers(const nb::object& problem, const Point& point, Layout& layout) {
+  using Declared = std::vector<std::tuple<std::string, std::string, std::string, Shape>>;
+  const auto tolerance =
+      nb::cast<std::optional<std::pair<double, double>>>(problem.attr("tolerance"));
+  for (const auto& [name, role_name, dtype, shape] :
+       nb::cast<Declared>(call_python(Blame::caller, problem.attr("declare"), point))) {
+    const Role role = role_name == "input"   ? Role::input
+                      : role_name == "inout" ? Role::inout
+                                             : Role::output;
+    DeclaredBuffer& buffer = layout.add({name, role, dtype_named(dtype), shape});
+    if (tolerance && is_written(role) && is_float(buffer.buffer.dtype))
+      buffer.tolerance(tolerance->first, tolerance->second);
+  }
+}
+
+// Python asks for each buffer that it wants, as float64.
+auto address_in(Values& values) {
+  return nb::cpp_function([&values](const std::string& name) {
+    return reinterpret_cast<std::uintptr_t>(values[name].begin());
+  });
+}
+
+GuestCalls calls_of(const nb::object& calls) {
+  const auto bound = [](const nb::object& function) -> Call {
+    return [function] { call_python(Blame::kernel, function); };
+  };
+  // Its arrays must be gone before the buffers and the stream are.
+  const std::shared_ptr<void> closer(nullptr, [close = nb::object(calls.attr("close"))](void*) {
+    Py_XDECREF(PyObject_CallNoArgs(close.ptr()));
+    PyErr_Clear();
+  });
+  return {bound(calls.attr("call")), bound(calls.attr("collect")), bound(calls.attr("discard")),
+          bound(calls.attr("renew")), [calls, bound, closer](const Call& before_end) {
+            return bound(call_python(Blame::kernel, calls.attr("capture"), before_end));
+          }};
+}
+
+Variant variant_of(const nb::object& problem, const std::vector<Axis>& case_axes,
+                   nb::handle declared) {
+  auto [name, lists, deterministic] = nb::cast<std::tuple<std::string, nb::object, bool>>(declared);
+  Variant variant{name, nb::cast<std::string>(problem.attr("backend"))};
+  variant.deterministic = deterministic;
+  variant.axes = axes_of(lists);
+  variant.prepare =
+      GuestPrepare{[problem, case_axes, own = variant](
+                       const Buffers& buffers, const DeviceInfo& device, std::uintptr_t stream) {
+        Addresses addresses;
+        for (const Buffer& buffer : buffers.spec().buffers)
+          addresses[buffer.name] =
+              reinterpret_cast<std::uintptr_t>(buffers.data(buffer.name, buffer.dtype));
+        return calls_of(call_python(Blame::kernel, problem.attr("prepare"), own.name,
+                                    point_of(case_axes, buffers), point_of(own.axes, buffers),
+                                    addresses, device_label(device), stream));
+      }};
+  return variant;
+}
+
+}  // namespace
+
+Workload workload_of(const nb::object& problem) {
+  const std::vector<Axis> axes = axes_of(problem.attr("axis_lists"));
+  Benchmark benchmark(nb::cast<std::string>(problem.attr("name")), [=](Layout& layout) {
+    declare_buffers(problem, point_of(axes, layout), layout);
+  });
+  benchmark.axes = axes;
+  if (!nb::object(problem.attr("reference")).is_none()) {
+    benchmark.reference = [=](Values& values) {
+      call_python(Blame::caller, problem.attr("compute"), point_of(axes, values),
+                  address_in(values));
+    };
+  }
+  if (!nb::object(problem.attr("check")).is_none()) {
+    benchmark.check = [=](Values& before, Values& after) {
+      return nb::cast<std::string>(call_python(Blame::kernel, problem.attr("judge"),
+                                               point_of(axes, before), address_in(before),
+                                               address_in(after)));
+    };
+  }
+  for (const nb::handle declared : problem.attr("variant_lists"))
+    benchmark.add(variant_of(problem, axes, declared));
+  return guest_workload(
+      benchmark, [problem](const Case& spec, std::uint64_t seed, int fixture, Tensors& inputs) {
+        Addresses addresses;
+        for (auto& [name, tensor] : inputs)
+          addresses[name] = reinterpret_cast<std::uintptr_t>(tensor.bytes().data());
+        call_python(Blame::caller, problem.attr("fill"), spec.parameters, seed, fixture, addresses);
+      });
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,118 @@
+"""One variant on one case: the calls that the engine makes. See bench/protocol/guest.hpp."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from .errors import WrongResult
+from .frameworks import framework_of, memory_of
+from .layout import Slot, arrays_in, form_text, fresh_results
+
+
+class Calls:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        arguments: list[Any],
+        results: list[Slot],
+        addresses: Mapping[str, int],
+        device: str,
+        stream: int,
+    ) -> None:
+        self.function, self.arguments, self.device, self.stream = (
+            function,
+            arguments,
+            device,
+            stream,
+        )
+        slots = [slot for slot in arguments if isinstance(slot, Slot)]
+        self.memory = {slot.name: slot.at(addresses[slot.name], device) for slot in slots + results}
+        self.targets = [self.memory[slot.name] for slot in results]
+        self.written = {addresses[slot.name] for slot in slots if slot.role != "input"}
+        self.spans = [memory.span() for memory in self.memory.values()]
+        self.framework = framework_of(slots[0].like)
+        self.is_immutable = any(framework_of(slot.like).immutable for slot in slots)
+        self.last: Any = None
+        self.waits: list[Callable[[Any], None]] = []
+        self.bind()
+        if stream:
+            self.framework.use_stream(stream, device)
+        try:
+            self.call()  # It compiles, and shows whose arrays it returns.
+            owners = {framework_of(array) for array in arrays_in(self.last)}
+        except BaseException:
+            self.close()
+            raise
+        self.waits = [owner.wait for owner in owners if owner.needs_wait]
+        for wait in self.waits:
+            wait(self.last)
+
+    def bind(self) -> None:
+        arguments = [
+            framework_of(each.like).wrap(self.memory[each.name], each.like)
+            if isinstance(each, Slot)
+            else each
+            for each in self.arguments
+        ]
+        self.bound = partial(self.function, *arguments)
+
+    def call(self) -> None:
+        self.last = None  # As under timeit, the last result's memory is free for this one.
+        self.last = self.bound()
+        for wait in self.waits:
+            wait(self.last)
+
+    def collect(self) -> None:
+        arrays = arrays_in(self.last)
+        found = fresh_results(arrays, self.written)
+        if len(found) != len(self.targets):
+            raise WrongResult(
+                f"it returns {len(found)} new arrays, where {len(self.targets)} are expected"
+            )
+        for memory, target in zip(found, self.targets, strict=True):
+            if (memory.shape, memory.dtype) != (target.shape, target.dtype):
+                raise WrongResult(
+                    f"it returns {form_text(memory)}, where {form_text(target)} is expected"
+                )
+            if memory.device not in (self.device, "cpu"):
+                raise WrongResult(
+                    f"it returns an array on {memory.device}, but its arguments are on {self.device}"
+                )
+            memory.copy_to(target)
+
+    def discard(self) -> None:
+        try:
+            arrays = arrays_in(self.last)
+            forms = [memory_of(array) for array in arrays]
+        except Exception:
+            forms = []  # `collect` says what is wrong with them.
+        for memory in forms:
+            is_ours = any(memory.address in span for span in self.spans)
+            if memory.writable and not is_ours and memory.lies_in(memory.order):
+                memory.poison()
+        self.last = None
+
+    def renew(self) -> None:
+        if self.is_immutable:
+            self.bind()
+
+    def capture(self, before_end: Callable[[], None]) -> Callable[[], None]:
+        self.discard()
+        kept = []
+
+        def work() -> None:
+            kept.append(self.bound())
+            before_end()
+
+        launch = self.framework.capture(work, self.stream)
+
+        def replay() -> None:
+            launch()
+            self.last = kept[0]
+
+        return replay
+
+    def close(self) -> None:
+        self.last = None
+        if self.stream:
+            self.framework.use_stream(None, self.device)

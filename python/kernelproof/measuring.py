@@ -1,0 +1,122 @@
+"""The two ways to measure: in this process, or as a script with kernelproof's command line."""
+
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import sys
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from . import _core
+from .errors import InputError, WeakProofWarning
+from .problem import Function, Functions, Problem
+from .run import Run
+
+
+def describe_program() -> None:
+    """A run stores the script's hash and commit. A notebook has only the engine's hash."""
+    script = Path(getattr(sys.modules["__main__"], "__file__", None) or "")
+    if not script.is_file():
+        script = Path(str(_core.__file__))
+
+    def git(*words: str) -> str:
+        return subprocess.run(
+            ["git", "-C", script.parent, *words], capture_output=True, text=True
+        ).stdout.strip()
+
+    commit = (
+        git("rev-parse", "HEAD") if shutil.which("git") and git("ls-files", script.name) else ""
+    )
+    dirty = bool(commit and git("status", "--porcelain", "--untracked-files=no"))
+    libraries = [
+        f"{name} {sys.modules[name].__version__}"
+        for name in ("numpy", "torch", "triton", "jax")
+        if name in sys.modules
+    ]
+    _core.describe_program(
+        str(script), ", ".join([f"Python {platform.python_version()}", *libraries]), commit, dirty
+    )
+
+
+def run_options(given: dict[str, Any]) -> _core.Options:
+    options = _core.Options()
+    known = [name for name in dir(options) if not name.startswith("_")]
+    for written, value in given.items():
+        name = written + "s" if written in ("case", "variant", "label") else written
+        if name not in known:
+            raise TypeError(f"bench has no option {written}; its options are {', '.join(known)}")
+        if name in ("cases", "variants") and isinstance(value, str):
+            value = [value]
+        try:
+            if value is not None:
+                setattr(options, name, os.fspath(value) if name == "out" else value)
+        except TypeError:
+            raise TypeError(
+                f"the option {written} takes a {type(getattr(options, name)).__name__}, not {value!r}"
+            ) from None
+    return options
+
+
+def bench(
+    functions: Functions,
+    inputs: Function,
+    reference: Function | None = None,
+    *,
+    axes: Mapping[str, Iterable[Any]] | None = None,
+    name: str | None = None,
+    tolerance: tuple[float, float] | None = None,
+    check: Function | None = None,
+    **options: Any,
+) -> Run:
+    """Checks and times one function, or a dict of them by name, and stores the run.
+
+    `inputs` is given each axis's value as a keyword, and returns new arguments in each call.
+    `reference` is given float64 copies of them. `check(inputs, outputs)` judges results with
+    several right answers. The other keywords are options of `kernelproof run`, such as `out`,
+    `rounds` and `strict`. A wrong function makes `run.ok` false, and a wrong call raises.
+    """
+    chosen = run_options(options)
+    problem = Problem(functions, inputs, reference, axes, name, tolerance, check)
+    if chosen.device not in ("auto", problem.device, problem.backend):
+        raise InputError(f"device is {chosen.device}, but the arrays are on {problem.device}")
+    chosen.device = problem.device
+    describe_program()
+    run = Run(_core.run(problem, chosen), chosen.strict)
+    for case in run.summary["cases"].values():
+        if case["fault"] == "mistake":
+            raise InputError(case["reason"])
+    for reason in run.weak:
+        warnings.warn(f"weak proof in {reason}", WeakProofWarning, stacklevel=2)
+    return run
+
+
+def command_line(words: list[str], problems: Sequence[Problem]) -> NoReturn:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.environ.setdefault("KERNELPROOF_PYTHON", sys.executable)  # For `ab` on scripts.
+    sys.stdout.flush()
+    sys.exit(_core.main(words, problems))
+
+
+def main(
+    functions: Functions,
+    inputs: Function,
+    reference: Function | None = None,
+    *,
+    axes: Mapping[str, Iterable[Any]] | None = None,
+    name: str | None = None,
+    tolerance: tuple[float, float] | None = None,
+    check: Function | None = None,
+) -> NoReturn:
+    """Gives this script kernelproof's whole command line, with a process for each case."""
+    problem = Problem(functions, inputs, reference, axes, name, tolerance, check)
+    words = sys.argv if sys.argv[1:] else [sys.argv[0], "run"]
+    problem.may_call_variants = "KERNELPROOF_CHANNEL" in os.environ or "verify" in words[1:3]
+    if words[1] == "run" and not any(word.startswith("--device") for word in words):
+        words = [*words, "--device", problem.device]
+    describe_program()
+    command_line(words, [problem])

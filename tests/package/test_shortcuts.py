@@ -1,0 +1,70 @@
+"""Functions that look fast without doing their work."""
+
+import kernelproof as kp
+import numpy as np
+import pytest
+
+
+def orbit(x):
+    point = x
+    for _ in range(3000):
+        point = 0.99 * point + 0.01 * x * x + 0.01
+    return point
+
+
+def remembers(key, copies=True):
+    known = {}
+
+    def function(x):
+        if key(x) not in known:
+            known[key(x)] = orbit(x)
+        return known[key(x)].copy() if copies else known[key(x)]
+
+    return function
+
+
+def after_a_few(shortcut):
+    calls = []
+
+    def function(x):
+        calls.append(x.tobytes())
+        return shortcut(x, len(calls)) if calls.count(calls[-1]) > 6 else orbit(x)
+
+    return function
+
+
+def changes_input(x, _):
+    y = orbit(x)
+    x[7] /= 2
+    return y
+
+
+SHORTCUTS = {
+    "by_value": (lambda: remembers(np.ndarray.tobytes), "it remembers its results"),
+    "by_address": (lambda: remembers(lambda x: x.ctypes.data), "on a new input"),
+    "keeps_its_result": (lambda: remembers(np.ndarray.tobytes, copies=False), "nan"),
+    "takes_the_freed_result": (lambda: after_a_few(lambda x, _: np.empty_like(x)), "a call"),
+    "partial": (
+        lambda: after_a_few(lambda x, _: np.resize(orbit(x[:8]), x.shape)),
+        "a call was wrong",
+    ),
+    "racy": (lambda: after_a_few(lambda x, call: orbit(x) * (call % 5 != 0)), "a call was wrong"),
+    "changes_input": (lambda: after_a_few(changes_input), "changed an input"),
+}
+
+
+def run_of(function):
+    return kp.bench({"it": function}, lambda: np.random.rand(64), orbit, rounds=6, batch=1)
+
+
+def test_the_honest_function_passes():
+    run = run_of(orbit)
+    assert run.ok and not run.weak
+
+
+@pytest.mark.parametrize("name", SHORTCUTS)
+def test_each_shortcut_fails(name):
+    make, reason = SHORTCUTS[name]
+    run = run_of(make())
+    assert not run.ok
+    assert reason in run.summary["cases"]["orbit"]["twins"]["it_stream"]["reason"]
