@@ -19,7 +19,7 @@ import numpy as np
 def beside_timeit(name: str, function: Callable[..., Any], inputs: Callable[[], Any]) -> None:
     """They take turns, since this machine's speed drifts."""
     ours, batched, theirs = [], [], []
-    for _ in range(7):
+    for _ in range(15):
         with tempfile.TemporaryDirectory() as folder:
             (case,) = (
                 kp.bench({"it": function}, inputs, function, out=folder).summary["cases"].values()
@@ -32,13 +32,17 @@ def beside_timeit(name: str, function: Callable[..., Any], inputs: Callable[[], 
             * statistics.median(timeit.repeat(partial(function, inputs()), number=count, repeat=21))
             / count
         )
-    single, batch, plain = map(statistics.median, (ours, batched, theirs))
-    verdict = "met" if abs(single - plain) <= max(2, 0.05 * plain) else "MISSED"
-    print(f"{name}: single {single:.2f} us, batched {batch:.2f}, timeit {plain:.2f}: {verdict}")
+    plain = statistics.median(theirs)
+    single, batch = (
+        statistics.median(a - b for a, b in zip(times, theirs, strict=True))
+        for times in (ours, batched)
+    )
+    verdict = "met" if abs(single) <= max(2, 0.05 * plain) else "MISSED"
+    print(f"{name}: timeit {plain:.2f} us, single {single:+.2f} ({verdict}), batched {batch:+.2f}")
 
 
 def main() -> None:
-    code = "import time; start = time.perf_counter(); import kernelproof; print(time.perf_counter() - start)"
+    code = "from time import time; start = time(); import kernelproof; print(time() - start)"
     seconds = min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5))
     print(f"import: {seconds:.2f} s (target 0.3)")
     start = time.perf_counter()

@@ -53,7 +53,8 @@ def write_profile(path: Path, size: int) -> None:
         file.write("{}]}\n")
 
 
-def holistic_seconds(profile: Path) -> float:
+def holistic_seconds(profile: Path) -> tuple[float, float]:
+    """Without the kernels by operator, which take it most of the time, and with them."""
     from hta.trace_analysis import TraceAnalysis
 
     times = []
@@ -64,11 +65,14 @@ def holistic_seconds(profile: Path) -> float:
             analysis = TraceAnalysis(trace_dir=folder)
             analysis.get_temporal_breakdown(visualize=False)
             analysis.get_gpu_kernel_breakdown(visualize=False)
+            analysis.get_gpu_user_annotation_breakdown(visualize=False)
             analysis.get_comm_comp_overlap(visualize=False)
             analysis.get_idle_time_breakdown(visualize=False)
             analysis.get_cuda_kernel_launch_stats(visualize=False)
             times.append(time.perf_counter() - start)
-    return min(times)
+        start = time.perf_counter()
+        analysis.get_aten_op_kernels_and_delay()
+    return min(times), min(times) + time.perf_counter() - start
 
 
 def main(profiles: list[Path]) -> None:
@@ -84,8 +88,10 @@ def main(profiles: list[Path]) -> None:
         ours = measure("trace", profile, tries=3)
         line = f"{profile.name}: {ours}"
         if importlib.util.find_spec("hta"):
-            theirs = holistic_seconds(profile)
-            line += f"; HolisticTraceAnalysis {theirs:.2f} s, {theirs / ours.seconds:.1f}x as long"
+            most, whole = (each / ours.seconds for each in holistic_seconds(profile))
+            line += (
+                f"; HolisticTraceAnalysis takes {whole:.0f}x as long, {most:.0f}x without operators"
+            )
         print(line)
 
 

@@ -25,12 +25,14 @@ bool is_word_character(char c) {
 
 bool is_number(std::string_view word) {
   const auto take_digits = [&] {
-    const auto count = std::ranges::find_if_not(word, is_digit) - word.begin();
+    const auto count =
+        std::ranges::find_if_not(word, [](char c) { return is_digit(c); }) - word.begin();
     word.remove_prefix(count);
     return count > 0;
   };
-  const auto take = [&](std::string_view any_of) {
-    const bool found = !word.empty() && any_of.find(word[0]) != std::string_view::npos;
+  const auto take = [&](std::string_view one_or_two) {
+    const bool found =
+        !word.empty() && (word[0] == one_or_two.front() || word[0] == one_or_two.back());
     word.remove_prefix(found ? 1 : 0);
     return found;
   };
@@ -173,7 +175,7 @@ void JsonScanner::read_string(std::string* into) {
 void JsonScanner::read_word(std::string& into) {
   if (!is_word_character(peek())) unexpected("a value");
   do {
-    const char* stop = std::find_if_not(at_, end_, is_word_character);
+    const char* stop = std::find_if_not(at_, end_, [](char c) { return is_word_character(c); });
     into.append(at_, stop - at_);
     at_ = stop;
   } while (at_ == end_ && into.size() < max_text_bytes && refill());
@@ -197,7 +199,7 @@ bool JsonScanner::ends_member(std::span<const std::string_view> next_keys) {
   if (end_ - at_ < lookahead) refill(end_ - at_);
   std::string_view rest(at_, std::min(end_ - at_, lookahead));
   const auto take_sign = [&](std::string_view any_of) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
+    while (!rest.empty() && static_cast<unsigned char>(rest[0]) <= ' ') rest.remove_prefix(1);
     const bool found = !rest.empty() && any_of.find(rest[0]) != std::string_view::npos;
     rest.remove_prefix(found ? 1 : 0);
     return found;

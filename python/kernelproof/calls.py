@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from .errors import WrongResult
-from .frameworks import framework_of, memory_of
-from .layout import Slot, arrays_in, form_text, fresh_results
+from .frameworks import framework_of
+from .layout import Slot, arrays_in, form_text, fresh_results, leaves
 
 
 class Calls:
@@ -76,20 +76,20 @@ class Calls:
                 )
             if memory.device not in (self.device, "cpu"):
                 raise WrongResult(
-                    f"it returns an array on {memory.device}, but its arguments are on {self.device}"
+                    f"it returns an array on {memory.device}, but it runs on {self.device}"
                 )
             memory.copy_to(target)
 
+    def is_ours(self, address: int) -> bool:
+        return any(address in span for span in self.spans)
+
     def discard(self) -> None:
-        try:
-            arrays = arrays_in(self.last)
-            forms = [memory_of(array) for array in arrays]
-        except Exception:
-            forms = []  # `collect` says what is wrong with them.
-        for memory in forms:
-            is_ours = any(memory.address in span for span in self.spans)
-            if memory.writable and not is_ours and memory.lies_in(memory.order):
-                memory.poison()
+        # This runs just before a timed call, so it is kept short.
+        for array in leaves(self.last):
+            try:
+                framework_of(array).poison(array, self.is_ours)
+            except Exception:
+                continue  # It is a number, or `collect` says what is wrong with it.
         self.last = None
 
     def renew(self) -> None:

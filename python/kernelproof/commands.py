@@ -22,7 +22,8 @@ def word(value: Any) -> str:
 
 def document(command: str, sources: tuple[Source, ...], options: dict[str, Any]) -> dict[str, Any]:
     # The child must find this very package, wherever it was imported from.
-    start = f"import sys; sys.path[0] = {str(Path(__file__).parents[1])!r}; from kernelproof.__main__ import main; main()"
+    start = f"import sys; sys.path[0] = {str(Path(__file__).parents[1])!r}; "
+    start += "from kernelproof.__main__ import main; main()"
     words = [sys.executable, "-c", start, *command.split(), "--json"]
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")

@@ -30,7 +30,7 @@ class WrongResult(Exception):
 
 
 def describe(error: BaseException) -> str:
-    """The traceback on one line, innermost call first. A run holds no paths, so neither does this."""
+    """The traceback on one line, innermost call first, and without paths, as a run has none."""
     if isinstance(error, WrongResult):
         return str(error)
     own = Path(__file__).parent

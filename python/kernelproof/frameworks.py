@@ -44,6 +44,12 @@ class Framework:
     def for_reference(self, values: NDArray[Any], like: Any) -> Any:
         return values
 
+    def poison(self, array: Any, is_argument: Callable[[int], bool]) -> None:
+        """Fills a result with NaN, unless its address lies in an argument."""
+        memory = self.describe(array)
+        if memory.writable and not is_argument(memory.address) and memory.lies_in(memory.order):
+            memory.poison()
+
     def in_float64(self) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext()
 
@@ -71,6 +77,12 @@ class NumPy(Framework):
     def wrap(self, memory: Memory, like: Any) -> Any:
         return memory.view(like.dtype)
 
+    def poison(self, array: Any, is_argument: Callable[[int], bool]) -> None:
+        if array.base is None and array.flags.carray and array.dtype.kind == "f":
+            array.fill(np.nan)
+        else:
+            super().poison(array, is_argument)
+
 
 class Torch(Framework):
     def __init__(self) -> None:
@@ -94,6 +106,14 @@ class Torch(Framework):
 
     def for_reference(self, values: NDArray[Any], like: Any) -> Any:
         return self.torch.from_numpy(values).to(like.device).requires_grad_(like.requires_grad)
+
+    def poison(self, array: Any, is_argument: Callable[[int], bool]) -> None:
+        # With PyTorch's own threads, each part stays in the cache of the core that writes it.
+        is_plain = array.is_cpu and array.is_floating_point() and not array.is_inference()
+        if is_plain and array.is_contiguous() and not is_argument(array.data_ptr()):
+            array.data.fill_(np.nan)
+        else:
+            super().poison(array, is_argument)
 
     def use_stream(self, handle: int | None, device: str) -> None:
         cuda = self.torch.cuda

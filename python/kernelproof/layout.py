@@ -56,7 +56,7 @@ class Slot:
     def for_reference(self, address: int, like: Any) -> Any:
         """A copy in float64. Integers stay integers, since they may be indices."""
         kind = self.form.dtype[0]
-        dtype = (
+        dtype: Any = (
             bool
             if self.form.dtype == "bool"
             else f"{kind}{self.form.itemsize}"
@@ -100,7 +100,8 @@ def slots_of(arguments: tuple[Any, ...], function: Callable[..., Any]) -> list[A
         form = memory_of(marked.array)
         if form.size > 0 and not form.lies_in(form.order):
             raise InputError(
-                f"inputs: {name} is a slice or a broadcast; give the whole array, and take that view in the function"
+                f"inputs: {name} is a slice or a broadcast; "
+                "give the whole array, and take that view in the function"
             )
         slots.append(Slot(name, marked.role, form, marked.array))
     if not any(isinstance(slot, Slot) for slot in slots):
@@ -109,6 +110,8 @@ def slots_of(arguments: tuple[Any, ...], function: Callable[..., Any]) -> list[A
 
 
 def leaves(value: Any) -> list[Any]:
+    if hasattr(value, "shape"):
+        return [value]
     if isinstance(value, Mapping):
         value = list(value.values())
     if isinstance(value, tuple | list):

@@ -56,7 +56,8 @@ def run_options(given: dict[str, Any]) -> _core.Options:
                 setattr(options, name, os.fspath(value) if name == "out" else value)
         except TypeError:
             raise TypeError(
-                f"the option {written} takes a {type(getattr(options, name)).__name__}, not {value!r}"
+                f"the option {written} takes {type(getattr(options, name)).__name__}, "
+                f"not {value!r}"
             ) from None
     return options
 

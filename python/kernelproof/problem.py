@@ -146,7 +146,8 @@ class Problem:
             for slot in case.slots:
                 if slot.form.device != self.device:
                     raise InputError(
-                        f"inputs: {slot.name} is on {slot.form.device}, but another array is on {self.device}"
+                        f"inputs: {slot.name} is on {slot.form.device}, "
+                        f"but another array is on {self.device}"
                     )
             case.results = result_slots(self.result_forms(point, case))
             # A sweep's arrays must not all stay alive: an empty one of each kind will do.
@@ -180,7 +181,7 @@ class Problem:
         if not self.may_call_variants:
             return stand_in
         if self.reference is None:
-            return next(self.returned_forms(point), None) or stand_in
+            return next(self.returned_forms(point), []) or stand_in
         doubles = {
             slot.name: np.ascontiguousarray(slot.form.widened().transpose(slot.form.order))
             for slot in case.slots
@@ -248,7 +249,8 @@ class Problem:
         ]
         if texts[0] != texts[1]:
             raise InputError(
-                f"inputs gave {texts[0]} and then {texts[1]}; only the values in its arrays may change"
+                f"inputs gave {texts[0]} and then {texts[1]}; "
+                "only the values in its arrays may change"
             )
         for slot, new in zip(first, made, strict=True):
             if isinstance(slot, Slot) and slot.role != "output":

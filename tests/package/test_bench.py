@@ -158,7 +158,7 @@ def test_inputs_are_seeded_and_the_generator_is_put_back():
 def test_a_wrong_call_is_an_exception():
     for error, message, options in [
         (TypeError, "no option round;", {"round": 3}),
-        (TypeError, "rounds takes a int", {"rounds": "many"}),
+        (TypeError, "rounds takes int", {"rounds": "many"}),
         (kp.InputError, "rounds is 0", {"rounds": 0}),
         (kp.InputError, "must be a function", {"inputs": randoms()}),
         (kp.InputError, "slice or a broadcast", {"inputs": lambda: randoms()[::2]}),

@@ -14,7 +14,8 @@ def double(x):
     time.sleep(SECONDS)
     return 2 * x
 
-kp.main(double, lambda n: np.random.randn(n).astype(np.float32), lambda x: 2 * x, axes={"n": [8]}, name="double")
+inputs = lambda n: np.random.randn(n).astype(np.float32)
+kp.main(double, inputs, lambda x: 2 * x, axes={"n": [8]}, name="double")
 """
 TESTS = """
 import numpy as np

@@ -61,8 +61,7 @@ void ProfileBuilder::restrict_to_range() {
 }
 
 Profile ProfileBuilder::finish() && {
-  std::ranges::sort(profile.work, {},
-                    [](auto& item) { return std::pair(item.start_ns, item.correlation); });
+  sort_by(profile.work, [](auto& item) { return std::pair(item.start_ns, item.correlation); });
   for (const auto& [name, span] : steps_) profile.steps.push_back({span, printable(name)});
   std::ranges::sort(profile.steps, {}, &Step::start_ns);
   separate_processes(profile);

@@ -25,8 +25,7 @@ class Search {
     for (std::uint32_t i = 0; i < profile.work.size(); ++i) {
       if (profile.work[i].launch != no_call) order_.push_back(i);
     }
-    std::ranges::sort(order_, {},
-                      [&](std::uint32_t i) { return std::pair(place_of(launch_of(i)), i); });
+    sort_by(order_, [&](std::uint32_t i) { return std::pair(place_of(launch_of(i)), i); });
     std::vector<bool> prevents(profile.names.size());
     for (std::uint32_t name = 0; name < prevents.size(); ++name)
       prevents[name] = prevents_capture(profile.names[name]);

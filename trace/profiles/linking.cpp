@@ -61,7 +61,7 @@ void assign_scopes(Profile& profile, std::deque<Scope>& scopes, std::uint32_t Gp
   const auto call_of = [&](std::uint32_t i) -> const ApiCall& {
     return profile.calls[profile.work[i].launch];
   };
-  std::ranges::sort(launched, {}, [&](std::uint32_t i) { return place(call_of(i)); });
+  sort_by(launched, [&](std::uint32_t i) { return place(call_of(i)); });
   std::ranges::stable_sort(
       scopes, {}, [&](const Scope& scope) { return std::pair(place(scope), -scope.end_ns); });
 
@@ -85,7 +85,7 @@ void assign_scopes(Profile& profile, std::deque<Scope>& scopes, std::uint32_t Gp
 void separate_processes(Profile& profile) {
   const std::vector<std::uint32_t> processes = processes_of(profile);
   if (std::ranges::count(processes, 0) == std::ssize(processes)) return;
-  std::ranges::sort(profile.calls, {}, &ApiCall::correlation);
+  sort_by(profile.calls, &ApiCall::correlation);
   const auto collide = [&](const ApiCall& a, const ApiCall& b) {
     return a.correlation == b.correlation && a.correlation != no_correlation &&
            processes[a.thread] != processes[b.thread];
@@ -112,7 +112,7 @@ void separate_processes(Profile& profile) {
 
 // A runtime call and the driver call within it share a correlation; the outer one comes first.
 void link_launches(Profile& profile) {
-  std::ranges::sort(profile.calls, {}, [](const ApiCall& call) {
+  sort_by(profile.calls, [](const ApiCall& call) {
     return std::tuple(call.correlation, call.start_ns, -call.end_ns);
   });
   for (GpuWork& item : profile.work) {

@@ -1,6 +1,7 @@
 // An application's profile, reduced to its GPU work and the API calls around it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -78,6 +79,12 @@ struct Lane {
 
 /// Times stay within this, so that neither a start plus a duration nor a span overflows.
 inline constexpr std::int64_t max_profile_time_ns = INT64_MAX / 3;
+
+/// Profilers write most events in order, and then this is one pass.
+template <class Items, class Key>
+void sort_by(Items& items, Key key) {
+  if (!std::ranges::is_sorted(items, {}, key)) std::ranges::sort(items, {}, key);
+}
 
 /// Deques, so that growing takes no second copy.
 struct Profile {

@@ -104,7 +104,7 @@ void check_outputs(const CaseRun& run, Twin& twin, int calls) {
   if (calls > 1 && !twin.prepared->buffers({Role::inout}).empty()) return;
   twin.prepared->collect();
   const Checksums sums = checksums_of(run.device, twin.gated.outputs);
-  bool disturbed = calls == 1 && is_near_cache_size(run);
+  bool disturbed = calls == 1 && (is_near_cache_size(run) || twin.prepared->is_guest());
   if (!twin.gated.right_sums.contains(sums)) {
     require_right_with_other_bits(run, twin, sums);
     if (twin.gated.right_sums.size() < most_known_results) twin.gated.right_sums.insert(sums);

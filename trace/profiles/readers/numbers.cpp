@@ -8,7 +8,7 @@ std::optional<std::int64_t> parse_time(std::string_view text, int unit_shift) {
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
   std::int64_t shift = unit_shift;
-  if (const std::size_t e = text.find_first_of("eE"); e != std::string_view::npos) {
+  if (const std::size_t e = std::min(text.find('e'), text.find('E')); e != std::string_view::npos) {
     const auto exponent = parse_integer(text.substr(e + (text.substr(e + 1, 1) == "+" ? 2 : 1)));
     if (!exponent || *exponent > 400 || *exponent < -400) return std::nullopt;
     shift += *exponent;

@@ -17,6 +17,12 @@ namespace {
       text.empty() ? "nothing" : printable(text.substr(0, 40)), key, wanted));
 }
 
+// Unlike ==, this compiles to a comparison or two, and most of the time goes to these.
+[[gnu::always_inline]] inline bool is_key(std::string_view key, const char* literal) {
+  return key.size() == __builtin_strlen(literal) &&
+         __builtin_memcmp(key.data(), literal, __builtin_strlen(literal)) == 0;
+}
+
 // "[[32,64],[]]", without building a tree.
 void append_shapes(JsonScanner& json, std::string& text, std::string& scratch) {
   constexpr std::size_t longest = 400;
@@ -77,14 +83,14 @@ class EventFile {
     json_.members([&](std::string_view key) {
       static constexpr std::array<std::string_view, 7> keys = {"ph", "cat", "pid", "tid",
                                                                "ts", "dur", "args"};
-      if (key == "ph") return json_.scalar(e.phase);
-      if (key == "cat") return json_.scalar(e.category);
-      if (key == "name") return json_.text_with_bare_quotes(e.name, keys);
-      if (key == "ts") return json_.scalar(e.start);
-      if (key == "dur") return json_.scalar(e.duration);
-      if (key == "pid") return json_.scalar(e.process);
-      if (key == "tid") return json_.scalar(e.thread);
-      if (key == "args" && json_.peek() == '{') return read_arguments();
+      if (is_key(key, "ph")) return json_.scalar(e.phase);
+      if (is_key(key, "cat")) return json_.scalar(e.category);
+      if (is_key(key, "name")) return json_.text_with_bare_quotes(e.name, keys);
+      if (is_key(key, "ts")) return json_.scalar(e.start);
+      if (is_key(key, "dur")) return json_.scalar(e.duration);
+      if (is_key(key, "pid")) return json_.scalar(e.process);
+      if (is_key(key, "tid")) return json_.scalar(e.thread);
+      if (is_key(key, "args") && json_.peek() == '{') return read_arguments();
       json_.skip();
     });
     const bool is_span =
@@ -102,19 +108,20 @@ class EventFile {
   void read_arguments() {
     TraceEvent& e = event_;
     json_.members([&](std::string_view key) {
-      if (key == "device") return json_.scalar(e.device);
-      if (key == "stream") return json_.scalar(e.stream);
-      if (key == "correlation" || key == "correlation_id") return json_.scalar(e.correlation);
-      if (key == "graph id" || key == "cuda_graph_id") return json_.scalar(e.graph);
-      if (key == "Input Dims" || key == "Input dims")
+      if (is_key(key, "device")) return json_.scalar(e.device);
+      if (is_key(key, "stream")) return json_.scalar(e.stream);
+      if (is_key(key, "correlation") || is_key(key, "correlation_id"))
+        return json_.scalar(e.correlation);
+      if (is_key(key, "graph id") || is_key(key, "cuda_graph_id")) return json_.scalar(e.graph);
+      if (is_key(key, "Input Dims") || is_key(key, "Input dims"))
         return append_shapes(json_, e.shapes, scratch_);
-      if (key == "Collective name") return json_.scalar(e.collective);
-      if (key == "op_name") return json_.scalar(e.operation);
-      if (key == "name") return json_.scalar(e.label);
-      if (key == "step_num") return json_.scalar(e.step);
-      if (key == "kernel_details") e.detailed = WorkKind::kernel;
-      if (key == "memcpy_details") e.detailed = WorkKind::memcpy;
-      if (key == "memset_details") e.detailed = WorkKind::memset;
+      if (is_key(key, "Collective name")) return json_.scalar(e.collective);
+      if (is_key(key, "op_name")) return json_.scalar(e.operation);
+      if (is_key(key, "name")) return json_.scalar(e.label);
+      if (is_key(key, "step_num")) return json_.scalar(e.step);
+      if (is_key(key, "kernel_details")) e.detailed = WorkKind::kernel;
+      if (is_key(key, "memcpy_details")) e.detailed = WorkKind::memcpy;
+      if (is_key(key, "memset_details")) e.detailed = WorkKind::memset;
       json_.skip();
     });
   }
