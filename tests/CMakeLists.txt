@@ -60,6 +60,7 @@ if(KERNELPROOF_VULKAN)
   add_subdirectory(vulkan)
 endif()
 catch_discover_tests(kernelproof-tests PROPERTIES TIMEOUT 300)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/alone.cmake)
 
 function(has_h5py result candidate)
   execute_process(COMMAND ${candidate} -c "import h5py, matplotlib, scipy" RESULT_VARIABLE failed ERROR_QUIET)
@@ -68,10 +69,10 @@ function(has_h5py result candidate)
   endif()
 endfunction()
 find_program(KERNELPROOF_PYTHON python3 VALIDATOR has_h5py)
-file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+file(GLOB python_tests CONFIGURE_DEPENDS python/*/test_*.py)
 foreach(file ${python_tests})
   cmake_path(GET file STEM name)
-  add_test(NAME python/${name} COMMAND ${KERNELPROOF_PYTHON} -B -m unittest ${name}
+  add_test(NAME python/${name} COMMAND ${KERNELPROOF_PYTHON} -B -m unittest ${file}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python/${name} PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION
     "OK \\(skipped=" ENVIRONMENT

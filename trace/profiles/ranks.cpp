@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <regex>
 #include <set>
 #include <thread>
 
@@ -17,10 +16,11 @@ constexpr double least_lag_share = 0.05;
 ProfileSummary summarize_rank(const Path& file, const std::string& range) {
   ProfileSummary summary = summarize_profile(read_profile(file, range));
   summary.file = printable(file.filename().string());
-  std::smatch found;
-  if (!summary.rank &&
-      std::regex_search(summary.file, found, std::regex("rank[-_]?([0-9]+)", std::regex::icase)))
-    summary.rank = parse_integer(found.str(1));
+  const std::size_t word = lower_case(summary.file).rfind("rank");  // "rank3", "rank-3" or "rank_3"
+  if (summary.rank || word == std::string::npos) return summary;
+  std::string_view rest = std::string_view(summary.file).substr(word + 4);
+  rest.remove_prefix(rest.starts_with('-') || rest.starts_with('_') ? 1 : 0);
+  summary.rank = parse_integer(rest.substr(0, rest.find_first_not_of("0123456789")));
   return summary;
 }
 

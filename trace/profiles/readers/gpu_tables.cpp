@@ -23,15 +23,18 @@ bool is_rocprof_table(std::string_view start) {
   return has_words(start, {"kernel_name", "start_timestamp"});
 }
 
-// A spreadsheet that writes an exponent has dropped the digits that matter.
+// A spreadsheet's "1.2E+15" has lost the digits that matter, and "8.000" ns may be eight thousand.
+bool has_all_digits(const std::string& text, int unit_shift) {
+  const std::size_t end = std::min(text.find_first_of("eE"), text.size());
+  const auto decimals = static_cast<std::int64_t>(end - std::min(text.find('.'), end - 1) - 1);
+  if (end == text.size()) return unit_shift > 0 || decimals < 3;
+  return decimals >= last_number(text.substr(end));
+}
+
 std::int64_t cell_time(const std::string& text, const char* column, int unit_shift) {
-  const auto time_ns =
-      text.find_first_of("eE") == std::string::npos ? parse_time(text, unit_shift) : std::nullopt;
-  if (time_ns &&
-      (unit_shift > 0 || text.find_first_not_of('0', text.find('.') + 1) == std::string::npos ||
-       text.find('.') == std::string::npos))
-    return *time_ns;
-  throw InputError(fmt::format("{} is \"{}\"; write all its digits, with no separator or exponent",
+  const auto time_ns = parse_time(text, unit_shift);
+  if (time_ns && has_all_digits(text, unit_shift)) return *time_ns;
+  throw InputError(fmt::format("{} is \"{}\"; write a number with all its digits and no separators",
                                column, printable(text)));
 }
 
@@ -74,9 +77,10 @@ void read_nsys(std::string_view text, ProfileBuilder& builder) {
           add_row(builder,
                   builder.span(start_ns, start_ns + cell_time(row[1], "Duration", unit_shift)),
                   row[2], row[3], row[4],
-                  row[2].starts_with("[CUDA memset") ? WorkKind::memset
-                  : row[2].starts_with("[CUDA ")     ? WorkKind::memcpy
-                                                     : WorkKind::kernel);
+                  row[2].starts_with("[CUDA") && row[2].find("memset") != std::string::npos
+                      ? WorkKind::memset
+                  : row[2].starts_with("[CUDA") ? WorkKind::memcpy
+                                                : WorkKind::kernel);
         });
   }
   throw InputError("the header lacks the column Start (ns)");

@@ -31,6 +31,7 @@ std::optional<std::int64_t> parse_time(std::string_view text, int unit_shift) {
 
 std::int64_t last_number(std::string_view text) {
   constexpr std::string_view digits = "0123456789";
+  if (text.ends_with(".0")) text.remove_suffix(2);
   text = text.substr(0, text.find_last_of(digits) + 1);
   return parse_integer(text.substr(text.find_last_not_of(digits) + 1)).value_or(0);
 }

@@ -235,12 +235,13 @@ class Findings(ProgramTest):
             "",
             "NAME;Strm;Device;Duration (us);Start (us)",
             '"k(a; b)";7;A100 (1);2.5;10',
-            "[CUDA memset];7;A100 (1);1;20",
+            "[CUDA memset];7.0;A100 (1);1;2.0E+01",
         ]
         path.write_text("\ufeff" + "\r\n".join(rows))
         self.assert_figures(
             self.trace(path)["profile"], {"kernels": 1, "memsets": 1, "span_us": 11}
         )
+        self.assertEqual([each["stream"] for each in self.trace(path)["profile"]["streams"]], [7])
         path.write_text("\n".join(rows).replace(";10", ";1E+01"))
         self.assertIn("line 4: Start", self.execute(KERNELPROOF, "trace", path, code=2))
         path = self.scratch / "other.json"
