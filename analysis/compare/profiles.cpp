@@ -72,7 +72,7 @@ DeviceUse median_use(const std::vector<ProfileSummary>& profiles, bool per_step)
 std::string UseChange::sentence() const {
   constexpr double notable_share = 0.02;
   constexpr double most_of_it = 0.8;
-  const std::string figures =
+  std::string figures =
       fmt::format("{}, busy time went from {} to {} microseconds, and idle time from {} to {}.",
                   per_step ? "In the median step" : "Over the whole profile", figure(base.busy_us),
                   figure(now.busy_us), figure(base.idle_us), figure(now.idle_us));

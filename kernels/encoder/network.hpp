@@ -57,7 +57,7 @@ struct Block {
 /// Gives the timed pass, and adds the probes: the batch under other paddings, and each utterance
 /// alone. `read_lengths(stream, batch)` brings a batch's lengths to the host.
 template <class BackendStream, class Enqueue, class ReadLengths>
-std::function<void(BackendStream&)> launch_passes(Setup& setup, Enqueue enqueue,
+std::function<void(BackendStream&)> launch_passes(Setup& setup, const Enqueue& enqueue,
                                                   ReadLengths read_lengths) {
   for (const char* kind : {".zeros", ".nan"}) {
     setup.probe<BackendStream>([=, batch = bind_batch(setup, kind, kind)](BackendStream& stream) {

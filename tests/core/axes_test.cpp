@@ -1,7 +1,8 @@
 #include "core/axes.hpp"
 
 #include <cmath>
-#include <random>
+
+#include <kernelproof/random.hpp>
 
 #include "core/text/text.hpp"
 #include "tests/support/test.hpp"
@@ -25,22 +26,22 @@ TEST_CASE("an axis that is read by the wrong name or kind says what there is") {
 }
 
 TEST_CASE("each combination has one name, which parses back to it, and an edited name never does") {
-  std::mt19937_64 random(5);
+  Random random(5);
   for (int trial = 0; trial < 200; ++trial) {
-    const auto whole = static_cast<std::int64_t>(random()) >> (random() % 64);
+    const auto whole = static_cast<std::int64_t>(random.next()) >> random.below(64);
     const double real =
-        std::ldexp(static_cast<double>(whole), static_cast<int>(random() % 200) - 100);
+        std::ldexp(static_cast<double>(whole), static_cast<int>(random.below(200)) - 100);
     const std::vector<Axis> axes = {{{whole, whole / 2 + 1000}, "n"},
                                     {{real}, "rate"},
                                     {{"a", "b-2"}, "way"},
                                     {{DType::f16, DType::i8}, "type"}};
     const auto all = combinations(axes);
     REQUIRE(all.size() == 8);
-    const std::vector<Axis>& chosen = all[random() % all.size()];
+    const std::vector<Axis>& chosen = all[random.below(all.size())];
     std::string name = combination_text(chosen);
     CHECK(is_name_with_axes("w-" + name));
     CHECK(combination_values(parse_combination(axes, name)) == combination_values(chosen));
-    name.insert(random() % (name.size() + 1), 1, "0+,= x"[random() % 6]);
+    name.insert(random.below(name.size() + 1), 1, "0+,= x"[random.below(6)]);
     std::vector<Axis> edited;
     try {
       edited = parse_combination(axes, name);

@@ -69,7 +69,7 @@ TEST_CASE("the CUDA dequantizers and encoders and convolutions pass their gates"
       if (variant.backend != "cuda") continue;
       INFO(name << " " << variant.name);
       try {
-        CHECK(failed_gates(*device, workload, name, variant) == std::string());
+        CHECK_THAT(failed_gates(*device, workload, name, variant), Catch::Matchers::Equals(""));
       } catch (const Unavailable& error) {
         WARN(error.what());
         CHECK_FALSE(simulated);
@@ -83,7 +83,8 @@ TEST_CASE("the CUDA encoders are batch-invariant across tiles of rows and of key
   const Workload workload = batched_encoder();
   for (const Variant& variant : workload.variants) {
     if (variant.backend == "cuda")
-      CHECK(failed_gates(*open_first(), workload, "encoder-2x300", variant) == std::string());
+      CHECK_THAT(failed_gates(*open_first(), workload, "encoder-2x300", variant),
+                 Catch::Matchers::Equals(""));
   }
 }
 
