@@ -15,6 +15,8 @@ class GpuCheck(ProgramTest):
         shutil.copy(ROOT / "ci" / "gpu-check", programs.parent / "check")
         (programs / "kernelproof").symlink_to(KERNELPROOF.parent / program)
         (programs / "kernelproof-device-tests").symlink_to(KERNELPROOF.parent / device_tests)
+        shutil.make_archive(programs.parent / "programs", "gztar", programs.parent, "bin")
+        shutil.rmtree(programs)
         self.execute(
             "env", *environment, programs.parent / "check", self.scratch / "out", *stages, code=1
         )
