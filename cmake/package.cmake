@@ -6,6 +6,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kernelproof)
 set(library_folder ${CMAKE_INSTALL_LIBDIR}/kernelproof)
 
 list(TRANSFORM kernelproof_layers PREPEND kernelproof_ OUTPUT_VARIABLE libraries)
+# ci/bench builds only the command, and that must be enough to install from.
+add_dependencies(kernelproof ${libraries} kernelproof_benchmark_main)
 install(TARGETS kernelproof)
 install(TARGETS ${libraries} kernelproof_benchmark_main EXPORT kernelproof
         ARCHIVE DESTINATION ${library_folder} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
