@@ -157,6 +157,7 @@ Html timelines(const CaseTraces& traces) {
 Html status_word(const CaseRecord& record) {
   const Status status = record.status;
   if (status == Status::pass && record.is_unchecked()) return element("b class=warn", "unchecked");
+  if (record.is_unavailable()) return element("b class=warn", "n/a");
   return element(status == Status::pass ? "b class=good" : "b class=bad", status_name(status));
 }
 

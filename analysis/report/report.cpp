@@ -51,7 +51,7 @@ struct Cases {
       simulated |= record.device.simulated;
       ungated |= run.flat;
       (record.is_unchecked() ? functions : timed) += summary.twins.size();
-      gated += record.is_unchecked() ? 0 : 1;
+      gated += record.is_unchecked() || record.is_unavailable() ? 0 : 1;
       for (const Comparison& pair : summary.comparisons) {
         if (pair.question != Question::graph_replay || pair.verdict == Verdict::too_few_rounds)
           continue;

@@ -154,9 +154,10 @@ std::string case_title(const CaseSummary& summary) {
   if (record.stopped_by != Stop::rounds) remarks.push_back(count_of(summary.rounds, "round"));
   if (const TimingSummary* wait = find_named(summary.baselines, baseline::empty_sync))
     remarks.push_back(fmt::format("{} {}", wait->name, figure(wait->median(metric::host_single))));
-  const Cell status = record.is_unchecked() && record.status == Status::pass
-                          ? Cell{"unchecked", Style::warning}
-                          : status_cell(record.status);
+  const Cell status =
+      record.is_unchecked() && record.status == Status::pass
+          ? Cell{"unchecked", Style::warning}
+          : status_cell(record.is_unavailable() ? Status::unavailable : record.status);
   return fmt::format("{}  {}{}\n", styled(printable(record.name()), Style::bold),
                      styled(status.text, status.style),
                      remarks.empty() ? "" : fmt::format("  ({})", list_text(remarks)));

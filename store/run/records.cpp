@@ -1,5 +1,7 @@
 #include "store/run/records.hpp"
 
+#include <algorithm>
+
 #include "core/text/text.hpp"
 #include "store/run/record_fields.hpp"
 
@@ -15,6 +17,11 @@ void require_known_version(const Json& json) {
 }
 
 }  // namespace
+
+bool CaseRecord::is_unavailable() const {
+  const auto could_not_run = [](auto& twin) { return twin.status == Status::unavailable; };
+  return status == Status::pass && std::ranges::all_of(twins, could_not_run);
+}
 
 bool CaseRecord::passes(const std::string& twin) const {
   const TwinRecord* found = find_named(twins, twin);

@@ -266,6 +266,8 @@ struct CaseRecord {
   }
   int round_count(const Settings& of_run) const { return rounds > 0 ? rounds : of_run.rounds; }
   const std::string& name() const { return problem.spec.name; }
+  /// Whether none of its twins could run. It is then stored as passed, since nothing failed.
+  bool is_unavailable() const;
   /// Whether the case has such a twin, and it passed.
   bool passes(const std::string& twin) const;
   /// Empty if the twin did not run on that fixture.
