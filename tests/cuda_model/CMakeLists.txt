@@ -57,6 +57,8 @@ set(flags_asan -fsanitize=address -g1)
 set(flags_tsan -fsanitize=thread -g1)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND flags_tsan --param=tsan-instrument-func-entry-exit=0) # Fibers have no one call stack.
+  # With this sanitizer, GCC 15 raises false alarms in copies of a std::variant.
+  list(APPEND flags_tsan -Wno-maybe-uninitialized)
 endif()
 foreach(flavour plain asan tsan)
   set(backend cuda_model_${flavour})
