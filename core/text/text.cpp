@@ -1,13 +1,12 @@
 #include "core/text/text.hpp"
 
 #include <fnmatch.h>
-#include <iconv.h>
+#include <openssl/asn1.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
-#include <memory>
 
 #include <kernelproof/error.hpp>
 
@@ -15,19 +14,15 @@ namespace kernelproof {
 namespace {
 
 std::string without_controls(std::string_view text, std::string_view kept) {
-  const std::unique_ptr<void, int (*)(iconv_t)> decoder(iconv_open("WCHAR_T", "UTF-8"),
-                                                        &iconv_close);
   std::string result;
   while (!text.empty()) {
-    wchar_t code = 0;
-    char* from = const_cast<char*>(text.data());
-    char* into = reinterpret_cast<char*>(&code);
-    std::size_t left = std::min<std::size_t>(text.size(), 4);
-    std::size_t room = sizeof code;
-    iconv(decoder.get(), &from, &left, &into, &room);
-    const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0) || code > 0x10FFFF;
+    unsigned long code = 0;
+    const int bytes = UTF8_getc(reinterpret_cast<const unsigned char*>(text.data()),
+                                static_cast<int>(std::min<std::size_t>(text.size(), 4)), &code);
+    const bool control =
+        bytes < 1 || code < 0x20 || (code >= 0x7F && code < 0xA0) || code > 0x10FFFF;
     const bool shown = !control || kept.find(text[0]) != std::string_view::npos;
-    const std::size_t length = shown ? from - text.data() : 1;
+    const std::size_t length = shown ? bytes : 1;
     result += shown ? text.substr(0, length) : "_";
     text.remove_prefix(length);
   }

@@ -117,6 +117,7 @@ TEST_CASE("every truncation of a JSON file is refused with its place") {
 
 TEST_CASE("printable text keeps UTF-8 and loses controls and stray bytes") {
   CHECK(printable("µs 😀\x1B[2J\n\xC2\x9B\xE9\xED\xA0\x80z") == "µs 😀_[2J_______z");
+  CHECK(printable("\xC0\xAF|\xF4\x90\x80\x80|\xE2\x82") == "__|____|__");
   CHECK(printable_lines("a\tb\n\x07") == "a\tb\n_");
 }
 
