@@ -99,7 +99,7 @@ TEST_CASE("a case in which nothing could run is not shown as passed") {
                                   Words{"--variant", "absent", "--case", "row-3x40"});
   CHECK(outcome.code == 0);
   CHECK_CONTAINS(outcome.out, "row-3x40  n/a");
-  CHECK_CONTAINS(read_text_file(scratch / "run" / "report.html"), "row-3x40 <b class=warn>n/a</b>");
+  CHECK_CONTAINS(read_text_file(scratch / "run/report.html"), "row-3x40 <b class=warn>n/a</b>");
 }
 
 TEST_CASE("what a kernel prints stays out of the JSON") {

@@ -58,7 +58,7 @@ Words operator+(Words first, const Words& second) {
   return first;
 }
 
-const Json& at(const Json& json, const std::string& path) {
+const Json& at(const Json& json, std::string_view path) {
   const Json* value = &json;
   for (const std::string& key : split(path, '/')) value = &value->at(key);
   return *value;

@@ -42,6 +42,6 @@ std::string program_path(const std::string& name);
 Words operator+(Words first, const Words& second);
 
 /// The value at a path of keys with slashes between them.
-const Json& at(const Json& json, const std::string& path);
+const Json& at(const Json& json, std::string_view path);
 
 }  // namespace kernelproof::test
