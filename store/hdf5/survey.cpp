@@ -88,7 +88,8 @@ std::vector<std::string> texts_of(hid_t file, const char* name) {
 }  // namespace
 
 Survey survey(const Path& path) {
-  const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access().get()));
+  const Handle access = file_access();  // Closing it would clear the reason for a failure.
+  const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()));
   if (file.get() < 0 && last_error().system_error == 0) {
     const std::string cause = last_error().cause;
     throw InputError("unreadable HDF5: " + cause +

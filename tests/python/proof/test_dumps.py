@@ -111,7 +111,8 @@ class Files(Gating):
         path = self.scratch / "a.h5"
         h5py.File(path, "w").close()
         path.write_bytes(path.read_bytes()[:8] + b"\x09" + path.read_bytes()[9:])
-        self.assertIn('libver="earliest"', self.gate(path, path, code=2)["error"])
+        error = self.gate(path, path, code=2)["error"]
+        self.assertRegex(error, 'bad superblock version.*libver="earliest"')
         path = self.scratch / "a.npz"
         np.savez(path, x=np.ones(9999))
         path.write_bytes(path.read_bytes()[:5000] + b"?" + path.read_bytes()[5001:])
