@@ -104,7 +104,11 @@ class Slot {
     warps_ = std::span(all_warps_).first((threads_ + warpSize - 1) / warpSize);
     if (__tsan_create_fiber != nullptr) {
       own_fiber_ = __tsan_get_current_fiber();
-      for (Warp& warp : warps_) warp.sanitizer_fiber = __tsan_create_fiber(0);
+      // They are kept for later grids, since GCC 15's sanitizer can crash in destroying one.
+      for (Warp& warp : warps_) {
+        if (warp.sanitizer_fiber == nullptr) warp.sanitizer_fiber = __tsan_create_fiber(0);
+      }
+      order_warps();
     }
     const bool in_clusters = !run.clusters.empty();
     for (std::size_t i = in_clusters ? index_ : run.next++; i < run.blocks.size();
@@ -114,8 +118,6 @@ class Slot {
       run_block();
       if (in_clusters) cluster_->ended |= 1U << index_ % run.shape.cluster_blocks;
     }
-    if (__tsan_create_fiber == nullptr) return;
-    for (Warp& warp : warps_) __tsan_destroy_fiber(warp.sanitizer_fiber);
   }
 
   void yield() { scheduler_ = jump_fcontext(scheduler_, nullptr).fctx; }
