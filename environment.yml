@@ -1,4 +1,4 @@
-# Builds and tests kernelproof without root. See docs/clusters.md.
+# Builds and tests kernelproof without root. See docs/guides/clusters.md.
 name: kernelproof
 channels: [conda-forge, nodefaults]
 dependencies:

@@ -37,7 +37,7 @@ jobs:
       - name: Build both sides
         run: |
           # shellcheck source=/dev/null
-          (source new/ci/common.sh && install_packages "${build_packages[@]:?}") # Or your own.
+          (source new/ci/setup/common.sh && install_packages "${build_packages[@]:?}") # Or your own.
           for side in old new; do
             cmake -S "$side" -B "$side/build" -G Ninja -DCMAKE_BUILD_TYPE=Release
             cmake --build "$side/build" --target "$(basename "$PROGRAM")"

@@ -1,7 +1,7 @@
 add_executable(kernelproof-fuzz EXCLUDE_FROM_ALL support/fuzz.cpp)
 target_include_directories(kernelproof-fuzz PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(kernelproof-fuzz PRIVATE kernelproof_analysis fmt::fmt -fsanitize=fuzzer)
-if(KERNELPROOF_FUZZ) # See ci/fuzz.
+if(KERNELPROOF_FUZZ) # See ci/checks/fuzz.
   return()
 endif()
 
@@ -30,7 +30,7 @@ foreach(program declared planted proofs)
   target_link_libraries(kernelproof-${program} PRIVATE kernelproof::kernelproof)
   add_dependencies(kernelproof-tests kernelproof-${program})
 endforeach()
-add_executable(kernelproof-check-cost EXCLUDE_FROM_ALL support/check_cost.cpp) # See ci/proof_rates.py.
+add_executable(kernelproof-check-cost EXCLUDE_FROM_ALL support/check_cost.cpp) # See ci/measure/proof_rates.py.
 target_include_directories(kernelproof-check-cost PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(kernelproof-check-cost PRIVATE kernelproof::kernelproof fmt::fmt)
 # These are for ci/lint; test_examples.py builds them as users do.
@@ -82,7 +82,7 @@ foreach(file ${python_tests})
   endif()
 endforeach()
 
-# The Python package's tests need its own interpreter, with pytest. See ci/common.sh.
+# The Python package's tests need its own interpreter, with pytest. See ci/setup/common.sh.
 if(KERNELPROOF_MODULE_PYTHON)
   file(GLOB package_tests CONFIGURE_DEPENDS package/test_*.py)
   foreach(file ${package_tests})

@@ -1,4 +1,5 @@
-// What the parts of the host model share. docs/cuda.md says what it can show, and what it cannot.
+// What the parts of the host model share. docs/reference/cuda.md says what it can show, and what it
+// cannot.
 #pragma once
 
 #include <cuda_runtime.h>

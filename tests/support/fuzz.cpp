@@ -1,5 +1,5 @@
-// libFuzzer targets for the parsers that we wrote. FUZZ_TARGET chooses one; see ci/fuzz. Input may
-// be refused with InputError, and anything else is a finding.
+// libFuzzer targets for the parsers that we wrote. FUZZ_TARGET chooses one; see ci/checks/fuzz.
+// Input may be refused with InputError, and anything else is a finding.
 #include <cstdlib>
 #include <fstream>
 #include <map>

@@ -10,7 +10,7 @@ import sys
 import numpy as np
 from support import BIN, KERNELPROOF, ROOT, ProgramTest, save_typed
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These build, install, or need a cluster or a model. Their scripts must exist, and have checks of
 # their own.
 NOT_RUN = re.compile(

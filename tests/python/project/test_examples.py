@@ -87,11 +87,11 @@ class Examples(ProgramTest):
     def test_the_page_on_sweeps_shows_its_example_which_has_at_most_35_lines(self):
         code = (ROOT / "examples/rmsnorm_sweep/main.cpp").read_text()
         self.assertLessEqual(len(code.splitlines()), 35)
-        self.assertIn(code, (ROOT / "docs/sweeps.md").read_text())
+        self.assertIn(code, (ROOT / "docs/guides/sweeps.md").read_text())
 
     def test_the_page_on_the_library_shows_its_example(self):
         code = (ROOT / "examples/in_process/main.cpp").read_text()
-        self.assertIn(code, (ROOT / "docs/library.md").read_text())
+        self.assertIn(code, (ROOT / "docs/guides/library.md").read_text())
 
     def test_public_headers_include_no_other_library(self):
         for header in (ROOT / "include/kernelproof").iterdir():

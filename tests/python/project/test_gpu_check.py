@@ -12,7 +12,7 @@ class GpuCheck(ProgramTest):
             self.skipTest("built without CUDA")
         programs = self.scratch / "the bundle" / "bin"
         programs.mkdir(parents=True)
-        shutil.copy(ROOT / "ci" / "gpu-check", programs.parent / "check")
+        shutil.copy(ROOT / "ci/checks/gpu", programs.parent / "check")
         (programs / "kernelproof").symlink_to(KERNELPROOF.parent / program)
         (programs / "kernelproof-device-tests").symlink_to(KERNELPROOF.parent / device_tests)
         shutil.make_archive(programs.parent / "programs", "gztar", programs.parent, "bin")

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 from support import KERNELPROOF, ROOT, ProgramTest
 
-sys.path[:0] = [str(ROOT / "ci"), str(ROOT / "examples")]
+sys.path[:0] = [str(ROOT / "ci/measure"), str(ROOT / "examples")]
 from gate_speed import numpy_figures  # noqa: E402
 from window_capture import save  # noqa: E402
 

@@ -1,4 +1,4 @@
-"""Input past each limit of docs/formats.md is refused by name, within 300 MB of address space."""
+"""Input past each limit of docs/reference/formats.md is refused by name, in 300 MB of addresses."""
 
 import gzip
 import struct
