@@ -15,6 +15,7 @@ dependencies:
   - fmt
   - glslang
   - hdf5 * nompi_*
+  - libboost-devel
   - libhwy
   - libsqlite
   - libvulkan-headers
@@ -27,7 +28,6 @@ dependencies:
   # For the tests.
   - catch2
   - h5py
-  - libboost-devel
   - matplotlib-base
   - mesa-lavapipe
   - scipy

@@ -1,12 +1,26 @@
 #include "core/statistics.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 namespace kernelproof {
 namespace {
+
+namespace math = boost::math;
+
+// As in <cmath>, an argument outside the domain gives NaN, and an overflow infinity. Without long
+// double, the figures do not depend on its width.
+using Policy = math::policies::policy<math::policies::domain_error<math::policies::ignore_error>,
+                                      math::policies::overflow_error<math::policies::ignore_error>,
+                                      math::policies::promote_double<false>>;
+using StudentsT = math::students_t_distribution<double, Policy>;
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 bool sort_if_ordered(std::vector<double>& values) {
   if (values.empty() || std::ranges::any_of(values, [](double v) { return std::isnan(v); })) {
@@ -29,24 +43,39 @@ double percentile(const std::vector<double>& sorted, double percent) {
 }  // namespace
 
 Quantiles quantiles(std::vector<double> values) {
-  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   if (!sort_if_ordered(values)) return {nan, nan, nan};
   return {percentile(values, 10), percentile(values, 50), percentile(values, 90)};
 }
 
 std::optional<Interval> median_interval(std::vector<double> values) {
   if (!sort_if_ordered(values)) return std::nullopt;
-  const auto n = static_cast<double>(values.size());
-  std::optional<Interval> interval;
   // The median lies below value k (from 0) if at most k of n fair coins come up heads.
-  double tail = 0;
-  double log_chance = -n * std::numbers::ln2;
-  for (std::size_t k = 0;; ++k) {
-    tail += std::exp(log_chance);
-    if (2 * tail > 0.05) return interval;
-    interval = Interval{values[k], values[values.size() - 1 - k], 1 - 2 * tail};
-    log_chance += std::log((n - static_cast<double>(k)) / static_cast<double>(k + 1));
-  }
+  const math::binomial_distribution<double, Policy> heads(static_cast<double>(values.size()), 0.5);
+  const auto miss = [&](std::size_t k) { return 2 * cdf(heads, static_cast<double>(k)); };
+  if (miss(0) > 0.05) return std::nullopt;
+  std::size_t k = (values.size() - 1) / 2;
+  while (miss(k) > 0.05) --k;
+  return Interval{values[k], values[values.size() - 1 - k], 1 - miss(k)};
+}
+
+double mean_of(const std::vector<double>& values) {
+  return values.empty() ? nan : math::statistics::mean(values);
+}
+
+double deviation_of(const std::vector<double>& values) {
+  return values.size() < 2 ? nan : std::sqrt(math::statistics::sample_variance(values));
+}
+
+double normal_tail(double z) {
+  return cdf(complement(math::normal_distribution<double, Policy>(), z));
+}
+
+double student_tail(double t, std::size_t freedom) {
+  return cdf(complement(StudentsT(static_cast<double>(freedom)), t));
+}
+
+double student_quantile(double tail, std::size_t freedom) {
+  return quantile(complement(StudentsT(static_cast<double>(freedom)), tail));
 }
 
 }  // namespace kernelproof

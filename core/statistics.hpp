@@ -1,4 +1,4 @@
-// Percentiles, and a confidence interval for a median.
+// Percentiles, moments and distributions. Boost.Math is slow to compile, so it stays behind these.
 #pragma once
 
 #include <optional>
@@ -34,5 +34,16 @@ struct Interval {
 /// The narrowest symmetric pair of order statistics that holds the true median with at least 95%
 /// confidence, whatever the distribution. Fewer than six values have none.
 std::optional<Interval> median_interval(std::vector<double> values);
+
+/// NaN if there are no values.
+double mean_of(const std::vector<double>& values);
+/// The sample standard deviation. NaN for fewer than two values.
+double deviation_of(const std::vector<double>& values);
+
+/// The chance of a value above `z`, or above `t`.
+double normal_tail(double z);
+double student_tail(double t, std::size_t freedom);
+/// The `t` that has this tail above it.
+double student_quantile(double tail, std::size_t freedom);
 
 }  // namespace kernelproof

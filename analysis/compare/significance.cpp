@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <numeric>
 #include <ranges>
+
+#include "core/statistics.hpp"
 
 namespace kernelproof {
 namespace {
@@ -40,22 +41,7 @@ double u_p_value(double u, std::size_t m, std::size_t n) {
   }
   const auto pairs = static_cast<double>(m * n);
   const double deviation = std::sqrt(pairs * static_cast<double>(m + n + 1) / 12);
-  return std::min(1.0, std::erfc((pairs / 2 - u - 0.5) / deviation / std::numbers::sqrt2));
-}
-
-// Both tails of Student's distribution, by its finite series for whole degrees of freedom.
-double t_p_value(double t, std::size_t freedom) {
-  const double angle = std::atan(std::abs(t) / std::sqrt(static_cast<double>(freedom)));
-  const bool odd = freedom % 2 == 1;
-  double term = odd ? std::cos(angle) : 1;
-  double sum = 0;
-  for (std::size_t k = odd ? 1 : 0; k + 2 <= freedom; k += 2) {
-    sum += term;
-    term *= std::pow(std::cos(angle), 2) * static_cast<double>(k + 1) / static_cast<double>(k + 2);
-  }
-  const double within =
-      odd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
-  return std::max(0.0, 1 - within);
+  return std::min(1.0, 2 * normal_tail((pairs / 2 - u - 0.5) / deviation));
 }
 
 }  // namespace
@@ -104,31 +90,24 @@ std::pair<double, double> ratio_interval(std::vector<double> base, std::vector<d
   return {low, ratios[ratios.size() - 1 - cut]};
 }
 
-double Student::p_value() const { return centre == 0 ? 1 : t_p_value(centre / error, freedom); }
-
-double Student::margin(double level) const {
-  double low = 0;  // As angles, so that the search has an end.
-  double high = std::numbers::pi / 2;
-  for (int step = 0; step < 50; ++step)
-    (t_p_value(std::tan((low + high) / 2), freedom) < level ? high : low) = (low + high) / 2;
-  return std::tan(high) * error;
+double Student::p_value() const {
+  return centre == 0 ? 1 : 2 * student_tail(std::abs(centre / error), freedom);
 }
+
+double Student::margin(double level) const { return student_quantile(level / 2, freedom) * error; }
 
 Student trimmed_mean(std::vector<double> differences) {
   std::ranges::sort(differences);
   const std::size_t cut = differences.size() / 10;
   const auto count = static_cast<double>(differences.size());
   const auto kept = static_cast<double>(differences.size() - 2 * cut);
-  const double mean =
-      std::accumulate(differences.begin() + cut, differences.end() - cut, 0.0) / kept;
+  const double mean = mean_of({differences.begin() + cut, differences.end() - cut});
   // The trimmed mean's error comes from the values with their ends drawn in.
   const double low = differences[cut];
   const double high = differences[differences.size() - 1 - cut];
   for (double& value : differences) value = std::clamp(value, low, high);
-  const double centre = std::accumulate(differences.begin(), differences.end(), 0.0) / count;
-  double squares = 0;
-  for (const double value : differences) squares += (value - centre) * (value - centre);
-  return {mean, std::sqrt(squares / (kept * (kept - 1))), differences.size() - 2 * cut - 1};
+  return {mean, deviation_of(differences) * std::sqrt((count - 1) / (kept * (kept - 1))),
+          differences.size() - 2 * cut - 1};
 }
 
 }  // namespace kernelproof
