@@ -1,5 +1,6 @@
 #include "core/text/json.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -15,6 +16,8 @@ using Library = nlohmann::ordered_json;
 // Builds the value from the parser's events, so that nesting is limited before it costs stack.
 class Builder {
  public:
+  explicit Builder(std::string_view input) : input_(input) {}
+
   bool null() { return add({}); }
   bool boolean(bool value) { return add(value); }
   bool number_integer(std::int64_t value) { return add(value); }
@@ -33,10 +36,15 @@ class Builder {
   bool start_array(std::size_t /*size*/) { return open(false); }
   bool end_object() { return close(); }
   bool end_array() { return close(); }
-  static bool parse_error(std::size_t /*offset*/, const std::string& /*token*/,
-                          const std::exception& error) {
-    const std::string_view message = error.what();  // "[json.exception...] parse error at line"
-    throw InputError("invalid JSON: " + printable(message.substr(message.find("] ") + 2, 200)));
+  bool parse_error(std::size_t bytes_read, const std::string& /*token*/,
+                   const std::exception& /*error*/) const {
+    if (bytes_read > input_.size()) throw InputError("invalid JSON: it ends too early");
+    const std::string_view before = input_.substr(0, bytes_read - 1);
+    const std::size_t column = bytes_read - (before.rfind('\n') + 1);
+    const std::size_t shown = std::min<std::size_t>(column, 40);
+    throw InputError(fmt::format("invalid JSON at line {}, column {}, the end of `{}`",
+                                 std::ranges::count(before, '\n') + 1, column,
+                                 printable(input_.substr(bytes_read - shown, shown))));
   }
 
   Json take() { return std::move(result_); }
@@ -71,6 +79,7 @@ class Builder {
     return add(done.is_object ? Json(std::move(done.members)) : Json(std::move(done.items)));
   }
 
+  std::string_view input_;
   std::vector<Container> open_;
   Json result_;
 };
@@ -113,8 +122,9 @@ Json& Json::operator=(Json&& other) noexcept = default;
 Json::~Json() = default;
 
 Json Json::parse(std::string_view text) {
-  Builder builder;
-  Library::sax_parse(utf8_text(text), &builder);
+  text = utf8_text(text);
+  Builder builder(text);
+  Library::sax_parse(text, &builder);
   return builder.take();
 }
 
@@ -125,7 +135,7 @@ std::string Json::pack() const {
 }
 
 Json Json::unpack(std::string_view bytes) {
-  Builder builder;
+  Builder builder(bytes);
   Library::sax_parse(bytes, &builder, Library::input_format_t::cbor);
   return builder.take();
 }

@@ -16,6 +16,16 @@ struct StageOverlap {
   std::int64_t c_before_last_b = 0;
 };
 
+/// See core/text/fields.hpp.
+template <class Field>
+void fields(Field&& field, StageOverlap& r) {
+  field("rows", r.rows);
+  field("tiles", r.tiles);
+  field("b_before_last_a", r.b_before_last_a);
+  field("c_before_last_a", r.c_before_last_a);
+  field("c_before_last_b", r.c_before_last_b);
+}
+
 StageOverlap stage_overlap(const TaskGraph& graph, const TaskTrace& trace);
 
 }  // namespace kernelproof

@@ -47,25 +47,23 @@ Json trace_json(const TraceResult& result) {
   }
   std::vector<std::int64_t> path = schedule.critical_path;
   path.resize(std::min(path.size(), max_path_ids));
-  return Json::Object{{"file", result.file},
-                      {"simulated", result.simulated},
-                      {"tasks", result.tasks},
-                      {"rows", result.overlap.rows},
-                      {"tiles", result.overlap.tiles},
-                      {"b_before_last_a", result.overlap.b_before_last_a},
-                      {"c_before_last_a", result.overlap.c_before_last_a},
-                      {"c_before_last_b", result.overlap.c_before_last_b},
-                      {"span_us", schedule.span_us},
-                      {"observed_sms", observed},
-                      {"violations", violations},
-                      {"warnings", to_json(result.warnings)},
-                      {"sms", sms},
-                      {"imbalance", schedule.imbalance},
-                      {"balanced_us", schedule.balanced_us},
-                      {"critical_path_us", schedule.critical_path_us},
-                      {"critical_path_tasks", schedule.critical_path.size()},
-                      {"critical_path", to_json(path)},
-                      {"limit", limit_name(schedule.limit())}};
+  Json json = Json::Object{{"file", result.file},
+                           {"simulated", result.simulated},
+                           {"tasks", result.tasks},
+                           {"span_us", schedule.span_us},
+                           {"observed_sms", observed},
+                           {"violations", violations},
+                           {"warnings", to_json(result.warnings)},
+                           {"sms", sms},
+                           {"imbalance", schedule.imbalance},
+                           {"balanced_us", schedule.balanced_us},
+                           {"critical_path_us", schedule.critical_path_us},
+                           {"critical_path_tasks", schedule.critical_path.size()},
+                           {"critical_path", to_json(path)},
+                           {"limit", limit_name(schedule.limit())}};
+  const Json overlap = to_json(result.overlap);
+  for (const auto& [key, value] : overlap.object()) json[key] = value;
+  return json;
 }
 
 }  // namespace kernelproof

@@ -27,8 +27,9 @@ def wrong_includes(layer, code):
 
 
 def sources(*layers):
+    """The code, without the CMakeLists.txt that list its folders."""
     paths = (path for layer in layers for path in (ROOT / layer).rglob("*") if path.is_file())
-    return {path.relative_to(ROOT): path.read_text() for path in paths}
+    return {path.relative_to(ROOT): path.read_text() for path in paths if path.suffix != ".txt"}
 
 
 def without_comments(code):
@@ -45,7 +46,7 @@ def workload_names(code):
 
 def searched_sentences(code):
     sentence = r"(?:reason|message|warning|note|what\(\))"
-    pattern = rf'{sentence}\.(?:find|starts_with|ends_with)\((?!"\] ")|split\([\w.]*{sentence}\b'
+    pattern = rf'{sentence}\.(?:find|starts_with|ends_with)\(|split\([\w.]*{sentence}\b'
     return re.findall(pattern + rf'|{sentence} [=!]= "[^"]', without_comments(code))
 
 
@@ -81,9 +82,7 @@ class Layers(unittest.TestCase):
 
     def test_generic_code_knows_no_workload(self):
         for path, code in sources("core", "store", "trace", "analysis", "bench", "driver").items():
-            # The one generic record of a trace's findings hands softmax's own on under their keys.
-            own = {"softmax", "flat", "window"} & set(path.parts)
-            if not own and path.stem not in ("trace_result", "CMakeLists"):
+            if not {"softmax", "flat", "window"} & set(path.parent.parts):
                 self.assertEqual(workload_names(code), [], path)
         self.assertEqual(workload_names('if (variant == "dag") {  // softmax'), ['"dag"'])
 
