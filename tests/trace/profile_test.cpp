@@ -1,5 +1,6 @@
 #include "trace/profiles/profile.hpp"
 
+#include "core/text/text.hpp"
 #include "tests/support/process.hpp"
 #include "trace/profiles/profile_summary.hpp"
 
@@ -54,6 +55,47 @@ TEST_CASE("a range keeps what was launched within it even if that ran later") {
   CHECK(summary.graph_launches == 1);
   CHECK(summary.span_us == 5);
   CHECK_CONTAINS(input_error([] { summarize(mixed, "step"); }), "some that it has: replay");
+}
+
+TEST_CASE("devices and streams with different names stay apart and keep the numbers they state") {
+  const Scratch scratch;
+  const auto lanes = [&](const std::string& file, const std::string& text) {
+    const Profile profile = read_profile(scratch.write(file, text), "");
+    std::string found;
+    for (const GpuWork& item : profile.work) {
+      const Lane lane = profile.lanes.at(item.lane);
+      found += fmt::format("{}/{} ", lane.device, lane.stream);
+    }
+    return found + list_text(profile.warnings);
+  };
+  CHECK(lanes("nsys.csv", R"csv(Start (ns),Duration (ns),Device,Strm,Name
+10,1,A100 (1),7,k
+20,1,H100 (1),7.0,k
+30,1,RTX 4090,7,k
+40,1,A100 (0),8,k
+)csv") ==
+        "1/7 3/7 2/7 0/8 some names have no number of their own: "
+        "\"RTX 4090\" is shown as device 2, \"H100 (1)\" is shown as device 3");
+  CHECK(lanes("rocprof.csv", R"(Agent_Id,Queue_Id,Kernel_Name,Start_Timestamp,End_Timestamp
+Agent 2,1,k,10,11
+4,3,k,20,21
+)") == "2/1 4/3 none");
+  CHECK_CONTAINS(lanes("torch.json", R"([
+  {"cat": "kernel", "name": "k", "ts": 1, "dur": 1, "pid": 0, "tid": "compute"},
+  {"cat": "kernel", "name": "k", "ts": 2, "dur": 1, "pid": 0, "tid": "copy"},
+  {"cat": "kernel", "name": "k", "ts": 3, "dur": 1, "pid": 0, "tid": "side 7"},
+  {"cat": "kernel", "name": "k", "ts": 4, "dur": 1, "pid": 0, "tid": "stream 7"},
+  {"cat": "kernel", "name": "k", "ts": 5, "dur": 1, "args": {"device": 0, "stream": 0}},
+  {"cat": "kernel", "name": "k", "ts": 6, "dur": 1, "pid": "[TP01] 0", "tid": 7}])"),
+                 "0/1 0/2 0/3 0/7 0/0 1/7 ");
+  CHECK_CONTAINS(lanes("jax.json", R"json([
+  {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "a /device:GPU:5 (pid 1)"}},
+  {"ph": "M", "name": "process_name", "pid": 2, "args": {"name": "b /device:GPU:5 (pid 2)"}},
+  {"ph": "M", "name": "thread_name", "pid": 1, "tid": 1, "args": {"name": "Stream #9(MemcpyD2H)"}},
+  {"ph": "M", "name": "thread_name", "pid": 2, "tid": 1, "args": {"name": "Stream #9"}},
+  {"ph": "X", "name": "k", "ts": 1, "dur": 1, "pid": 1, "tid": 1},
+  {"ph": "X", "name": "k", "ts": 2, "dur": 1, "pid": 2, "tid": 1}])json"),
+                 "5/9 0/9 ");
 }
 
 TEST_CASE("a bad profile is refused with its place") {

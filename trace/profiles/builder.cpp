@@ -7,12 +7,50 @@
 #include "core/text/text.hpp"
 
 namespace kernelproof {
+namespace {
 
-std::uint32_t ProfileBuilder::lane(std::int64_t device, std::int64_t stream) {
-  const auto [entry, is_new] =
-      lane_ids_.try_emplace({device, stream}, static_cast<std::uint32_t>(lane_ids_.size()));
-  if (is_new) profile.lanes.push_back(entry->first);
-  return entry->second;
+using LaneNumbers = std::map<LaneName, std::int64_t>;
+
+// Of the names that state a number, the first keeps it. The rest get the lowest free ones.
+void give_numbers(LaneNumbers& numbers, const char* kind, std::vector<std::string>& changes) {
+  std::set<std::int64_t> taken;
+  std::vector<LaneNumbers::value_type*> rest;
+  for (auto& entry : numbers) {
+    entry.second = entry.first.number.value_or(0);
+    if (!entry.first.number || !taken.insert(entry.second).second) rest.push_back(&entry);
+  }
+  std::int64_t next = 0;
+  for (auto* entry : rest) {
+    while (taken.contains(next)) ++next;
+    entry->second = next++;
+    changes.push_back(fmt::format("\"{}\" is shown as {} {}",
+                                  printable(entry->first.text.substr(0, 80)), kind, entry->second));
+  }
+}
+
+}  // namespace
+
+std::uint32_t ProfileBuilder::lane(LaneName device, LaneName stream) {
+  const auto next = static_cast<std::uint32_t>(lane_ids_.size());
+  return lane_ids_.try_emplace({std::move(device), std::move(stream)}, next).first->second;
+}
+
+void ProfileBuilder::number_lanes() {
+  LaneNumbers devices;
+  LaneNumbers streams;
+  for (const auto& [names, id] : lane_ids_) {
+    devices.try_emplace(names.first);
+    streams.try_emplace(names.second);
+  }
+  std::vector<std::string> changes;
+  give_numbers(devices, "device", changes);
+  give_numbers(streams, "stream", changes);
+  if (!changes.empty())
+    profile.warnings.push_back("some names have no number of their own: " +
+                               short_list_text(changes));
+  profile.lanes.resize(lane_ids_.size());
+  for (const auto& [names, id] : lane_ids_)
+    profile.lanes[id] = {devices.at(names.first), streams.at(names.second)};
 }
 
 Span ProfileBuilder::span(std::int64_t start_ns, std::int64_t end_ns) {
@@ -61,6 +99,7 @@ void ProfileBuilder::restrict_to_range() {
 }
 
 Profile ProfileBuilder::finish() && {
+  number_lanes();
   sort_by(profile.work, [](auto& item) { return std::pair(item.start_ns, item.correlation); });
   for (const auto& [name, span] : steps_) profile.steps.push_back({span, printable(name)});
   std::ranges::sort(profile.steps, {}, &Step::start_ns);

@@ -14,11 +14,23 @@ struct Scope : Span {
   std::uint32_t thread = 0;
 };
 
+/// What a file calls a device or a stream. Those that differ get different numbers in the profile.
+struct LaneName {
+  LaneName(std::optional<std::int64_t> stated, std::string whole = "")
+      : number(stated), text(std::move(whole)) {}
+  LaneName(std::int64_t stated) : number(stated) {}
+
+  std::optional<std::int64_t> number;  ///< It keeps this one, unless another name has it too.
+  std::string text;                    ///< Empty if the number says all.
+
+  auto operator<=>(const LaneName&) const = default;
+};
+
 class ProfileBuilder {
  public:
   explicit ProfileBuilder(std::string range) : range_(std::move(range)) {}
 
-  std::uint32_t lane(std::int64_t device, std::int64_t stream);
+  std::uint32_t lane(LaneName device, LaneName stream);
   /// An end before its start is counted, and taken as no duration.
   Span span(std::int64_t start_ns, std::int64_t end_ns);
   bool is_range(const std::string& name) const { return !range_.empty() && name == range_; }
@@ -33,10 +45,11 @@ class ProfileBuilder {
 
  private:
   void suggest(const std::string& name);
+  void number_lanes();
   void restrict_to_range();
 
   std::string range_;
-  std::map<Lane, std::uint32_t> lane_ids_;
+  std::map<std::pair<LaneName, LaneName>, std::uint32_t> lane_ids_;
   std::set<std::string> other_ranges_;
   std::int64_t backward_spans_ = 0;
   std::deque<Scope> operators_;

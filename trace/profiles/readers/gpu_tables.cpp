@@ -28,7 +28,7 @@ bool has_all_digits(const std::string& text, int unit_shift) {
   const std::size_t end = std::min(text.find_first_of("eE"), text.size());
   const auto decimals = static_cast<std::int64_t>(end - std::min(text.find('.'), end - 1) - 1);
   if (end == text.size()) return unit_shift > 0 || decimals < 3;
-  return decimals >= last_number(text.substr(end));
+  return decimals >= parse_integer(text.substr(text.find_first_not_of("eE+-", end)));
 }
 
 std::int64_t cell_time(const std::string& text, const char* column, int unit_shift) {
@@ -38,12 +38,18 @@ std::int64_t cell_time(const std::string& text, const char* column, int unit_shi
                                column, printable(text)));
 }
 
+// nsys writes "NVIDIA A100 (1)", and rocprofv3 "1" or "Agent 1".
+LaneName table_device(const std::string& text) {
+  const auto number = text.ends_with(')') ? number_between(" (", text, ")") : std::nullopt;
+  return number ? LaneName(number, text) : lane_name(text, "Agent ");
+}
+
 void add_row(ProfileBuilder& builder, Span span, const std::string& name, const std::string& device,
              const std::string& stream, WorkKind kind) {
   if (name.empty() || device.empty() || stream.empty())
     throw InputError("it lacks a name, a device or a stream");
   builder.profile.work.push_back({span, no_correlation, builder.profile.names.add(name),
-                                  builder.lane(last_number(device), last_number(stream)), no_call,
+                                  builder.lane(table_device(device), lane_name(stream)), no_call,
                                   kind});
 }
 

@@ -6,15 +6,25 @@ namespace kernelproof {
 namespace {
 
 // Without the argument, the event's own lane names it, as in "stream 7".
-std::int64_t lane_number(const TraceEvent& event, const char* key, const std::string& argument,
-                         const std::string& lane) {
-  return argument.empty() ? last_number(lane)
-                          : static_cast<std::int64_t>(event.identifier(key, argument));
+LaneName stream_of(const TraceEvent& event) {
+  if (event.stream.empty()) return lane_name(event.thread, "stream ");
+  return static_cast<std::int64_t>(event.identifier("stream", event.stream));
 }
 
 // "[TP01]" of "[TP01] 4101".
 std::string rank_prefix(const std::string& process) {
-  return process.starts_with('[') ? process.substr(0, process.find(']')) : "";
+  return process.starts_with('[') ? process.substr(0, process.find(']') + 1) : "";
+}
+
+// Each of the merged ranks may call its own GPU device 0.
+LaneName device_of(const TraceEvent& event) {
+  const std::string rank = rank_prefix(event.process);
+  LaneName device = event.device.empty()
+                        ? lane_name(trim(event.process.substr(rank.size())), "GPU ")
+                        : static_cast<std::int64_t>(event.identifier("device", event.device));
+  if (!rank.empty())
+    device.text = rank + " " + (device.number ? std::to_string(*device.number) : device.text);
+  return device;
 }
 
 }  // namespace
@@ -27,26 +37,12 @@ std::uint64_t PyTorchEvents::correlation(const TraceEvent& event) {
                         << 48;
 }
 
-// Each of the merged ranks may call its own GPU device 0.
-std::int64_t PyTorchEvents::device(const TraceEvent& event) {
-  const std::int64_t own = lane_number(event, "device", event.device, event.process);
-  const std::uint64_t rank =
-      ranks_.try_emplace(rank_prefix(event.process), ranks_.size()).first->second;
-  const auto [entry, is_new] = devices_.try_emplace({rank, own}, own);
-  if (!is_new || device_numbers_.insert(own).second) return entry->second;
-  for (entry->second = 0; !device_numbers_.insert(entry->second).second;) ++entry->second;
-  event.builder.profile.warnings.push_back(printable(
-      fmt::format("device {} of {}] is shown as device {}, since another rank has that number", own,
-                  rank_prefix(event.process), entry->second)));
-  return entry->second;
-}
-
 void PyTorchEvents::add_work(const TraceEvent& event, WorkKind kind) {
   Profile& profile = event.builder.profile;
   profile.work.push_back(
       {event.span(), correlation(event), profile.names.add(event.name),
-       event.builder.lane(device(event), lane_number(event, "stream", event.stream, event.thread)),
-       no_call, kind, !event.graph.empty() && event.graph != "0",
+       event.builder.lane(device_of(event), stream_of(event)), no_call, kind,
+       !event.graph.empty() && event.graph != "0",
        kind == WorkKind::memcpy && event.name.find("Pageable") != std::string::npos,
        event.collective.empty() ? no_scope : profile.scopes.add(event.collective)});
 }

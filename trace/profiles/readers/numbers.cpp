@@ -29,11 +29,19 @@ std::optional<std::int64_t> parse_time(std::string_view text, int unit_shift) {
   return negative ? -ns : ns;
 }
 
-std::int64_t last_number(std::string_view text) {
-  constexpr std::string_view digits = "0123456789";
-  if (text.ends_with(".0")) text.remove_suffix(2);
-  text = text.substr(0, text.find_last_of(digits) + 1);
-  return parse_integer(text.substr(text.find_last_not_of(digits) + 1)).value_or(0);
+std::optional<std::int64_t> number_between(std::string_view before, std::string_view text,
+                                           std::string_view after) {
+  const std::size_t start = text.rfind(before);
+  if (start == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(start + before.size());
+  return parse_integer(text.substr(0, text.find(after)));
+}
+
+LaneName lane_name(std::string_view text, std::string_view word) {
+  std::string_view digits = text.substr(text.starts_with(word) ? word.size() : 0);
+  if (digits.ends_with(".0")) digits.remove_suffix(2);
+  if (const auto number = parse_integer(digits)) return *number;
+  return {std::nullopt, text.empty() ? "(none)" : std::string(text)};
 }
 
 }  // namespace kernelproof

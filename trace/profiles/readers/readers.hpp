@@ -19,7 +19,11 @@ void read_gpu_table(const Path& path, ProfileBuilder& builder);
 
 /// A decimal number as nanoseconds, where its unit is 10 to the power of `unit_shift` of them.
 std::optional<std::int64_t> parse_time(std::string_view text, int unit_shift);
-/// The last whole number in a text such as "stream 7" or "A100 (1)"; 0 if it has none.
-std::int64_t last_number(std::string_view text);
+/// The whole number that follows the last `before`, and reaches to `after` or to the end.
+std::optional<std::int64_t> number_between(std::string_view before, std::string_view text,
+                                           std::string_view after);
+/// "7", a spreadsheet's "7.0" and the format's `word` followed by 7 are the number 7. Any other
+/// text is a name without a number.
+LaneName lane_name(std::string_view text, std::string_view word = "");
 
 }  // namespace kernelproof

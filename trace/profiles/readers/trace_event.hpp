@@ -29,12 +29,9 @@ class PyTorchEvents {
 
  private:
   std::uint64_t correlation(const TraceEvent& event);
-  std::int64_t device(const TraceEvent& event);
   void add_work(const TraceEvent& event, WorkKind kind);
 
   std::map<std::string, std::uint64_t> ranks_;  // By the prefix that merging gave their processes.
-  std::map<std::pair<std::uint64_t, std::int64_t>, std::int64_t> devices_;
-  std::set<std::int64_t> device_numbers_;
 };
 
 class XlaEvents {

@@ -24,16 +24,16 @@ bool XlaEvents::take(const TraceEvent& event) {
         event.detailed.value_or(event.name.starts_with("Memcpy")   ? WorkKind::memcpy
                                 : event.name.starts_with("Memset") ? WorkKind::memset
                                                                    : WorkKind::kernel);
-    const std::size_t number = process.find("GPU:");
-    const std::int64_t device = last_number(
-        number != std::string::npos ? process.substr(number, process.find(' ', number) - number)
-                                    : event.process);
-    profile.work.push_back(
-        {event.span(), event.correlation_id(), profile.names.add(event.name),
-         builder.lane(device,
-                      last_number(lane.empty() ? event.thread : lane.substr(0, lane.find('(')))),
-         no_call, kind, !event.graph.empty() && event.graph != "0", false,
-         event.label.empty() ? no_scope : profile.scopes.add(event.label)});
+    // They are named as in "/device:GPU:0 (pid 3)" and "Stream #7(Compute)".
+    const LaneName device = process.empty()
+                                ? lane_name(event.process)
+                                : LaneName(number_between("/device:GPU:", process, " "), process);
+    const LaneName stream = lane.empty() ? lane_name(event.thread)
+                                         : lane_name(lane.substr(0, lane.find('(')), "Stream #");
+    profile.work.push_back({event.span(), event.correlation_id(), profile.names.add(event.name),
+                            builder.lane(device, stream), no_call, kind,
+                            !event.graph.empty() && event.graph != "0", false,
+                            event.label.empty() ? no_scope : profile.scopes.add(event.label)});
   } else if (on_device || !event.category.empty()) {
     return false;
   } else if (!event.correlation.empty()) {
