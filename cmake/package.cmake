@@ -22,13 +22,16 @@ if(KERNELPROOF_CUDA)
   install(FILES ${runtime} DESTINATION ${library_folder})
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/linked_files.cmake)
+kernelproof_pin_libraries(link_items ${libraries} kernelproof_benchmark_main)
+get_property(benchmark_includes TARGET benchmark::benchmark PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+get_property(benchmark_definitions TARGET benchmark::benchmark PROPERTY INTERFACE_COMPILE_DEFINITIONS)
 configure_package_config_file(cmake/kernelproof-config.cmake.in kernelproof-config.cmake
                               INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(kernelproof-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/kernelproof-config.cmake
         ${PROJECT_BINARY_DIR}/kernelproof-config-version.cmake cmake/cuda_dialect.cmake
-        cmake/libzip.cmake cmake/provenance.cmake cmake/provenance_stamp.cmake
-        cmake/shaders.cmake cmake/sqlite.cmake
+        cmake/provenance.cmake cmake/provenance_stamp.cmake cmake/shaders.cmake
         DESTINATION ${package_folder})
 
 set(CPACK_GENERATOR TGZ DEB)
@@ -38,9 +41,7 @@ set(CPACK_PACKAGE_DESCRIPTION "The command, and the library for benchmarking you
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# The command needs the shared libraries, which are found above, and the CMake package these.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libbenchmark-dev, libfmt-dev, libhdf5-dev, libhwy-dev, libsqlite3-dev, libssl-dev, libzip-dev, \
-zlib1g-dev")
+# Those also serve the CMake package, but for the header of kernelproof::benchmark_main.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libbenchmark-dev)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdnnl2, libvulkan1, glslang-tools, cmake, g++")
 include(CPack)

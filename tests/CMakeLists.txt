@@ -5,7 +5,6 @@ if(KERNELPROOF_FUZZ) # See ci/checks/fuzz.
   return()
 endif()
 
-find_package(Catch2 QUIET)
 if(NOT Catch2_FOUND)
   message(STATUS "Catch2 not found: the tests will not be built")
   return()

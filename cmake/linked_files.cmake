@@ -1,0 +1,52 @@
+# Ties the installed package to the library files of this build. To search for them again, in the
+# user's project, could find other versions than those whose headers were compiled in.
+
+# The files and flags that link an imported target. A shared library is named by its soname, which
+# outlives the updates that keep its ABI, and it brings its own dependencies.
+function(kernelproof_link_items item result)
+  set(items "")
+  if(TARGET ${item})
+    get_property(parts TARGET ${item} PROPERTY INTERFACE_LINK_LIBRARIES)
+    get_target_property(type ${item} TYPE)
+    if(NOT type STREQUAL "INTERFACE_LIBRARY")
+      get_target_property(file ${item} LOCATION)
+      list(PREPEND parts ${file})
+    endif()
+    list(TRANSFORM parts REPLACE "^\\$<LINK_ONLY:(.*)>$" "\\1")
+    string(GENEX_STRIP "${parts}" parts)
+    foreach(part ${parts})
+      kernelproof_link_items(${part} more)
+      list(APPEND items ${more})
+      if(items MATCHES "^[^;]*\\.so[.0-9a-z]*$")
+        break()
+      endif()
+    endforeach()
+  elseif(IS_ABSOLUTE ${item})
+    file(REAL_PATH ${item} items)
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${items} OUTPUT_VARIABLE headers ERROR_QUIET)
+    if(headers MATCHES "SONAME +([^\n]+)")
+      cmake_path(REPLACE_FILENAME items ${CMAKE_MATCH_1})
+    endif()
+  else()
+    set(items ${item})
+  endif()
+  set(${result} ${items} PARENT_SCOPE)
+endfunction()
+
+# Has these targets, once installed, link kernelproof::libraries in place of kernelproof_linked, and
+# gives the items of that.
+function(kernelproof_pin_libraries result)
+  list(JOIN kernelproof_linked "|" names)
+  foreach(target ${ARGN})
+    get_target_property(links ${target} INTERFACE_LINK_LIBRARIES)
+    list(TRANSFORM links REPLACE "${names}"
+         "$<BUILD_INTERFACE:\\0>$<INSTALL_INTERFACE:kernelproof::libraries>")
+    set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${links}")
+  endforeach()
+  set(all "")
+  foreach(library ${kernelproof_linked})
+    kernelproof_link_items(${library} items)
+    list(APPEND all ${items})
+  endforeach()
+  set(${result} ${all} PARENT_SCOPE)
+endfunction()
