@@ -61,33 +61,41 @@ endif()
 catch_discover_tests(kernelproof-tests PROPERTIES TIMEOUT 300)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/alone.cmake)
 
-function(has_h5py result candidate)
-  execute_process(COMMAND ${candidate} -c "import h5py, matplotlib, scipy" RESULT_VARIABLE failed ERROR_QUIET)
-  if(failed)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
+# python_tests(<folder> <pattern> <runner> <timeout> <python>...) adds a test for each file.
+function(python_tests folder pattern runner timeout)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/${pattern})
+  foreach(file ${files})
+    cmake_path(GET file STEM name)
+    add_test(NAME ${folder}/${name}
+             COMMAND ${ARGN} -B ${CMAKE_CURRENT_SOURCE_DIR}/run_file.py ${runner} ${file})
+    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT ${timeout} SKIP_RETURN_CODE 77
+                         ENVIRONMENT "${environment}")
+  endforeach()
 endfunction()
-find_program(KERNELPROOF_PYTHON python3 VALIDATOR has_h5py)
-file(GLOB python_tests CONFIGURE_DEPENDS python/*/test_*.py)
-foreach(file ${python_tests})
-  cmake_path(GET file STEM name)
-  add_test(NAME python/${name} COMMAND ${KERNELPROOF_PYTHON} -B -m unittest ${file}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(python/${name} PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION
-    "OK \\(skipped=" ENVIRONMENT
-    "KERNELPROOF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};CMAKE_COMMAND=${CMAKE_COMMAND}")
-  if(NOT KERNELPROOF_PYTHON)
-    set_tests_properties(python/${name} PROPERTIES DISABLED ON)
-  endif()
-endforeach()
+set(environment KERNELPROOF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} CMAKE_COMMAND=${CMAKE_COMMAND}
+    KERNELPROOF_MODULE_PYTHON=${KERNELPROOF_MODULE_PYTHON})
+
+function(has_packages result candidate)
+  foreach(package h5py matplotlib scipy)
+    execute_process(COMMAND ${candidate} -c "import ${package}" RESULT_VARIABLE failed ERROR_QUIET)
+    if(failed)
+      set_property(GLOBAL APPEND_STRING PROPERTY python_lacks " ${candidate} lacks ${package}.")
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+find_program(KERNELPROOF_PYTHON python3 VALIDATOR has_packages)
+set(python ${KERNELPROOF_PYTHON})
+if(NOT python) # The product still builds, and each of these tests fails with the reason.
+  get_property(lacks GLOBAL PROPERTY python_lacks)
+  set(reason "No python3 can run tests/python.${lacks} Install that, and run CMake again.")
+  message(WARNING ${reason})
+  set(python sh -c "echo \"$0\" && false" ${reason})
+endif()
+python_tests(python */test_*.py unittest 300 ${python})
 
 # The Python package's tests need its own interpreter, with pytest. See ci/setup/common.sh.
 if(KERNELPROOF_MODULE_PYTHON)
-  file(GLOB package_tests CONFIGURE_DEPENDS package/test_*.py)
-  foreach(file ${package_tests})
-    cmake_path(GET file STEM name)
-    add_test(NAME package/${name} COMMAND ${KERNELPROOF_MODULE_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
-    set_tests_properties(package/${name} PROPERTIES TIMEOUT 400 SKIP_RETURN_CODE 5 ENVIRONMENT
-      "PYTHONPATH=${PROJECT_BINARY_DIR}/package;KERNELPROOF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-  endforeach()
+  list(APPEND environment PYTHONPATH=${PROJECT_BINARY_DIR}/package)
+  python_tests(package test_*.py pytest 400 ${KERNELPROOF_MODULE_PYTHON})
 endif()

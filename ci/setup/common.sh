@@ -33,10 +33,11 @@ install_packages() {
 }
 
 # Makes build/python-env, for which the Python module is built and tested. conda-forge's PyTorch is
-# small, and PyPI's brings gigabytes of CUDA, so without micromamba the tests with it are skipped.
+# small, and PyPI's brings gigabytes of CUDA, so that one is taken only without micromamba.
 module_python=$build/python-env/bin/python
 install_module_python() {
   [[ -e $build/python-env/complete ]] && return
+  local more=()
   echo "Installing Python's packages into build/python-env" >&2
   rm -rf "$build/python-env"
   if command -v micromamba >/dev/null; then
@@ -45,8 +46,9 @@ install_module_python() {
   else
     install_packages python3-dev python3-venv
     python3 -m venv "$build/python-env"
+    more=(torch)
   fi
-  "$module_python" -m pip install --quiet jax 'nanobind>=3,<4' numpy pandas pytest >&2
+  "$module_python" -m pip install --quiet jax 'nanobind>=3,<4' numpy pandas pytest "${more[@]}" >&2
   touch "$build/python-env/complete"
 }
 

@@ -46,7 +46,7 @@ def workload_names(code):
 
 def searched_sentences(code):
     sentence = r"(?:reason|message|warning|note|what\(\))"
-    pattern = rf'{sentence}\.(?:find|starts_with|ends_with)\(|split\([\w.]*{sentence}\b'
+    pattern = rf"{sentence}\.(?:find|starts_with|ends_with)\(|split\([\w.]*{sentence}\b"
     return re.findall(pattern + rf'|{sentence} [=!]= "[^"]', without_comments(code))
 
 
