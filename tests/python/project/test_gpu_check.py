@@ -7,7 +7,7 @@ from support import KERNELPROOF, ROOT, ProgramTest
 
 
 class GpuCheck(ProgramTest):
-    def check(self, program, device_tests, environment, *stages):
+    def check(self, program, device_tests, environment, *stages, code=1):
         if not (KERNELPROOF.parent / device_tests).exists():
             self.skipTest("built without CUDA")
         programs = self.scratch / "the bundle" / "bin"
@@ -18,8 +18,11 @@ class GpuCheck(ProgramTest):
         shutil.make_archive(programs.parent / "programs", "gztar", programs.parent, "bin")
         shutil.rmtree(programs)
         self.execute(
-            "env", *environment, programs.parent / "check", self.scratch / "out", *stages, code=1
+            "env", *environment, programs.parent / "check", self.scratch / "out", *stages, code=code
         )
+        left = {path.name for path in (self.scratch / "out").rglob("*")}
+        self.assertLessEqual(len(left), 8, left)
+        self.assertEqual(left - {"performance.md"}, {"check.log", "review-bundles.tar.gz"})
         with tarfile.open(self.scratch / "out" / "review-bundles.tar.gz") as archive:
             return (self.scratch / "out" / "check.log").read_text(), archive.getnames()
 
@@ -38,3 +41,9 @@ class GpuCheck(ProgramTest):
         self.assertIn("layers: LEFT OUT", log)
         self.assertNotIn("== full", log)
         self.assertIn("review/quick-unfinished/run.json", names)
+
+    def test_a_finished_run_is_only_in_the_archive_and_verifies_from_there(self):
+        # The device tests need a GPU, so a program that always succeeds stands in for them.
+        self.check("kernelproof", shutil.which("true"), [], "cpu", "first", code=0)
+        self.execute("tar", "-xf", self.scratch / "out/review-bundles.tar.gz", "-C", self.scratch)
+        self.execute(KERNELPROOF, "verify", self.scratch / "review/quick")
