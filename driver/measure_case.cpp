@@ -46,10 +46,10 @@ void profile_and_close(std::unique_ptr<Executor> executor, const RunFolder& fold
                                        breakdown.what()));
     for (TwinRecord& twin : record.twins) {
       if (twin.status != Status::pass || !where.failures.contains(twin.name)) continue;
-      twin.status = record.status = Status::fail;
+      twin.status = Status::fail;
       twin.reason = where.failures.at(twin.name);
-      record.reason += fmt::format("{}{} failed", record.reason.empty() ? "" : "; ", twin.name);
     }
+    record.conclude();
     write_case_file(path, record, read_case_traces(path));
     folder.commit_case(name);
   }

@@ -5,6 +5,7 @@
 
 #include "driver/ab/turns.hpp"
 #include "driver/steps/executor.hpp"
+#include "store/run/run_folder.hpp"
 
 namespace kernelproof {
 

@@ -32,12 +32,26 @@ endforeach()
 add_executable(kernelproof-check-cost EXCLUDE_FROM_ALL support/check_cost.cpp) # See ci/measure/proof_rates.py.
 target_include_directories(kernelproof-check-cost PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(kernelproof-check-cost PRIVATE kernelproof::kernelproof fmt::fmt)
-# These are for ci/lint; test_examples.py builds them as users do.
-foreach(example cpu_kernel google_benchmark in_process race_softmax rmsnorm_sweep)
-  add_executable(example-${example} EXCLUDE_FROM_ALL ../examples/${example}/main.cpp)
-  target_link_libraries(example-${example} PRIVATE kernelproof::kernelproof
-                        kernelproof::benchmark_main)
+# These print the manual's outputs. test_examples.py builds them as users do.
+function(example name source)
+  add_executable(example-${name} ${source})
+  target_link_libraries(example-${name} PRIVATE kernelproof::kernelproof kernelproof::benchmark_main)
+endfunction()
+foreach(name cpu_kernel google_benchmark in_process race_softmax rmsnorm_sweep)
+  example(${name} ../examples/${name}/main.cpp)
 endforeach()
+set_target_properties(example-race_softmax PROPERTIES EXCLUDE_FROM_ALL ON) # Only ci/lint needs it.
+# The manual has its reader make these edits.
+function(edited_axpy name old new)
+  set(source ${PROJECT_SOURCE_DIR}/examples/cpu_kernel/main.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} code)
+  string(REPLACE "${old}" "${new}" code "${code}")
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "${code}" @ONLY)
+  example(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+endfunction()
+edited_axpy(short_axpy "i < mine.end" "i + 1 < mine.end")
+edited_axpy(loose_axpy "(\"y\", layout.size)" "(\"y\", layout.size).tolerance(1e9, 0)")
 add_executable(plain-benchmark support/plain_benchmark.cpp)
 target_link_libraries(plain-benchmark PRIVATE benchmark::benchmark)
 add_library(functions OBJECT support/functions.cpp)

@@ -1,7 +1,6 @@
 #include "analysis/compare/estimate.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "analysis/compare/significance.hpp"
 
@@ -83,11 +82,8 @@ Estimate from_samples(std::vector<double> base, std::vector<double> now, double 
 
 Moments moments_of(const Timing& timing) {
   if (timing.moments) return *timing.moments;
-  const auto count = static_cast<double>(timing.samples_us.size());
-  const double mean = std::reduce(timing.samples_us.begin(), timing.samples_us.end()) / count;
-  double squares = 0;
-  for (const double time : timing.samples_us) squares += (time - mean) * (time - mean);
-  return {mean, std::sqrt(squares / (count - 1)), std::ssize(timing.samples_us)};
+  return {mean_of(timing.samples_us), deviation_of(timing.samples_us),
+          std::ssize(timing.samples_us)};
 }
 
 // Welch's test of the means' logarithms.

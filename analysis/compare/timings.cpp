@@ -43,22 +43,13 @@ Conditions case_conditions(const CaseRecord& record, bool flat) {
   return conditions;
 }
 
-// A run from before this was stored has it from the rule of its time.
-std::optional<bool> was_blocked(const CaseRecord& record, const TwinRecord& twin,
-                                std::size_t rounds) {
-  if (twin.unblocked_rounds >= 0) return std::cmp_less(2 * twin.unblocked_rounds, rounds);
-  if (record.device.backend != "cuda" || record.graphs.empty()) return std::nullopt;
-  const auto graph = record.graphs.find(twin_name(twin.variant, Mode::graph));
-  return twin.mode == Mode::graph || (graph != record.graphs.end() && graph->second.nodes <= 512);
-}
-
 void add_circumstances(Timing& timing, const CaseRecord& record, const TwinRecord& twin,
                        const std::string& metric) {
-  if (std::ranges::count(metric::of_batches, metric) > 0) timing.batch = twin.batch;
-  timing.tick_us = (metric.starts_with("host_") ? record.host_tick_ns : record.device_tick_ns) /
-                   1e3 / std::max(timing.batch, 1);
-  if (metric == metric::device_single || metric == metric::device_cold)
-    timing.blocked = was_blocked(record, twin, timing.samples_us.size());
+  const Metric& listed = metric_named(metric);
+  if (listed.checked == Metric::end_of_batch) timing.batch = twin.batch;
+  timing.tick_us = record.tick_us(metric) / std::max(timing.batch, 1);
+  if (listed.clock == Metric::device && timing.batch == 0 && twin.unblocked_rounds >= 0)
+    timing.blocked = 2 * twin.unblocked_rounds < std::ssize(timing.samples_us);
   timing.has_rounds = true;
   const Samples* copy = find_named(record.baselines, baseline::copy);
   if (const Series* series = copy != nullptr ? find_named(copy->series, metric) : nullptr)
@@ -127,7 +118,8 @@ std::string common_metric(const std::vector<std::string>& paths, const std::stri
 
 Timings timings_of(const StoredRun& run, const std::string& metric) {
   const RunRecord& record = run.record;
-  const bool only_functions = record.planned_cases == std::vector<std::string>{functions_case};
+  const bool only_functions =
+      !run.cases.empty() && std::ranges::none_of(run.cases, &CaseRecord::has_gates);
   Timings timings{.metric = !metric.empty()  ? metric
                             : only_functions ? "real_time"
                                              : metric::device_single,
@@ -140,11 +132,10 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
   if (!run.flat && run.digest.empty()) timings.warnings.emplace_back("The run is unfinished");
   if (record.device.software)
     timings.warnings.emplace_back("It ran on a software device, so its times are not a GPU's");
-  std::set<std::string> metrics;
+  std::set<std::string> known;
   for (const CaseRecord& each : run.cases) {
     timings.simulated |= each.device.simulated;
-    const std::string wanted =
-        each.is_unchecked() ? function_metric(timings.metric) : timings.metric;
+    const std::string wanted = each.has_gates() ? timings.metric : function_metric(timings.metric);
     for (const TwinRecord& twin : each.twins) {
       timings.lacked_memory |= twin.lacked_memory;
       Timing& timing = timings.benchmarks.emplace_back(Timing{each.full_name(twin.name),
@@ -157,9 +148,9 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
       if (function != nullptr && function->is_error) timing.status = Status::fail;
       const Samples* samples = find_named(each.samples, twin.name);
       if (timing.status != Status::pass || samples == nullptr) continue;
-      for (const Series& series : samples->series) metrics.insert(series.name);
+      for (const Series& series : samples->series) known.insert(series.name);
       if (const Series* series = find_named(samples->series, wanted)) {
-        metrics.insert(timings.metric);
+        known.insert(timings.metric);
         timing.samples_us = series->values;
         if (!run.flat) timing.proof = proof_terms(each, twin.variant);
         add_circumstances(timing, each, twin, timings.metric);
@@ -168,18 +159,20 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
       }
     }
   }
-  if (!metrics.empty() && !metrics.contains(timings.metric)) {
+  if (!known.empty() && !known.contains(timings.metric)) {
     throw InputError(
-        fmt::format("it has no metric {}, but {}", timings.metric, fmt::join(metrics, ", ")));
+        fmt::format("it has no metric {}, but {}", timings.metric, fmt::join(known, ", ")));
   }
   return timings;
 }
 
 Timings read_timings(const Path& path, const std::string& metric) {
   // A metric that not every twin has may be a mistake, and its message lists those that there are.
-  const std::string only = metric.empty()                                  ? metric::device_single
-                           : std::ranges::count(metric::usual, metric) > 0 ? metric
-                                                                           : "";
+  const std::string only = metric.empty() ? metric::device_single
+                           : metric_named(metric).presence == Metric::always &&
+                                   metric_named(metric).clock != Metric::google
+                               ? metric
+                               : "";
   const StoredRun run = is_folder(path) ? read_any_run(path, only) : StoredRun{};
   Timings timings = with_context(path.string(), [&] {
     return is_folder(path) ? timings_of(run, metric) : read_benchmark_file(path, metric);

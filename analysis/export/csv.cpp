@@ -40,6 +40,9 @@ struct CsvColumns {
     const auto add = [](std::vector<std::string>& names, const std::string& name) {
       if (std::ranges::count(names, name) == 0) names.push_back(name);
     };
+    for (const Metric& metric : kernelproof::metrics) {
+      if (CaseRecord().requires_metric(metric)) add(metrics, metric.name);
+    }
     for (const CaseRecord& record : run.cases) {
       for (const Samples& samples : record.samples) {
         for (const Series& series : samples.series) add(metrics, series.name);
@@ -54,7 +57,7 @@ struct CsvColumns {
     }
   }
 
-  std::vector<std::string> metrics{metric::usual.begin(), metric::usual.end()};
+  std::vector<std::string> metrics;
   std::vector<std::string> axes;
   std::vector<std::string> counters;
 };
@@ -75,7 +78,7 @@ std::string setting_cells(const CsvColumns& columns, const CaseRecord& record,
   }
   if (twin == nullptr) return cells + ",,";
   return fmt::format("{},{},{}", cells, text_cell(twin->family()),
-                     record.is_unchecked() ? "" : mode_name(twin->mode));
+                     record.has_gates() ? mode_name(twin->mode) : "");
 }
 
 std::string rate_cell(std::int64_t amount, const Samples& samples, std::size_t round) {

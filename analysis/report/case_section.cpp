@@ -14,7 +14,7 @@ namespace {
 int colour_of(const CaseRecord& record, const std::string& twin) {
   const TwinRecord* found = find_named(record.twins, twin);
   return found != nullptr
-             ? series_colour((found - record.twins.data()) / (record.is_unchecked() ? 1 : 2))
+             ? series_colour((found - record.twins.data()) / (!record.has_gates() ? 1 : 2))
              : baseline_colour;
 }
 
@@ -59,16 +59,16 @@ Html ratios(const CaseSummary& summary) {
 
 Html rounds(const CaseSummary& summary) {
   const CaseRecord& record = *summary.record;
-  const char* shown = record.is_unchecked() ? metric::real_time : metric::host_single;
+  const char* shown = !record.has_gates() ? metric::real_time : metric::host_single;
   std::vector<Line> lines;
   for (const Samples& samples : record.samples) {
     const Series* series = find_named(samples.series, shown);
     if (series == nullptr || !record.passes(samples.name)) continue;
-    Line& line = lines.emplace_back(Line{
-        samples.name,
-        {},
-        colour_of(record, samples.name),
-        !record.is_unchecked() && find_named(record.twins, samples.name)->mode == Mode::stream});
+    Line& line = lines.emplace_back(
+        Line{samples.name,
+             {},
+             colour_of(record, samples.name),
+             record.has_gates() && find_named(record.twins, samples.name)->mode == Mode::stream});
     for (const double value : series->values) line.values.push_back({value, value, value});
   }
   if (lines.empty()) return {};
@@ -156,16 +156,15 @@ Html timelines(const CaseTraces& traces) {
 
 Html status_word(const CaseRecord& record) {
   const Status status = record.status;
-  if (status == Status::pass && record.is_unchecked()) return element("b class=warn", "unchecked");
+  if (status == Status::pass && !record.has_gates()) return element("b class=warn", "unchecked");
   if (record.is_unavailable()) return element("b class=warn", "n/a");
   return element(status == Status::pass ? "b class=good" : "b class=bad", status_name(status));
 }
 
 Html case_section(const CaseSummary& summary, const CaseTraces& traces) {
   const CaseRecord& record = *summary.record;
-  Html section =
-      figures_table(case_table(summary), record.is_unchecked() ? "benchmark" : "variant") +
-      figures_table(ways_table(summary), "on the device");
+  Html section = figures_table(case_table(summary), !record.has_gates() ? "benchmark" : "variant") +
+                 figures_table(ways_table(summary), "on the device");
   if (record.status == Status::error) section += element("p class=bad", record.reason);
   for (const TwinRecord& twin : record.twins) {
     if (twin.status == Status::fail)

@@ -34,7 +34,7 @@ struct Cases {
         findings += element("div", sentence);
       if (const std::string sentence = weak_sentence(record); !sentence.empty()) {
         findings += element("div class=warn", sentence);
-        weak += record.is_unchecked() ? 0 : 1;
+        weak += !record.has_gates() ? 0 : 1;
       }
       run.flat ? proof.add_ungated() : proof.add(summary);
       overview.push_back({element("a href='#" + id + "'", record.name()), status, findings});
@@ -50,8 +50,8 @@ struct Cases {
       if (record.status != Status::pass) failed.push_back(record.name());
       simulated |= record.device.simulated;
       ungated |= run.flat;
-      (record.is_unchecked() ? functions : timed) += summary.twins.size();
-      gated += record.is_unchecked() || record.is_unavailable() ? 0 : 1;
+      (!record.has_gates() ? functions : timed) += summary.twins.size();
+      gated += !record.has_gates() || record.is_unavailable() ? 0 : 1;
       for (const Comparison& pair : summary.comparisons) {
         if (pair.question != Question::graph_replay || pair.verdict == Verdict::too_few_rounds)
           continue;
@@ -216,9 +216,8 @@ Html settings_section(const StoredRun& run) {
   add("labels", labels_text(record.labels));
   add("commit",
       record.commit.empty() ? "unknown" : record.commit + (record.dirty ? " (dirty)" : ""));
-  // Earlier versions stored the harness's own build as the program's.
-  add(record.library_build.empty() ? "harness's compiler" : "compiler", record.compiler);
-  add(record.library_build.empty() ? "harness's flags" : "flags", record.compiler_flags);
+  add("compiler", record.compiler);
+  add("flags", record.compiler_flags);
   add("harness's build", record.library_build);
   add("libraries", labels_text(record.libraries));
   add("kernelproof", record.version);

@@ -160,8 +160,7 @@ Html overview_table(const StoredRun& run) {
 Html sweep_sections(const StoredRun& run) {
   std::vector<Sweep> sweeps;
   for (const CaseRecord& record : run.cases) {
-    if (!record.is_unchecked())
-      find_or_add(sweeps, record.problem.name).add(summarize_case(record, run.record.settings));
+    find_or_add(sweeps, record.problem.name).add(summarize_case(record, run.record.settings));
   }
   Html sections;
   for (const Sweep& sweep : sweeps) {

@@ -84,7 +84,7 @@ class FlatCaseCheck {
     for (const auto* list : {&record.samples, &record.baselines}) {
       for (const Samples& samples : *list) {
         for (const Series& series : samples.series)
-          audit_.check_times(file("samples.jsonl"), samples.name, series);
+          audit_.check_values(file("samples.jsonl"), samples.name, series);
       }
     }
     for (const TwinRecord& twin : record.twins) twins_.insert(twin.name);

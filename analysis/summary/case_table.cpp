@@ -141,7 +141,7 @@ std::string ratio_cell(const std::optional<Comparison>& comparison) {
 }
 
 CaseTable case_table(const CaseSummary& summary) {
-  if (summary.record->is_unchecked()) return function_table(summary);
+  if (!summary.record->has_gates()) return function_table(summary);
   const TableMaker maker(summary);
   CaseTable table{maker.titles(), {}};
   for (const TwinRecord& twin : summary.record->twins) {

@@ -49,14 +49,14 @@ std::string name_without_axes(const Case& spec) {
 }
 
 Overview::Overview(const std::vector<CaseRecord>& cases, const Settings& settings) {
-  if (std::ranges::count(cases, false, &CaseRecord::is_unchecked) < 2) return;
+  if (std::ranges::count(cases, true, &CaseRecord::has_gates) < 2) return;
   std::set<std::string> names;
   std::set<std::string> bases;
   std::map<std::string, std::size_t> axis_widths;
   Column of_cases{"case", 0, true};
   Column of_variants{"variant", 0, true};
   for (const CaseRecord& record : cases) {
-    if (record.is_unchecked()) continue;
+    if (!record.has_gates()) continue;
     const Case& spec = record.problem.spec;
     of_cases.width = std::max(of_cases.width, names.insert(name_without_axes(spec)).first->size());
     bases.insert(settings.versus.empty() ? usual_base(record.twins) : settings.versus);
@@ -82,7 +82,7 @@ Overview::Overview(const std::vector<CaseRecord>& cases, const Settings& setting
 
 std::vector<std::vector<std::string>> Overview::rows(const CaseSummary& summary) const {
   const CaseRecord& record = *summary.record;
-  if (columns_.empty() || record.is_unchecked()) return {};
+  if (columns_.empty() || !record.has_gates()) return {};
   std::vector<std::string> start;
   if (names_cases_) start.push_back(name_without_axes(record.problem.spec));
   for (const std::string& axis : axes_) start.push_back(axis_cell(record.problem.spec, axis));

@@ -24,7 +24,7 @@ std::string cases_text(const std::vector<std::string>& names) {
 
 std::vector<WeakPoint> weak_points(const CaseRecord& record) {
   ProofRecord all;
-  if (record.is_unchecked()) {
+  if (!record.has_gates()) {
     all.add_weak(weak_point(Weakness::unchecked, "", "",
                             "the results of Google Benchmark functions are unchecked"));
   } else if (!record.problem.has_reference) {
@@ -61,6 +61,11 @@ std::string weak_sentence(const CaseRecord& record) {
   return reasons.empty() ? "" : fmt::format("Weak proof: {}.", fmt::join(reasons, "; "));
 }
 
+bool has_weak_proof(const CaseRecord& record, const std::string& variant) {
+  return std::ranges::any_of(weak_points(record),
+                             [&](auto& point) { return point.concerns(variant); });
+}
+
 bool has_weak_proof(const StoredRun& run) {
   return std::ranges::any_of(run.cases, [](auto& record) { return !weak_points(record).empty(); });
 }
@@ -79,7 +84,7 @@ Json proof_json(const CaseRecord& record) {
 void ProofTally::add(const CaseSummary& summary) {
   const CaseRecord& record = *summary.record;
   if (summary.twins.empty()) return;
-  if (record.is_unchecked()) {
+  if (!record.has_gates()) {
     functions_ += std::ssize(summary.twins);
     return;
   }

@@ -13,6 +13,7 @@ std::vector<WeakPoint> weak_points(const CaseRecord& record);
 std::vector<std::string> weak_reasons(const CaseRecord& record);
 /// "Weak proof: zeros would pass for y; ...", or empty.
 std::string weak_sentence(const CaseRecord& record);
+bool has_weak_proof(const CaseRecord& record, const std::string& variant);
 bool has_weak_proof(const StoredRun& run);
 
 /// `proof` in summary.json.

@@ -33,7 +33,6 @@ Mode compared_mode(const CaseSummary& summary) {
 }
 
 std::vector<Standing> standings(const CaseSummary& summary) {
-  if (summary.record->is_unchecked()) return {};
   const Mode mode = compared_mode(summary);
   std::vector<Standing> all;
   std::set<std::string> families;

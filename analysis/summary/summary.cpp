@@ -13,15 +13,6 @@ namespace {
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-const TwinRecord* passed_twin(const CaseRecord& record, const std::string& name) {
-  return record.passes(name) ? find_named(record.twins, name) : nullptr;
-}
-
-const Series* find_series(const CaseRecord& record, const TwinRecord* twin, const char* metric) {
-  const Samples* samples = twin != nullptr ? find_named(record.samples, twin->name) : nullptr;
-  return samples != nullptr ? find_named(samples->series, metric) : nullptr;
-}
-
 TimingSummary summarize(const Samples& samples) {
   TimingSummary summary{samples.name, {}};
   for (const Series& series : samples.series) {
@@ -37,10 +28,6 @@ Verdict judge(double median, const std::optional<Interval>& interval) {
   return Verdict::same;
 }
 
-double tick_us(const CaseRecord& record, std::string_view metric) {
-  return (metric == metric::host_single ? record.host_tick_ns : record.device_tick_ns) / 1e3;
-}
-
 // Half a tick more, since times in microseconds are not exact multiples of it.
 bool is_within_ticks(double difference_us, double tick_us) {
   return std::abs(difference_us) < (least_ticks + 0.5) * tick_us;
@@ -51,11 +38,11 @@ void find_noise(CaseSummary& summary, const TimingSummary& timing) {
   const auto spread = [](const MetricSummary& metric) {
     return metric.value.p90 / metric.value.p10;
   };
-  for (const char* name : {metric::host_single, metric::device_single, metric::real_time}) {
+  for (const char* name : {metric::host_single, summary.record->own_metric()}) {
     const MetricSummary* found = find_named(timing.metrics, name);
     if (found == nullptr || !(spread(*found) > (worst != nullptr ? spread(*worst) : noisy_spread)))
       continue;
-    if (!is_within_ticks(found->value.p90 - found->value.p10, tick_us(*summary.record, name)))
+    if (!is_within_ticks(found->value.p90 - found->value.p10, summary.record->tick_us(name)))
       worst = found;
   }
   if (worst != nullptr) summary.noisy.push_back({timing.name, *worst});
@@ -88,9 +75,9 @@ std::optional<Comparison> compare_twins(const CaseRecord& record, Question quest
                                         const std::string& base_name, const TwinRecord& candidate) {
   const char* metric =
       question == Question::graph_replay ? metric::host_single : metric::device_single;
-  const TwinRecord* base = passed_twin(record, base_name);
-  const Series* above = find_series(record, base, metric);
-  const Series* below = find_series(record, &candidate, metric);
+  const TwinRecord* base = find_named(record.twins, base_name);
+  const Series* above = record.series_of(base_name, metric);
+  const Series* below = record.series_of(candidate.name, metric);
   if (above == nullptr || below == nullptr || base == &candidate) return std::nullopt;
   std::vector<double> ratios;
   std::vector<double> differences_us;
@@ -101,7 +88,7 @@ std::optional<Comparison> compare_twins(const CaseRecord& record, Question quest
   const Quantiles ratio = quantiles(ratios);
   const auto interval = median_interval(ratios);
   const bool too_fine =
-      interval && is_within_ticks(quantiles(differences_us).median, tick_us(record, metric));
+      interval && is_within_ticks(quantiles(differences_us).median, record.tick_us(metric));
   return Comparison{question,
                     base,
                     &candidate,
@@ -133,7 +120,7 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
 
   summary.versus = settings.versus.empty() ? usual_base(record.twins) : settings.versus;
   for (const TwinRecord& twin : record.twins) {
-    if (twin.status != Status::pass || record.is_unchecked()) continue;
+    if (twin.status != Status::pass) continue;
     for (const std::optional<Comparison>& found :
          {compare_twins(record, Question::graph_replay, twin_name(twin.variant, Mode::stream),
                         twin),

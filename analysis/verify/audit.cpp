@@ -80,8 +80,8 @@ void Audit::warn(const std::string& what) { add_once(result.warnings, printable(
 
 void Audit::weak(const CaseRecord& record, const std::string& reason) {
   const std::string text = printable(record.name() + ": " + reason);
-  record.proof.timed_calls_checked || record.is_unchecked() ? add_once(result.weak, text)
-                                                            : warn("weak proof in " + text);
+  record.proof.timed_calls_checked || !record.has_gates() ? add_once(result.weak, text)
+                                                          : warn("weak proof in " + text);
 }
 
 bool Audit::attempt(const std::string& file, const std::function<void()>& check) {
@@ -187,12 +187,14 @@ void Audit::check_figures(const std::string& file, const JsonPath& place, const 
   if (!wrong.empty()) problem(file, fmt::format("{}", fmt::join(wrong, "; ")));
 }
 
-void Audit::check_times(const std::string& file, const std::string& twin, const Series& series) {
-  const auto bad = std::ranges::find_if(
-      series.values, [](double time) { return !(std::isfinite(time) && time > 0); });
+void Audit::check_values(const std::string& file, const std::string& twin, const Series& series) {
+  const Metric& metric = metric_named(series.name);
+  const auto bad =
+      std::ranges::find_if(series.values, [&](double value) { return !metric.is_valid(value); });
   if (bad == series.values.end()) return;
-  problem(file, fmt::format("{} of {} is {} in round {}; a time must be finite and positive",
-                            series.name, twin, *bad, bad - series.values.begin()));
+  problem(file, fmt::format("{} of {} is {} in round {}, but must be finite and {}", series.name,
+                            twin, *bad, bad - series.values.begin(),
+                            metric.values == Metric::positive ? "positive" : "not negative"));
 }
 
 Verification verify(const Path& folder, const std::vector<Workload>& workloads,

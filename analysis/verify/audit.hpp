@@ -41,8 +41,7 @@ class Audit {
   void check_trace(const std::string& file, const FoundTrace& found);
   void check_figures(const std::string& file, const JsonPath& place, const Json& stored,
                      const Json& recomputed, Keys keys = Keys::may_grow);
-  /// Each must be finite and positive.
-  void check_times(const std::string& file, const std::string& twin, const Series& series);
+  void check_values(const std::string& file, const std::string& twin, const Series& series);
 
   Verification result;
   ProofTally proof;

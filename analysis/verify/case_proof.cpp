@@ -42,9 +42,7 @@ void audit_case_proof(Audit& audit, const CaseRecord& record, const Settings& se
   const std::string file = case_file_name(record.name());
   const bool checked = record.proof.timed_calls_checked;
   for (const std::string& reason : weak_reasons(record)) audit.weak(record, reason);
-  if (record.is_unchecked()) return;
-  if (!checked && (record.host_tick_ns > 0 || !record.settings.empty()))
-    return audit.problem(file, "its record of the proof is missing");
+  if (!record.has_gates()) return;
   if (!checked)
     audit.warn("its timed calls were not checked, since an earlier version made this run");
   for (const TwinRecord& twin : record.twins) {

@@ -36,7 +36,7 @@ class RecordCheck {
       audit_.result.recorded_failures.push_back(printable(record_.name() + ": " + record_.reason));
     }
     for (const TwinRecord& twin : record_.twins) {
-      if (record_.is_unchecked()) {
+      if (!record_.has_gates()) {
         if (find_named(record_.functions, twin.name) == nullptr)
           problem(twin.name + " has no record as a function");
         continue;
@@ -91,18 +91,16 @@ class RecordCheck {
       const Samples* samples = find_named(record_.samples, twin.name);
       if (samples != nullptr) entered.push_back(samples);
       if (twin.status != Status::pass) continue;
-      whole(twin.name, samples,
-            record_.is_unchecked() ? std::span<const char* const>(metric::of_functions)
-                                   : metric::usual);
+      whole(twin.name, samples);
       if (samples != nullptr) per_round("order of " + twin.name, samples->order.size());
     }
     if (entered.size() != record_.samples.size())
       problem("it has samples of a twin that it does not list");
     orders(entered);
-    if (entered.empty() || record_.is_unchecked()) return;
+    if (entered.empty() || !record_.has_gates()) return;
     whole(baseline::empty_sync, find_named(record_.baselines, baseline::empty_sync),
-          std::array{metric::host_single});
-    whole(baseline::copy, find_named(record_.baselines, baseline::copy), metric::usual);
+          metric::host_single);
+    whole(baseline::copy, find_named(record_.baselines, baseline::copy));
     for (const Samples& steps : record_.steps) {
       for (const Series& step : steps.series) {
         // A step can be shorter than the device's clock resolves.
@@ -153,18 +151,17 @@ class RecordCheck {
     problem(fmt::format("{} has {} rounds, not {}", what, values, record_.round_count(settings_)));
   }
 
-  void whole(const std::string& name, const Samples* samples,
-             std::span<const char* const> metrics) {
+  // With every metric that a case of this kind always has, or with the only one.
+  void whole(const std::string& name, const Samples* samples, std::string_view only = "") {
     if (samples == nullptr) return problem(name + " has no samples");
-    for (const char* metric : metrics) {
-      if (find_named(samples->series, metric) == nullptr)
-        problem(fmt::format("{} has no {}", name, metric));
+    for (const Metric& metric : metrics) {
+      if ((only.empty() ? record_.requires_metric(metric) : only == metric.name) &&
+          find_named(samples->series, metric.name) == nullptr)
+        problem(fmt::format("{} has no {}", name, metric.name));
     }
     for (const Series& series : samples->series) {
       per_round(fmt::format("{} of {}", series.name, name), series.values.size());
-      Series judged = series;  // A function that only waits can take no CPU time at all.
-      if (record_.is_unchecked()) std::erase(judged.values, 0.0);
-      audit_.check_times(file_, name, judged);
+      audit_.check_values(file_, name, series);
     }
   }
 

@@ -102,7 +102,7 @@ std::optional<CaseRecord> audit_case(Audit& audit, const RunRecord& run, const s
   audit_case_settings(audit, record, run);
   audit_case_proof(audit, record, run.settings);
   audit_case_record(audit, record, run.settings);
-  if (record.is_unchecked()) return record;
+  if (!record.has_gates()) return record;
   audit_case_results(audit, record, run.settings,
                      known_problem(audit, record, run.settings, workloads),
                      ahead.of_tensors ? &*ahead.of_tensors : nullptr);

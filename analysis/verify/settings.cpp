@@ -8,25 +8,14 @@
 namespace kernelproof {
 namespace {
 
-// Before a call's cost sized the batch, its number of launches alone did.
-int first_rule_batch(const CaseRecord& record, const TwinRecord& twin) {
-  const auto graph = record.graphs.find(twin_name(twin.variant, Mode::graph));
-  return std::clamp(512 / std::max(graph != record.graphs.end() ? graph->second.nodes : 0, 1), 1,
-                    32);
-}
-
 // A record without its own copy of the settings still shows most of them.
 std::string shown_difference(const CaseRecord& record, const Settings& settings) {
   for (const TwinRecord& twin : record.twins) {
     if (!settings.variants.empty() && std::ranges::count(settings.variants, twin.variant) == 0)
       return fmt::format("the variants {} do not include its {}", list_text(settings.variants),
                          twin.variant);
-    if (twin.status != Status::pass || record.is_unchecked()) continue;
-    const int largest = first_rule_batch(record, twin);
-    const bool fits = settings.batch > 0        ? twin.batch == settings.batch
-                      : record.host_tick_ns > 0 ? twin.batch >= 1 && twin.batch <= largest
-                                                : twin.batch == largest;
-    if (!fits) {
+    if (twin.status != Status::pass || !record.has_gates()) continue;
+    if (settings.batch > 0 ? twin.batch != settings.batch : twin.batch_was_given) {
       return fmt::format(
           "the batch is {}, but that of {} was {}",
           settings.batch > 0 ? std::to_string(settings.batch) : "left to the harness", twin.name,
@@ -76,9 +65,7 @@ void audit_run_device(Audit& audit, const RunRecord& run, const std::vector<Devi
   }
   const std::string message =
       fmt::format("it names a device that no case ran on: {}", device_text(run.device));
-  // Earlier versions kept the first node's device when a shard was requeued on another.
-  if (run.library_build.empty() && !run.shard.sweep_cases.empty())
-    return audit.warn(fmt::format("{}: {}", record_name, message));
+  if (run.may_have_moved) return audit.warn(fmt::format("{}: {}", record_name, message));
   audit.problem(record_name, message);
 }
 

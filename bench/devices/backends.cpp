@@ -114,8 +114,4 @@ DeviceChoice choose_device(const DeviceRequest& request, const std::vector<Backe
       fmt::format("no device can run these workloads. {}", fmt::join(obstacles, ". ")));
 }
 
-std::string device_label(const DeviceInfo& device) {
-  return device.backend == "cpu" ? "cpu" : fmt::format("{}:{}", device.backend, device.index);
-}
-
 }  // namespace kernelproof

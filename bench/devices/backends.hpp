@@ -58,7 +58,4 @@ DeviceRequest parse_device_request(const std::string& text);
 DeviceChoice choose_device(const DeviceRequest& request, const std::vector<BackendReport>& reports,
                            const std::vector<std::string>& wanted);
 
-/// "cpu" or "cuda:0".
-std::string device_label(const DeviceInfo& device);
-
 }  // namespace kernelproof

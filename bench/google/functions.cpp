@@ -104,14 +104,11 @@ std::optional<Workload> functions_workload() {
     workload.variants.push_back({function.name, "cpu"});
   if (workload.variants.empty()) return std::nullopt;
   Problem& problem = workload.problem;
-  problem.name = functions_case;
+  problem.name = "google-benchmark";
   problem.summary = "The program's Google Benchmark functions, which are not checked";
   problem.quick_sizes = {""};
   problem.has_reference = false;
-  problem.parse = [](const std::string& size) {
-    if (!size.empty()) throw InputError("it has no sizes, and --variant chooses its functions");
-    return Case{};
-  };
+  problem.parse = FunctionsCase();
   return workload;
 }
 
@@ -129,10 +126,6 @@ FunctionRounds::FunctionRounds(const PlannedCase& planned, Settings settings, Ru
   for (TwinRecord& twin : record_.twins) {
     if (take_turn(twin, "warming up")) record_.samples.push_back({twin.name});
   }
-}
-
-bool FunctionRounds::can_go_on() const {
-  return std::ranges::count(record_.twins, Status::pass, &TwinRecord::status) > 0;
 }
 
 std::optional<FunctionRounds::Turn> FunctionRounds::take_turn(TwinRecord& twin,
@@ -198,14 +191,7 @@ std::vector<RoundTimes> FunctionRounds::round() {
 
 void FunctionRounds::finish(Stop stopped_by) {
   record_.stopped_by = stopped_by;
-  std::vector<std::string> failed;
-  for (const TwinRecord& twin : record_.twins) {
-    if (twin.status == Status::fail) failed.push_back(twin.name);
-  }
-  if (!failed.empty()) {
-    record_.status = Status::fail;
-    record_.reason = list_text(failed) + " failed";
-  }
+  record_.conclude();
   observer_.doing("", "storing the case");
   write_case_file(folder_.case_path(record_.name()), record_);
 }

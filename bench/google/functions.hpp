@@ -6,23 +6,24 @@
 #include <vector>
 
 #include "bench/protocol/measurement.hpp"
+#include "bench/protocol/observer.hpp"
+#include "bench/protocol/planned_case.hpp"
+#include "store/run/run_folder.hpp"
 
 namespace kernelproof {
 
 /// Stands for the functions in a plan. Empty if the program has registered none.
 std::optional<Workload> functions_workload();
 
-/// It has the steps of a Measurement.
-class FunctionRounds {
+class FunctionRounds final : public Measurement {
  public:
   /// Runs each function once, as a warm-up.
   FunctionRounds(const PlannedCase& planned, Settings settings, RunFolder folder,
                  Observer& observer);
 
-  const CaseRecord& record() const { return record_; }
-  bool can_go_on() const;
-  std::vector<RoundTimes> round();
-  void finish(Stop stopped_by);
+  const CaseRecord& record() const override { return record_; }
+  std::vector<RoundTimes> round() override;
+  void finish(Stop stopped_by) override;
 
  private:
   struct Turn {

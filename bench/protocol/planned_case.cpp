@@ -13,10 +13,6 @@ std::string family_of(const Variant& configuration) {
   return name.substr(0, name.size() - combination_text(configuration.axes).size() - 1);
 }
 
-bool holds_functions(const Workload& workload) {
-  return workload.problem.name == functions_case && !workload.problem.make_fixture;
-}
-
 bool is_selected(const Variant& variant, const Settings& settings) {
   return settings.variants.empty() || std::ranges::count(settings.variants, variant.name) > 0;
 }
@@ -40,12 +36,12 @@ std::vector<const Variant*> select_variants(const Workload& workload, const Sett
 CaseRecord declare_case(const PlannedCase& planned, const Settings& settings,
                         const DeviceInfo& device) {
   const Problem& problem = planned.workload->problem;
-  CaseRecord record;
+  CaseRecord record{holds_functions(*planned.workload) ? CaseKind::functions : CaseKind::kernels};
   record.problem = {problem.name, problem.revision, problem.has_reference, planned.spec};
   record.device = device;
   record.settings = measuring_settings(settings).brief();
   for (const Variant* variant : select_variants(*planned.workload, settings, device.backend)) {
-    if (holds_functions(*planned.workload)) {
+    if (!record.has_gates()) {
       record.twins.push_back({variant->name, variant->name});
       record.functions.push_back({variant->name});
       continue;

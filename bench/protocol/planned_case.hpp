@@ -23,8 +23,17 @@ bool is_selected(const Variant& variant, const Settings& settings);
 std::vector<const Variant*> select_variants(const Workload& workload, const Settings& settings,
                                             const std::string& backend);
 
-/// Whether it stands for the program's Google Benchmark functions, with a variant for each.
-bool holds_functions(const Workload& workload);
+/// The `parse` of the workload that stands for the program's Google Benchmark functions, with a
+/// variant for each.
+struct FunctionsCase {
+  Case operator()(const std::string& size) const {
+    if (!size.empty()) throw InputError("it has no sizes, and --variant chooses its functions");
+    return {};
+  }
+};
+inline bool holds_functions(const Workload& workload) {
+  return workload.problem.parse.target<FunctionsCase>() != nullptr;
+}
 
 /// A record of the case and its twins, before anything has run.
 CaseRecord declare_case(const PlannedCase& planned, const Settings& settings,

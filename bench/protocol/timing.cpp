@@ -16,11 +16,13 @@ constexpr double lead_in_us = 1000;
 }  // namespace
 
 void append_sample(Samples& samples, const Sample& sample) {
-  for (const char* name :
-       {metric::host_single, metric::device_single, metric::host_enqueue, metric::host_batch,
-        metric::event_interval, metric::device_cold, metric::kernel_busy, metric::kernel_span}) {
-    if (sample.contains(name)) find_or_add(samples.series, name).values.push_back(sample.at(name));
+  std::size_t taken = 0;
+  for (const Metric& metric : metrics) {
+    if (!sample.contains(metric.name)) continue;
+    find_or_add(samples.series, metric.name).values.push_back(sample.at(metric.name));
+    ++taken;
   }
+  if (taken < sample.size()) throw std::logic_error("a sample has a metric that is not listed");
 }
 
 std::vector<RoundEntry> shuffled_entries(CaseRun& run, const std::vector<Twin*>& twins, int round,

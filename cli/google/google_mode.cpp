@@ -21,7 +21,7 @@ void tell_of_proof(const Program& program, const StoredRun& run) {
     if (record.status == Status::error) complain(program, record.name() + ": " + record.reason);
     for (const TwinRecord& twin : record.twins) {
       const bool has_row = twin.status == Status::pass ||
-                           (record.is_unchecked() && twin.status == Status::unavailable);
+                           (!record.has_gates() && twin.status == Status::unavailable);
       if (!has_row && record.status != Status::error)
         complain(program,
                  fmt::format("{} has no time: {}", record.full_name(twin.name), twin.reason));

@@ -83,7 +83,7 @@ std::string steps_table(const CaseSummary& summary) {
 }
 
 bool lack_graphs_alike(const CaseRecord& record) {
-  return record.twins.size() > 2 && !record.is_unchecked() &&
+  return record.twins.size() > 2 && record.has_gates() &&
          std::ranges::all_of(record.twins, [&](const TwinRecord& twin) {
            return twin.mode == Mode::stream
                       ? twin.status == Status::pass
@@ -149,13 +149,13 @@ std::string case_title(const CaseSummary& summary) {
   std::vector<std::string> remarks;
   if (record.device.simulated) remarks.emplace_back("simulated: true");
   if (record.device.software) remarks.emplace_back("software device");
-  if (!weak_points(record).empty() && !record.is_unchecked()) remarks.emplace_back("weak proof");
+  if (!weak_points(record).empty() && record.has_gates()) remarks.emplace_back("weak proof");
   if (record.fits_in_cache) remarks.emplace_back("fits in cache");
   if (record.stopped_by != Stop::rounds) remarks.push_back(count_of(summary.rounds, "round"));
   if (const TimingSummary* wait = find_named(summary.baselines, baseline::empty_sync))
     remarks.push_back(fmt::format("{} {}", wait->name, figure(wait->median(metric::host_single))));
   const Cell status =
-      record.is_unchecked() && record.status == Status::pass
+      !record.has_gates() && record.status == Status::pass
           ? Cell{"unchecked", Style::warning}
           : status_cell(record.is_unavailable() ? Status::unavailable : record.status);
   return fmt::format("{}  {}{}\n", styled(printable(record.name()), Style::bold),
@@ -245,7 +245,7 @@ std::string header_text(const RunRecord& record) {
           settings.max_time_s > 0 ? fmt::format(", within {:g} s a case", settings.max_time_s) : "",
           settings.seed, settings.also_cold ? "warm and a cold" : settings.cache),
       0, 8);
-  if (record.planned_cases != std::vector<std::string>{functions_case})
+  if (record.planned_cases != std::vector<std::string>{"google-benchmark"})
     text += wrapped(fmt::format("times   in microseconds per call; {}", case_table_legend), 0, 8);
   for (const auto& [name, reason] : record.left_out)
     text += wrapped("skipped " + printable(reason), 0, 8);
@@ -263,11 +263,10 @@ std::string case_text(const CaseRecord& record, const RunRecord& run) {
   if (is_other_device(record.device, run.device))
     text += note_text("this case ran on " + device_text(record.device));
   if (record.status != Status::error)
-    text += record.is_unchecked()
-                ? functions_text(summary)
-                : timing_table(summary) + ways_text(summary) + steps_table(summary);
+    text += !record.has_gates() ? functions_text(summary)
+                                : timing_table(summary) + ways_text(summary) + steps_table(summary);
   text += reports_text(record) + reasons_text(record);
-  if (const std::string weak = weak_sentence(record); !weak.empty() && !record.is_unchecked())
+  if (const std::string weak = weak_sentence(record); !weak.empty() && record.has_gates())
     text += styled(wrapped(weak, 2, 4), Style::warning);
   for (const std::string& sentence : verdict_sentences(summary)) text += wrapped(sentence, 2, 4);
   for (const std::string& note : case_notes(summary)) text += note_text(note);

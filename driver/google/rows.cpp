@@ -15,11 +15,8 @@ double total_of(const std::vector<double>& values) {
 }
 
 double statistic(const std::string& name, const std::vector<double>& values) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = total_of(values) / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  const double deviation = std::sqrt(squares / (count - 1));
+  const double mean = mean_of(values);
+  const double deviation = deviation_of(values);
   if (name == "cv") return mean != 0 ? deviation / mean : 0;
   return name == "mean" ? mean : name == "stddev" ? deviation : quantiles(values).median;
 }
@@ -44,11 +41,8 @@ void add_aggregates(std::vector<GoogleRow>& rows) {
 
 std::vector<GoogleRow> timed_rows(const CaseRecord& record, const Samples& samples,
                                   GoogleRow first) {
-  const bool is_function = record.is_unchecked();
-  const Series& real =
-      *find_named(samples.series, is_function ? metric::real_time : metric::device_single);
-  const Series& cpu =
-      *find_named(samples.series, is_function ? metric::cpu_time : metric::host_single);
+  const Series& real = *find_named(samples.series, record.own_metric());
+  const Series& cpu = *find_named(samples.series, record.host_metric());
   const Series* iterations = find_named(samples.series, metric::iterations);
   const Samples* counters = find_named(record.counters, samples.name);
   const int rounds = static_cast<int>(real.values.size());
@@ -77,8 +71,7 @@ std::vector<GoogleRow> timed_rows(const CaseRecord& record, const Samples& sampl
 
 FunctionRecord as_function(const CaseRecord& record, const TwinRecord& twin) {
   if (const FunctionRecord* function = find_named(record.functions, twin.name)) return *function;
-  const bool is_weak = std::ranges::any_of(
-      weak_points(record), [&](const WeakPoint& point) { return point.concerns(twin.variant); });
+  const bool is_weak = has_weak_proof(record, twin.variant);
   return {record.full_name(twin.name), "us",
           record.device.simulated  ? "simulated"
           : record.device.software ? "software device"
@@ -100,7 +93,7 @@ std::vector<GoogleRow> google_rows(const StoredRun& run, const std::vector<std::
         if (row.benchmark.repetitions <= 1) row.benchmark.repetitions = repetitions;
         std::ranges::move(timed_rows(record, *find_named(record.samples, twin.name), row),
                           std::back_inserter(rows));
-      } else if (twin.status == Status::unavailable && record.is_unchecked()) {
+      } else if (twin.status == Status::unavailable && !record.has_gates()) {
         row.skipped = twin.reason;
         rows.push_back(row);
       }

@@ -1,5 +1,7 @@
 #include "driver/steps/server.hpp"
 
+#include "bench/google/functions.hpp"
+#include "bench/protocol/kernel_measurement.hpp"
 #include "bench/protocol/trial.hpp"
 #include "driver/plan/plan.hpp"
 
@@ -35,35 +37,34 @@ message::Prepared Server::serve(const message::Prepare& request) {
     planned = {&workload, adopted.spec};
     user_tensors = std::move(adopted.tensors);
   }
+  const RunFolder folder(request.folder);
   if (holds_functions(workload)) {
-    functions_.emplace(planned, request.settings, RunFolder(request.folder), observer_);
-    return {functions_->can_go_on(), 0, 0, functions_->record().twins};
+    measurement_ = std::make_unique<FunctionRounds>(planned, request.settings, folder, observer_);
+  } else {
+    observer_.doing("", "opening the device");
+    device_ =
+        open_device(request.device, has_guests(workload) ? no_workers : request.settings.threads);
+    observer_.doing("", "making the buffers");
+    auto kernels = std::make_unique<KernelMeasurement>(
+        planned, std::move(user_tensors), request.settings, *device_, folder, observer_);
+    request.once ? kernels->mark_calls() : kernels->warm_up();
+    measurement_ = std::move(kernels);
   }
-  observer_.doing("", "opening the device");
-  device_ =
-      open_device(request.device, has_guests(workload) ? no_workers : request.settings.threads);
-  observer_.doing("", "making the buffers");
-  measurement_ = std::make_unique<Measurement>(planned, std::move(user_tensors), request.settings,
-                                               *device_, RunFolder(request.folder), observer_);
-  request.once ? measurement_->mark_calls() : measurement_->warm_up();
   const CaseRecord& record = measurement_->record();
   return {measurement_->can_go_on(), record.host_tick_ns, record.device_tick_ns, record.twins};
 }
 
-message::Timed Server::serve(const message::Round& /*request*/) {
-  return {functions_ ? functions_->round() : measurement_->round()};
-}
+message::Timed Server::serve(const message::Round& /*request*/) { return {measurement_->round()}; }
 
 message::Done Server::serve(const message::Finish& request) {
-  functions_ ? functions_->finish(request.stopped_by) : measurement_->finish(request.stopped_by);
+  measurement_->finish(request.stopped_by);
   return {};
 }
 
 // A profiler slows its process for good, so it needs one that ends with the case. A guest's process
 // takes too long to start for that.
 message::Done Server::serve(const message::Profile& /*request*/) {
-  if (measurement_ && (in_own_process_ || std::ranges::any_of(workloads_, has_guests)))
-    measurement_->profile();
+  if (in_own_process_ || std::ranges::any_of(workloads_, has_guests)) measurement_->profile();
   return {};
 }
 

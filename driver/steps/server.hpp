@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "bench/google/functions.hpp"
+#include "bench/protocol/observer.hpp"
 #include "driver/steps/messages.hpp"
 
 namespace kernelproof {
@@ -31,7 +31,6 @@ class Server {
   bool in_own_process_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<Measurement> measurement_;
-  std::optional<FunctionRounds> functions_;
 };
 
 }  // namespace kernelproof

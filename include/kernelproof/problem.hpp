@@ -85,7 +85,7 @@ struct Finding {
   std::string message;        ///< What is wrong, and where.
   double max_error = 0;       ///< The largest absolute error, where the gate measures one.
   double tolerance_used = 0;  ///< The largest error as a share of what is allowed there.
-  std::string report;         ///< Optional: lines for the reader, with tabs between their columns.
+  std::string report;         ///< Optional: lines for the reader, which are shown as they are.
   std::vector<AppliedTolerance> tolerances;
 };
 
@@ -181,6 +181,8 @@ struct Problem {
   /// Each size makes a case with each combination of their values, and `parse` is given both:
   /// "4096,type=f16", or "rows=32,cols=1024" if there are no sizes.
   std::vector<Axis> axes;
+  /// A gate runs a Benchmark's `check`. A run stores this, so that dropping the check is noticed.
+  bool has_check = false;
 };
 
 }  // namespace kernelproof

@@ -94,12 +94,27 @@ struct CaseResult {
   std::map<std::string, std::string> best;  ///< The best configuration of each variant with axes.
 };
 
+/// Its number is the exit code that it leads to.
+enum class Severity { warning, failure, error, unavailable };
+
+/// An entry of `findings` in a command's JSON.
+struct RunFinding {
+  std::string kind;  ///< Such as "failed", "weak_proof" or "nothing_timed".
+  Severity severity = Severity::warning;
+  std::string subject;  ///< A case, a benchmark or a file; empty if it concerns the whole.
+  std::string message;
+
+  bool operator==(const RunFinding&) const = default;
+};
+
 struct RunResult {
-  bool ok = false;  ///< Whether every case passed and, if `strict`, no proof is weak.
+  bool ok = false;  ///< Whether `exit_code` is 0.
   std::string folder;
   std::string digest;
   std::vector<CaseResult> cases;
   std::string summary_json;  ///< The text of the run's summary.json, which has every figure.
+  int exit_code = 0;         ///< What `kernelproof run` would exit with.
+  std::vector<RunFinding> findings;  ///< All that decided it, and the warnings.
 };
 
 /// Gates, times and stores the cases. A wrong kernel is a result. A wrong call throws InputError,

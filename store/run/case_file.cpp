@@ -120,7 +120,7 @@ CaseRecord read_case_metric(const Path& path, const std::string& metric) {
     const std::vector<std::string> parts = split(member.substr(1), '/');
     if (parts[0] == "samples" || parts[0] == "baselines")
       return parts.size() < 3 || parts[2] == metric ||
-             std::ranges::count(metric::of_functions, parts[2]) > 0;
+             metric_named(parts[2]).clock == Metric::google;
     if (parts[0] == "proof") return member != "/proof/new_input_sha256";
     return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem" ||
            parts[0] == "functions";

@@ -252,6 +252,7 @@ void fields(Field&& field, CaseRecord& r) {
   field("settings", r.settings, optional_key);
   field("functions", r.functions, rare_key);
   field("counters", r.counters, rare_key);
+  field("kind", r.kind, optional_key);
 }
 
 }  // namespace kernelproof

@@ -4,20 +4,9 @@
 
 #include "core/text/text.hpp"
 #include "store/run/record_fields.hpp"
+#include "store/run/upgrade.hpp"
 
 namespace kernelproof {
-namespace {
-
-void require_known_version(const Json& json) {
-  const std::int64_t version = json.at("format_version").integer();
-  if (version < 1 || version > format_version) {
-    throw InputError(fmt::format("format version {}, but this kernelproof reads up to version {}",
-                                 version, format_version));
-  }
-}
-
-}  // namespace
-
 bool CaseRecord::is_unavailable() const {
   const auto could_not_run = [](auto& twin) { return twin.status == Status::unavailable; };
   return status == Status::pass && std::ranges::all_of(twins, could_not_run);
@@ -26,6 +15,21 @@ bool CaseRecord::is_unavailable() const {
 bool CaseRecord::passes(const std::string& twin) const {
   const TwinRecord* found = find_named(twins, twin);
   return found != nullptr && found->status == Status::pass;
+}
+
+const Series* CaseRecord::series_of(const std::string& twin, std::string_view metric) const {
+  const Samples* found = passes(twin) ? find_named(samples, twin) : nullptr;
+  return found != nullptr ? find_named(found->series, metric) : nullptr;
+}
+
+void CaseRecord::conclude() {
+  std::vector<std::string> failed;
+  for (const TwinRecord& twin : twins) {
+    if (twin.status == Status::fail) failed.push_back(twin.name);
+  }
+  if (failed.empty()) return;
+  status = Status::fail;
+  reason = list_text(failed) + " failed";
 }
 
 const std::vector<GateRecord>& CaseRecord::gates_of(const std::string& twin, int fixture) const {
@@ -39,6 +43,10 @@ std::string mode_name(Mode mode) { return to_json(mode).text(); }
 
 std::string twin_name(const std::string& variant, Mode mode) {
   return variant + "_" + mode_name(mode);
+}
+
+std::string device_label(const DeviceInfo& device) {
+  return device.backend == "cpu" ? "cpu" : fmt::format("{}:{}", device.backend, device.index);
 }
 
 bool is_same_model(DeviceInfo one, DeviceInfo other) {
@@ -65,7 +73,12 @@ Json encode(const Record& record) {
 template <class Record>
 Record decode(const Json& json) {
   if constexpr (std::is_same_v<Record, RunRecord> || std::is_same_v<Record, CaseRecord>) {
-    require_known_version(json);
+    const std::int64_t version = json.at("format_version").integer();
+    if (version < 1 || version > format_version) {
+      throw InputError(fmt::format("format version {}, but this kernelproof reads up to version {}",
+                                   version, format_version));
+    }
+    return upgraded(from_json<Record>(json), json);
   }
   return from_json<Record>(json);
 }

@@ -10,6 +10,7 @@
 #include <kernelproof/problem.hpp>
 
 #include "core/text/json.hpp"
+#include "store/run/metrics.hpp"
 #include "store/run/proof_record.hpp"
 
 namespace kernelproof {
@@ -17,28 +18,10 @@ namespace kernelproof {
 inline constexpr int format_version = 1;
 inline constexpr int fixture_count = 2;
 
-namespace metric {
-inline constexpr const char* host_single = "host_single_us";
-inline constexpr const char* device_single = "device_single_us";
-inline constexpr const char* host_enqueue = "host_enqueue_us";
-inline constexpr const char* host_batch = "host_batch_us";
-inline constexpr const char* event_interval = "event_interval_us";
-inline constexpr const char* device_cold = "device_cold_us";
-inline constexpr const char* kernel_busy = "kernel_busy_us";
-inline constexpr const char* kernel_span = "kernel_span_us";
-/// What a Google Benchmark function has in their place: the means of an iteration.
-inline constexpr const char* real_time = "real_time_us";
-inline constexpr const char* cpu_time = "cpu_time_us";
-inline constexpr std::array of_functions = {real_time, cpu_time};
-inline constexpr const char* iterations = "iterations";
-/// What every timed twin has.
-inline constexpr std::array usual = {host_single, device_single, host_enqueue, host_batch,
-                                     event_interval};
-inline constexpr std::array of_batches = {host_enqueue, host_batch, event_interval};
-}  // namespace metric
-
-/// The case that holds a program's own Google Benchmark functions, each in the place of a twin.
-inline constexpr const char* functions_case = "google-benchmark";
+/// What a case measures: kernels under gates, or a program's own Google Benchmark functions. Each
+/// of those stands in the place of a twin, and nothing checks its results.
+enum class CaseKind { kernels, functions };
+constexpr auto enum_names(CaseKind /*any*/) { return std::array{"kernels", "functions"}; }
 
 namespace baseline {
 inline constexpr const char* empty_sync = "empty_sync";
@@ -104,6 +87,8 @@ struct DeviceInfo {
   bool software = false;  ///< A GPU's interface, run on the CPU.
 };
 
+/// "cpu" or "cuda:0".
+std::string device_label(const DeviceInfo& device);
 /// Whether they differ at most in their numbers on the machine, their marks as simulated or
 /// software, and what is measured anew whenever a device is opened.
 bool is_same_model(DeviceInfo one, DeviceInfo other);
@@ -154,6 +139,7 @@ struct RunRecord {
   bool dirty = false;
   Shard shard;
   std::map<std::string, std::string> left_out;  ///< Why, by the names of the suite's cases.
+  bool may_have_moved = false;                  ///< No case need have run on `device`. Not stored.
 };
 
 struct ProblemRecord {
@@ -183,6 +169,7 @@ struct TwinRecord {
   bool lacked_memory = false;    ///< That is why it failed.
   std::string configuration_of;  ///< If `variant` is a configuration, that variant's name.
   std::map<std::string, Parameter> axes;
+  bool batch_was_given = false;  ///< The harness would not have chosen it. Not stored.
 
   const std::string& family() const {
     return configuration_of.empty() ? variant : configuration_of;
@@ -228,6 +215,7 @@ struct Samples {
 };
 
 struct CaseRecord {
+  CaseKind kind = CaseKind::kernels;
   Status status = Status::pass;
   std::string reason;
   ProblemRecord problem;
@@ -258,18 +246,31 @@ struct CaseRecord {
   std::vector<FunctionRecord> functions;  ///< Only the functions' case has these two.
   std::vector<Samples> counters;
 
-  /// Whether it is the case of the Google Benchmark functions, whose results nothing checks.
-  bool is_unchecked() const { return name() == functions_case && problem.spec.buffers.empty(); }
+  bool has_gates() const { return kind == CaseKind::kernels; }
+  /// The time that stands for a call, and the one that the host sees.
+  const char* own_metric() const { return has_gates() ? metric::device_single : metric::real_time; }
+  const char* host_metric() const { return has_gates() ? metric::host_single : metric::cpu_time; }
+  bool requires_metric(const Metric& metric) const {
+    return metric.presence == Metric::always && (metric.clock != Metric::google) == has_gates();
+  }
+  /// The shortest step of that metric's clock; 0 if unknown.
+  double tick_us(std::string_view metric) const {
+    return (metric_named(metric).clock == Metric::host ? host_tick_ns : device_tick_ns) / 1e3;
+  }
   /// A twin's name among those of all cases: "row-4x8/fused_graph", or a function's own.
   std::string full_name(const std::string& twin) const {
-    return is_unchecked() ? twin : name() + "/" + twin;
+    return has_gates() ? name() + "/" + twin : twin;
   }
   int round_count(const Settings& of_run) const { return rounds > 0 ? rounds : of_run.rounds; }
   const std::string& name() const { return problem.spec.name; }
+  /// Fails the case if a twin has failed.
+  void conclude();
   /// Whether none of its twins could run. It is then stored as passed, since nothing failed.
   bool is_unavailable() const;
   /// Whether the case has such a twin, and it passed.
   bool passes(const std::string& twin) const;
+  /// Null unless the twin passed, and has that metric.
+  const Series* series_of(const std::string& twin, std::string_view metric) const;
   /// Empty if the twin did not run on that fixture.
   const std::vector<GateRecord>& gates_of(const std::string& twin, int fixture) const;
 };

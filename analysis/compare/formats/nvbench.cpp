@@ -1,5 +1,4 @@
 // nvbench's JSON. It has times in seconds, numbers as strings, and null for an empty list.
-#include <numeric>
 
 #include "analysis/compare/formats/result_file.hpp"
 #include "core/context.hpp"
@@ -48,9 +47,7 @@ class NvbenchState {
                    [&] { InputFile(path).read(0, std::as_writable_bytes(std::span(seconds))); });
       std::vector<double> samples(seconds.begin(), seconds.end());
       for (double& sample : samples) sample *= 1e6;
-      const double mean_us =
-          std::reduce(samples.begin(), samples.end()) / static_cast<double>(moments.count);
-      if (std::abs(mean_us - moments.mean_us) <= 1e-3 * moments.mean_us) return samples;
+      if (std::abs(mean_of(samples) - moments.mean_us) <= 1e-3 * moments.mean_us) return samples;
     }
     return std::nullopt;
   }

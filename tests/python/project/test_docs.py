@@ -1,4 +1,11 @@
-"""Runs the commands that the README and the docs show, and follows their links."""
+"""Runs the commands that the README and the docs show, checks their outputs, and follows the links.
+
+A `sh` block is run. A `shell` block holds commands that need the reader's own files. A `text` block
+is the output of the `sh` block just above it, unless the line above it is one of these:
+
+    <!-- printed by: COMMAND -->
+    <!-- not compared: REASON -->
+"""
 
 import os
 import re
@@ -8,6 +15,7 @@ import subprocess
 import sys
 
 import numpy as np
+from forms import difference
 from support import BIN, KERNELPROOF, ROOT, ProgramTest, save_typed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -16,8 +24,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 NOT_RUN = re.compile(
     r"ci/|cmake|conda|ctest|git |for |done|(build|axpy|gpu-bundle)/|compare\.py|\S+sbatch|\S+_dumps"
 )
-# Two honest runs on a busy machine may differ.
-MAY_FAIL = re.compile("kernelproof compare")
+# Two honest runs on a busy machine may differ, and the dumps have a planted fault.
+MAY_FAIL = re.compile("kernelproof (compare|gate tensors)")
+UNTIMED = re.compile(r"\S+ (verify|trace|gate) ")
+BLOCK = re.compile(r"(?m)(?:^<!-- (printed by|not compared): (.+) -->\n)?^ *```(.*)\n((?:.*\n)*?) *```$")
+SOURCE_CODE = ("cmake", "cpp", "json", "python", "shell")
 ASR = """
 import os, shutil, sys
 if sys.argv[1] == "--list":
@@ -28,9 +39,24 @@ else:
 """
 
 
-def commands(page):
-    blocks = re.findall(r"^```(?:sh|bash)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [line.strip() for line in "".join(blocks).replace("\\\n", "").splitlines()]
+def steps(text):
+    """Each command, the output that is shown for it if any, and whether the reader sees it."""
+    found, above = [], None
+    for block in BLOCK.finditer(text):
+        marker, words, language, body = block.groups()
+        if language == "sh":
+            lines = body.replace("\\\n", "").splitlines()
+            found += [(line.strip(), None, True) for line in lines]
+        elif language == "text" and marker == "printed by":
+            found.append((words, body, False))
+        elif language == "text" and not marker:
+            if above is None or text[above : block.start()].strip() or NOT_RUN.match(found[-1][0]):
+                raise ValueError(f"no command that is run prints this, so mark it:\n{body}")
+            found[-1] = (found[-1][0], body, True)
+        elif language not in ("text", *SOURCE_CODE):
+            raise ValueError(f"this block needs a language that the test knows:\n{body}")
+        above = block.end() if language == "sh" else None
+    return found
 
 
 def anchors(page):
@@ -52,9 +78,17 @@ class Docs(ProgramTest):
             (self.scratch / folder).mkdir(parents=True)
         for shown in ("examples", "results/published"):
             (self.scratch / shown).symlink_to(ROOT / shown)
-        for name in ("float32", "bf16", "port"):
-            save_typed(self.scratch / f"dumps/{name}.safetensors", {"x": ("F64", np.ones(4))})
-        np.save(self.scratch / "logits.npy", np.ones((4, 100), np.float32))
+        random = np.random.default_rng(1)
+        exact = {name: random.normal(size=(12, 64)) for name in ("drop", "h.0.ln_1", "h.2.mlp.act")}
+        for side, errors in {"float32": [0] * 3, "bf16": [3] * 3, "port": [3, 3, 300]}.items():
+            tensors = {
+                name: ("F32", np.float32(values + error / 1000 * random.normal(size=values.shape)))
+                for (name, values), error in zip(exact.items(), errors)
+            }
+            save_typed(self.scratch / f"dumps/{side}.safetensors", tensors)
+        example = (ROOT / "examples/rmsnorm.py").read_text()  # Compiling would take a minute.
+        (self.scratch / "uncompiled.py").write_text(example.replace("torch.compile", ""))
+np.save(self.scratch / "logits.npy", np.ones((4, 100), np.float32))
         np.ones(4, np.float32).tofile(self.scratch / "clip")
         (self.scratch / "clips.txt").write_text("clip\n" * 4)
         (self.scratch / "model.gguf").write_bytes(expert_model(b"blk.2.ffn_up_exps.weight"))
@@ -62,28 +96,68 @@ class Docs(ProgramTest):
         (self.scratch / "bin/asr").write_text(f"#!{sys.executable}\n{ASR}")
         (self.scratch / "bin/asr").chmod(0o755)
 
-    def test_each_command_succeeds(self):
-        self.set_stage()
+    def check(self, command, shown, is_visible):
         folders = [BIN, self.scratch / "bin", os.path.dirname(sys.executable), os.environ["PATH"]]
-        environment = os.environ | {"PATH": os.pathsep.join(map(str, folders))}
-        has_vulkan = "vulkan" in self.execute(KERNELPROOF, "--version")
-        count = 0
+        environment = os.environ | {
+            "PATH": os.pathsep.join(map(str, folders)),
+            "PYTHONPATH": str(BIN.parent / "package") if "MODULE_PYTHON" in command else "",
+            "CUDA_VISIBLE_DEVICES": "",  # The pages show a machine without a GPU.
+        }
+        if "vulkan" not in command:
+            environment["VK_ICD_FILENAMES"] = "/dev/null"
+        elif "vulkan" not in self.execute(KERNELPROOF, "--version"):
+            self.skipTest("built without Vulkan")
+        for variable in re.findall(r"\$(KERNELPROOF_\w+)", command):
+            if not os.environ.get(variable):
+                self.skipTest(f"{variable} is not set")
+        done = subprocess.run(
+            ["bash", "-c", f"exec 2>&1; {command}"], cwd=self.scratch, env=environment, stdout=subprocess.PIPE, text=True
+        )
+        allowed = (0,) if is_visible and not MAY_FAIL.match(command) else (0, 1)
+        self.assertIn(done.returncode, allowed, done.stdout)
+        if shown and (stale := difference(shown, done.stdout, not UNTIMED.match(command))):
+            self.fail(stale)
+
+    def test_each_command_succeeds_and_prints_what_is_shown(self):
+        self.set_stage()
+        compared = 0
         for page in PAGES:
-            for command in commands(page):
+            for command, shown, is_visible in steps(page.read_text()):
                 program = command.split()[0]
                 if program.startswith(("ci/", "examples/")):
                     self.assertTrue(os.access(ROOT / program, os.X_OK), command)
-                if NOT_RUN.match(command) or ("vulkan" in command and not has_vulkan):
-                    continue
-                done = subprocess.run(
-                    ["bash", "-c", command], cwd=self.scratch, env=environment, capture_output=True
-                )
-                allowed = (0, 1) if MAY_FAIL.match(command) else (0,)
-                self.assertIn(done.returncode, allowed, f"{page.name}: {command}\n{done}")
-                count += 1
-        self.assertGreater(count, 15)
+                if shown or not NOT_RUN.match(command):
+                    with self.subTest(f"{page.name}: {command}"):
+                        self.check(command, shown, is_visible)
+                        compared += shown is not None
+        self.assertGreater(compared, 15)
 
-    def test_each_link_leads_somewhere(self):
+    def test_a_stale_output_is_found(self):
+        run = self.execute(KERNELPROOF, "show", ROOT / "results/published/cpu-quick")
+        trace = self.execute(KERNELPROOF, "trace", ROOT / "results/published/cpu-quick")
+        self.assertEqual(difference(re.sub(r"(?<= )\d\.\d", "7.7", run), run, True), "")
+        self.assertEqual(difference(trace, trace, False), "")
+        for printed, is_timed, pattern, stale in [
+            (run, True, r"(variant +)(\w+)", r"\1\2  age"),
+            (run, True, r"(?m)^(  variant .*)  \S.*", r"\1"),
+            (run, True, r"(variant)( +)(\w+)", r"\3\2\1"),
+            (run, True, r"(?m)^rounds ", "laps   "),
+            (run, True, r"(?m)^rounds .*\n", ""),
+            (run, True, "shuffled", "stirred"),
+            (run, True, "fastest", "swiftest"),
+            (trace, False, "microseconds", "nanoseconds"),
+        ]:
+            with self.subTest(pattern):
+                self.assertIn("product's form", difference(re.sub(pattern, stale, printed), printed, is_timed))
+
+    def test_a_block_that_nothing_accounts_for_is_refused(self):
+        output = "```text\nok\n```\n"
+        self.assertEqual(steps(f"```sh\nls\n```\n\n{output}"), [("ls", "ok\n", True)])
+        self.assertEqual(steps(f"<!-- not compared: it needs a GPU -->\n{output}"), [])
+        for text in (output, f"```sh\nls\n```\nOr:\n{output}", f"```sh\ncmake\n```\n{output}", "```\nok\n```\n"):
+            self.assertRaises(ValueError, steps, text)
+
+def test_each_link_leads_somewhere(self):
         for page in PAGES:
             prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
             for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):

@@ -1,4 +1,4 @@
-#include "bench/protocol/measurement.hpp"
+#include "bench/protocol/kernel_measurement.hpp"
 
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
@@ -28,14 +28,7 @@ void fail_siblings(CaseRun& run) {
 }
 
 void conclude(CaseRun& run) {
-  std::vector<std::string> failed;
-  for (const TwinRecord& twin : run.record.twins) {
-    if (twin.status == Status::fail) failed.push_back(twin.name);
-  }
-  if (!failed.empty()) {
-    run.record.status = Status::fail;
-    run.record.reason = list_text(failed) + " failed";
-  }
+  run.record.conclude();
   run.record.libraries = run.workspace.libraries;
   std::vector<std::string> unheld;
   for (const Twin& twin : run.twins) {
@@ -57,8 +50,9 @@ void conclude(CaseRun& run) {
 
 }  // namespace
 
-Measurement::Measurement(const PlannedCase& planned, std::optional<Tensors> user_tensors,
-                         Settings settings, Device& device, RunFolder folder, Observer& observer)
+KernelMeasurement::KernelMeasurement(const PlannedCase& planned,
+                                     std::optional<Tensors> user_tensors, Settings settings,
+                                     Device& device, RunFolder folder, Observer& observer)
     : settings_(std::move(settings)),
       folder_(std::move(folder)),
       range_(device, planned.spec.name),
@@ -96,13 +90,13 @@ Measurement::Measurement(const PlannedCase& planned, std::optional<Tensors> user
   fail_siblings(run_);
 }
 
-void Measurement::warm_up() {
+void KernelMeasurement::warm_up() {
   warm_up_twins(run_);
   if (can_go_on()) rounds_.emplace(run_);
   run_.device.rest();
 }
 
-void Measurement::mark_calls() {
+void KernelMeasurement::mark_calls() {
   for (Twin* twin : run_.passing_twins()) {
     run_.attempt(*twin, "the marked call", [&] {
       const Subject subject = run_.subject_of(*twin);
@@ -117,21 +111,21 @@ void Measurement::mark_calls() {
   run_.device.rest();
 }
 
-std::vector<RoundTimes> Measurement::round() {
+std::vector<RoundTimes> KernelMeasurement::round() {
   if (!can_go_on()) return {};
   run_.device.wake();
   rounds_->add();
   run_.device.rest();
   std::vector<RoundTimes> times;
   for (const Twin* twin : run_.passing_twins()) {
-    const std::vector<Series>& series = find_named(record_.samples, twin->record->name)->series;
-    times.push_back({twin->record->name, find_named(series, metric::host_single)->values.back(),
-                     find_named(series, metric::device_single)->values.back()});
+    const std::string& name = twin->record->name;
+    times.push_back({name, record_.series_of(name, metric::host_single)->values.back(),
+                     record_.series_of(name, metric::device_single)->values.back()});
   }
   return times;
 }
 
-void Measurement::finish(Stop stopped_by) {
+void KernelMeasurement::finish(Stop stopped_by) {
   rounds_.reset();
   record_.stopped_by = stopped_by;
   run_.device.wake();
@@ -142,22 +136,22 @@ void Measurement::finish(Stop stopped_by) {
   run_.device.rest();
 }
 
-void Measurement::profile() {
+void KernelMeasurement::profile() {
   if (settings_.cupti && profile_twins(run_)) store();
 }
 
-void Measurement::store() {
+void KernelMeasurement::store() {
   conclude(run_);
   workspace_.observer.doing("", "storing the case");
   write_case_file(folder_.case_path(record_.name()), record_, traces_);
 }
 
-Tensors Measurement::seeded_fixture(int fixture) const {
+Tensors KernelMeasurement::seeded_fixture(int fixture) const {
   workspace_.observer.doing("", "making the fixtures");
   return make_fixture(run_.problem, workspace_.spec, workspace_.constants, settings_.seed, fixture);
 }
 
-void Measurement::gate(const Tensors& inputs, int fixture) {
+void KernelMeasurement::gate(const Tensors& inputs, int fixture) {
   auto [evidence, results] = gate_twins(run_, inputs, fixture);
   workspace_.observer.doing("", "storing the tensors");
   tensors_.add(fixture, evidence);
