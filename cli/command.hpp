@@ -1,14 +1,12 @@
 // A subcommand as data. Only cli/parse.cpp sees CLI11, whose header is slow to compile.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include <kernelproof/variant.hpp>
+#include "core/options.hpp"
 
 namespace kernelproof {
 
@@ -25,30 +23,6 @@ std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
-
-/// Takes an option's text, and throws InputError if it is bad.
-using Setter = std::function<void(const std::string&)>;
-
-Setter set_text(std::string& target);
-Setter set_choice(std::string& target, std::vector<std::string> choices);
-Setter set_integer(int& target, int least, int most);
-Setter set_integer(std::int64_t& target, std::int64_t least);
-Setter set_positive(double& target);
-Setter set_non_negative(double& target);
-Setter append_to(std::vector<std::string>& target);
-/// Takes KEY=VALUE.
-Setter add_pair(std::map<std::string, std::string>& pairs);
-
-struct Option {
-  /// A `repeated` option takes one value each time that it is given, and a `list` several.
-  enum class Use { optional, required, repeated, list, required_list };
-
-  std::string name;        ///< "--rounds", or "RUN" for a positional argument.
-  std::string value_name;  ///< "N"; empty for a flag.
-  std::string help;
-  std::variant<bool*, Setter> target;
-  Use use = Use::optional;
-};
 
 struct Program {
   std::string name;

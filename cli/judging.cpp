@@ -6,11 +6,11 @@
 namespace kernelproof {
 
 std::vector<Option> metric_options(Judging& judging) {
-  return {{"--threshold", "PERCENT", "The least change that counts (default: 5)",
-           set_non_negative(judging.options.threshold_percent)},
+  return {{"--threshold", "PERCENT", "The least change that counts",
+           &judging.options.threshold_percent},
           {"--metric", "NAME",
            "Default: device_single_us; flat: host_single_us; nvbench: gpu_time; else real_time",
-           set_text(judging.metric)}};
+           &judging.metric}};
 }
 
 std::vector<Option> judging_options(Judging& judging) {

@@ -30,14 +30,16 @@ void add_option(CLI::App& app, const Option& option) {
   }
   const auto set_all = [&option](const CLI::results_t& values) {
     for (const std::string& value : values) {
-      with_context(fmt::format("{} {}", option.name, printable(value)),
-                   [&] { std::get<Setter>(option.target)(value); });
+      with_context(fmt::format("{} {}", option.name, printable(value)), [&] { option.set(value); });
     }
     return true;
   };
-  CLI::Option* added = app.add_option(option.name, CLI::callback_t(set_all), option.help);
+  const std::string usual = option.value_text();
+  CLI::Option* added =
+      app.add_option(option.name, CLI::callback_t(set_all),
+                     option.help + (usual.empty() ? "" : " (default: " + usual + ")"));
   using Use = Option::Use;
-  added->type_name(option.value_name)
+  added->type_name(fmt::format("{}{}", option.value_name, fmt::join(option.values.choices, "|")))
       ->required(option.use == Use::required || option.use == Use::required_list);
   if (option.use == Use::repeated) added->take_all();
   if (option.use == Use::list || option.use == Use::required_list)

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/statistics.hpp"
-#include "driver/plan/options.hpp"
+#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 namespace {

@@ -6,6 +6,7 @@
 #include "analysis/verify/audit.hpp"
 #include "core/text/json_scanner.hpp"
 #include "core/text/text.hpp"
+#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 namespace {
@@ -205,6 +206,7 @@ void audit_run(Audit& audit, const std::vector<Workload>& workloads) {
       !audit.attempt(record_name, [&] { run = RunFolder(audit.root()).read_record(); })) {
     return audit.unchecked("all but the hashes, since run.json cannot be read");
   }
+  audit.attempt(record_name, [&] { check_settings(run.settings); });
   audit.result.simulated = run.device.simulated;
   if (run.planned_cases.empty() && run.shard.count == 1)
     audit.problem(record_name, "it plans no case");

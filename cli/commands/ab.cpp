@@ -29,21 +29,27 @@ int ab(const Program& program, AbOptions& options) {
 
 Command ab_command() {
   const auto options = std::make_shared<AbOptions>();
-  constexpr auto required = Option::Use::required;
   const std::vector<Option> own = {
-      {"OLD_BINARY", "FILE",
-       "A kernelproof or Google Benchmark program, or a Python script, from the base",
-       set_text(options->request.binaries[0]), required},
-      {"NEW_BINARY", "FILE", "The same, built from the new code",
-       set_text(options->request.binaries[1]), required},
-      {"RUN_OPTIONS", "WORD", "After `--`: options for each `run`, or for Google Benchmark",
-       append_to(options->request.run_options), Option::Use::list},
-      {"--pairs", "N", "Make exactly this many pairs of runs (default: until all is decided)",
-       set_integer(options->request.pairs, 1, max_pairs)},
+      required({"OLD_BINARY", "FILE",
+                "A kernelproof or Google Benchmark program, or a Python script, from the base",
+                &options->request.binaries[0]}),
+      required({"NEW_BINARY", "FILE", "The same, built from the new code",
+                &options->request.binaries[1]}),
+      {"RUN_OPTIONS",
+       "WORD",
+       "After `--`: options for each `run`, or for Google Benchmark",
+       &options->request.run_options,
+       {},
+       Option::Use::list},
+      {"--pairs",
+       "N",
+       "Make exactly this many pairs of runs (default: until all is decided)",
+       &options->request.pairs,
+       {1, max_pairs}},
       {"--max-time", "SECONDS",
        "Stop then, though not below 6 pairs (default: 27, and not below 8 pairs)",
-       set_positive(options->request.max_time_s)},
-      {"--out", "DIR", "Keep the runs in this new folder", set_text(options->request.out)}};
+       &options->request.max_time_s, positive},
+      {"--out", "DIR", "Keep the runs in this new folder", &options->request.out}};
   return {"ab",
           "Run two binaries in turns, and judge the pairs",
           {"ab old/kernelproof new/kernelproof",

@@ -32,12 +32,19 @@ Command compare_command() {
   const auto arguments = std::make_shared<CompareArguments>();
   constexpr auto list = Option::Use::list;
   const std::vector<Option> options = {
-      {"BASE_AND_NEW", "PATH",
+      {"BASE_AND_NEW",
+       "PATH",
        "Two runs, review bundles, flat folders, profiles or other tools' result files",
-       append_to(arguments->pair), list},
-      {"--base", "PATH", "Several runs of the base; each one's median is a sample",
-       append_to(arguments->base), list},
-      {"--new", "PATH", "Several runs of the new code", append_to(arguments->now), list}};
+       &arguments->pair,
+       {},
+       list},
+      {"--base",
+       "PATH",
+       "Several runs of the base; each one's median is a sample",
+       &arguments->base,
+       {},
+       list},
+      {"--new", "PATH", "Several runs of the new code", &arguments->now, {}, list}};
   return {"compare",
           "Say which benchmarks have slowed down, and exit 1 if any has",
           {"compare results/main results/branch", "compare --base main-* --new branch-* --markdown",

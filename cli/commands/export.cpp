@@ -51,18 +51,16 @@ int export_as_asked(const Program& program, const ExportOptions& options) {
 
 Command export_command() {
   const auto options = std::make_shared<ExportOptions>();
-  constexpr auto required = Option::Use::required;
   return {
       "export",
       "Copy a run for a reviewer, a NumPy script or a spreadsheet",
       {"export results/cold --to review --out cold-review",
        "export results/cold --to flat --out cold-flat",
        "export results/cold --to csv --out cold.csv"},
-      {{"RUN", "DIR", "A finished run or a review bundle", set_text(options->run), required},
-       {"--to", "review|flat|csv", "The run without its tensors; plain files; or a row per sample",
-        set_choice(options->to, {"review", "flat", "csv"}), required},
-       {"--out", "PATH", "A new or empty folder; for csv, a new file", set_text(options->out),
-        required}},
+      {required({"RUN", "DIR", "A finished run or a review bundle", &options->run}),
+       required({"--to", "", "The run without its tensors; plain files; or a row per sample",
+                 &options->to, one_of({"review", "flat", "csv"})}),
+       required({"--out", "PATH", "A new or empty folder; for csv, a new file", &options->out})},
       [options](const Program& program) { return export_as_asked(program, *options); }};
 }
 

@@ -107,39 +107,47 @@ int gate_batch(const Program& program, BatchOptions& options) {
 Command gate_batch_command() {
   const auto options = std::make_shared<BatchOptions>();
   BatchRequest& request = options->request;
-  constexpr auto required = Option::Use::required;
   constexpr auto repeated = Option::Use::repeated;
   const auto set_command = [](std::vector<std::string>& words) -> Setter {
     return [&words](const std::string& text) { words = split_command(text); };
   };
-  return {
-      "gate batch",
-      "Check that a program gives each input the same result alone and in a batch",
-      {"gate batch --single 'asr {input}' --batched 'asr --list {list}' --dump-env DUMP "
-       "--dump-name enc --list clips.txt --batch 4"},
-      {{"--single", "CMD", "Run once for each {input}, without a shell; it writes NAME.f32",
-        set_command(request.single), required},
-       {"--batched", "CMD", "Run once, on {list} and {batch}; it writes NAME.b0.f32 and so on",
-        set_command(request.batched), required},
-       {"--dump-env", "VAR", "The variable that tells the program where to write",
-        [&request](const std::string& text) { request.dump_variable = variable_name(text); },
-        required},
-       {"--dump-name", "NAME", "What it calls its dumps", set_text(request.dump_name), required},
-       {"--list", "FILE", "The inputs, one on each line", set_text(options->list)},
-       {"--input", "FILE", "One input, to be repeated", set_text(options->input)},
-       {"--batch", "N", "The number of inputs", set_integer(options->batch, 1, max_inputs),
-        required},
-       {"--atol", "X", "Allow this absolute error (default: 0)", set_non_negative(request.atol)},
-       {"--env", "KEY=VALUE", "Set a variable for both runs; may be repeated",
-        add_pair(request.set_variables), repeated},
-       {"--unset", "KEY", "Remove one; may be repeated",
-        [&request](const std::string& text) {
-          request.unset_variables.push_back(variable_name(text));
-        },
-        repeated},
-       {"--timeout", "SECONDS", "The time limit for each run (default: 600)",
-        set_positive(request.timeout_s)}},
-      [options](const Program& program) { return gate_batch(program, *options); }};
+  return {"gate batch",
+          "Check that a program gives each input the same result alone and in a batch",
+          {"gate batch --single 'asr {input}' --batched 'asr --list {list}' --dump-env DUMP "
+           "--dump-name enc --list clips.txt --batch 4"},
+          {required({"--single", "CMD",
+                     "Run once for each {input}, without a shell; it writes NAME.f32",
+                     set_command(request.single)}),
+           required({"--batched", "CMD",
+                     "Run once, on {list} and {batch}; it writes NAME.b0.f32 and so on",
+                     set_command(request.batched)}),
+           {"--dump-env",
+            "VAR",
+            "The variable that tells the program where to write",
+            [&request](const std::string& text) { request.dump_variable = variable_name(text); },
+            {},
+            Option::Use::required},
+           required({"--dump-name", "NAME", "What it calls its dumps", &request.dump_name}),
+           {"--list", "FILE", "The inputs, one on each line", &options->list},
+           {"--input", "FILE", "One input, to be repeated", &options->input},
+           required({"--batch", "N", "The number of inputs", &options->batch, {1, max_inputs}}),
+           {"--atol", "X", "Allow this absolute error (default: 0)", &request.atol},
+           {"--env",
+            "KEY=VALUE",
+            "Set a variable for both runs; may be repeated",
+            &request.set_variables,
+            {},
+            repeated},
+           {"--unset",
+            "KEY",
+            "Remove one; may be repeated",
+            [&request](const std::string& text) {
+              request.unset_variables.push_back(variable_name(text));
+            },
+            {},
+            repeated},
+           {"--timeout", "SECONDS", "The time limit for each run", &request.timeout_s, positive}},
+          [options](const Program& program) { return gate_batch(program, *options); }};
 }
 
 }  // namespace kernelproof

@@ -120,29 +120,27 @@ int gate_tensors(const Program& program, const TensorsOptions& options) {
 
 Command gate_tensors_command() {
   const auto options = std::make_shared<TensorsOptions>();
-  constexpr auto required = Option::Use::required;
-  return {
-      "gate tensors",
-      "Compare two files or folders of tensors, and name the first that differs",
-      {"gate tensors pytorch-dumps my-dumps", "gate tensors float32 mine --control bf16",
-       "gate tensors expected.npy actual.f16 --min-psnr 60",
-       "gate tensors a.safetensors b.h5 --rules rules.json"},
-      {{"REFERENCE", "PATH", "A .npy, .npz, .safetensors, .h5 or raw file, or a folder of them",
-        set_text(options->reference), required},
-       {"ACTUAL", "PATH", "The same, to be held against it", set_text(options->actual), required},
-       {"--control", "PATH",
-        "A known-good run at ACTUAL's precision, which shows what rounding does",
-        set_text(options->control)},
-       {"--exact", "", "Every bit must agree", &options->exact},
-       {"--atol", "X", "Allow this absolute error (default: by type)",
-        set_non_negative(options->atol)},
-       {"--rtol", "X", "And this share of the reference; if one is given, the other is 0",
-        set_non_negative(options->rtol)},
-       {"--min-psnr", "DB", "Pass at this PSNR", set_non_negative(options->min_psnr_db)},
-       {"--rules", "FILE",
-        R"(JSON: {"rules": [{"match": "*.attn", "atol": 0.01}], "names": {"ref.*": "my.*"}})",
-        set_text(options->rules)}},
-      [options](const Program& program) { return gate_tensors(program, *options); }};
+  return {"gate tensors",
+          "Compare two files or folders of tensors, and name the first that differs",
+          {"gate tensors pytorch-dumps my-dumps", "gate tensors float32 mine --control bf16",
+           "gate tensors expected.npy actual.f16 --min-psnr 60",
+           "gate tensors a.safetensors b.h5 --rules rules.json"},
+          {required({"REFERENCE", "PATH",
+                     "A .npy, .npz, .safetensors, .h5 or raw file, or a folder of them",
+                     &options->reference}),
+           required({"ACTUAL", "PATH", "The same, to be held against it", &options->actual}),
+           {"--control", "PATH",
+            "A known-good run at ACTUAL's precision, which shows what rounding does",
+            &options->control},
+           {"--exact", "", "Every bit must agree", &options->exact},
+           {"--atol", "X", "Allow this absolute error (default: by type)", &options->atol},
+           {"--rtol", "X", "And this share of the reference; if one is given, the other is 0",
+            &options->rtol},
+           {"--min-psnr", "DB", "Pass at this PSNR", &options->min_psnr_db},
+           {"--rules", "FILE",
+            R"(JSON: {"rules": [{"match": "*.attn", "atol": 0.01}], "names": {"ref.*": "my.*"}})",
+            &options->rules}},
+          [options](const Program& program) { return gate_tensors(program, *options); }};
 }
 
 }  // namespace kernelproof

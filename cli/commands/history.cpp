@@ -84,10 +84,9 @@ int history(const Program& program, const HistoryOptions& options) {
 Command history_command() {
   const auto options = std::make_shared<HistoryOptions>();
   const std::vector<Option> own = {
-      {"RUN", "PATH", "Runs, review bundles, flat folders or other tools' result files",
-       append_to(options->runs), Option::Use::required_list},
-      {"--only", "TEXT", "Show only the benchmarks with this in their name",
-       set_text(options->only)}};
+      required({"RUN", "PATH", "Runs, review bundles, flat folders or other tools' result files",
+                &options->runs}),
+      {"--only", "TEXT", "Show only the benchmarks with this in their name", &options->only}};
   return {"history",
           "Show each benchmark over many runs, and where it shifted for good",
           {"history nightly/*", "history nightly/* --only fused_graph --metric host_single_us"},

@@ -27,14 +27,12 @@ int merge(const Program& program, const MergeOptions& options) {
 
 Command merge_command() {
   const auto options = std::make_shared<MergeOptions>();
-  return {
-      "merge",
-      "Join the shards of `run --shard` into one run",
-      {"merge sweep/shard-* --out sweep/merged"},
-      {{"RUN", "DIR", "Every shard, as a run or a review bundle", append_to(options->shards),
-        Option::Use::required_list},
-       {"--out", "DIR", "A new or empty folder", set_text(options->out), Option::Use::required}},
-      [options](const Program& program) { return merge(program, *options); }};
+  return {"merge",
+          "Join the shards of `run --shard` into one run",
+          {"merge sweep/shard-* --out sweep/merged"},
+          {required({"RUN", "DIR", "Every shard, as a run or a review bundle", &options->shards}),
+           required({"--out", "DIR", "A new or empty folder", &options->out})},
+          [options](const Program& program) { return merge(program, *options); }};
 }
 
 }  // namespace kernelproof

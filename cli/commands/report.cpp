@@ -46,10 +46,10 @@ int report(const Program& program, const ReportOptions& options) {
 Command report_command() {
   const auto options = std::make_shared<ReportOptions>();
   const std::vector<Option> own = {
-      {"RUN", "DIR", "Runs, review bundles, flat folders or other tools' result files",
-       append_to(options->runs), Option::Use::required_list},
-      {"--against", "BASE", "Compare the latest run with this one", set_text(options->against)},
-      {"--out", "FILE.html", "The page to write", set_text(options->out), Option::Use::required},
+      required({"RUN", "DIR", "Runs, review bundles, flat folders or other tools' result files",
+                &options->runs}),
+      {"--against", "BASE", "Compare the latest run with this one", &options->against},
+      required({"--out", "FILE.html", "The page to write", &options->out}),
       {"--force", "", "Compare across devices or settings, or simulated runs",
        &options->judging.options.force}};
   return {"report",

@@ -13,30 +13,6 @@
 namespace kernelproof {
 namespace {
 
-Setter set_shard(RunOptions& options) {
-  return [&options](const std::string& text) {
-    const auto parts = split(text, '/');
-    const std::int64_t index = parse_integer(parts[0]).value_or(-1);
-    const std::int64_t count = parts.size() == 2 ? parse_integer(parts[1]).value_or(0) : 0;
-    if (index < 0 || index >= count || count > max_shards) {
-      throw InputError(
-          fmt::format("expected I/N, with I from 0 to N - 1 and N up to {}", max_shards));
-    }
-    options.shard_index = static_cast<int>(index);
-    options.shard_count = static_cast<int>(count);
-  };
-}
-
-Setter set_axis(RunOptions& options) {
-  return [&options](const std::string& text) {
-    const std::size_t equals = text.find('=');
-    if (equals == 0 || equals == std::string::npos) throw InputError("expected NAME=V1,V2");
-    std::vector<std::string>& values = options.axes[text.substr(0, equals)];
-    for (const std::string& value : split(text.substr(equals + 1), ','))
-      values.emplace_back(trim(value));
-  };
-}
-
 // Prints a run as it goes. The run matters more than its text, so it outlives its reader.
 class RunPrinter {
  public:
@@ -174,72 +150,15 @@ std::vector<std::string> run_examples(const std::vector<Workload>& workloads) {
 Command run_command(const std::vector<Workload>& workloads) {
   const auto options = std::make_shared<RunOptions>();
   const auto once = std::make_shared<bool>();
-  constexpr auto repeated = Option::Use::repeated;
-  return {
-      "run",
-      "Gate, time and store a suite of cases",
-      run_examples(workloads),
-      {{"--device", "DEVICE", "auto (default), cpu, cuda[:N] or vulkan[:N]",
-        set_text(options->device)},
-       {"--suite", fmt::format("{}", fmt::join(suite_names(workloads), "|")),
-        "The cases to run (default: quick, unless --case names some)",
-        set_choice(options->suite, suite_names(workloads))},
-       {"--case", "NAME", "Run this case; takes *, and may be repeated (see `list`)",
-        append_to(options->cases), repeated},
-       {"--variant", "NAME", "Run only this variant; takes *, and may be repeated",
-        append_to(options->variants), repeated},
-       {"--axis", "NAME=V1,V2", "Other values for an axis; may be repeated", set_axis(*options),
-        repeated},
-       {"--versus", "VARIANT", "Compare variants with this one instead of the vendor's",
-        set_text(options->versus)},
-       {"--label", "KEY=VALUE", "Store a label with the run; may be repeated",
-        add_pair(options->labels), repeated},
-       {"--input", "FILE", "Your own data: .npy, .npz, .safetensors, .h5, or raw such as .f32",
-        set_text(options->input.file)},
-       {"--tensor", "NAME", "Which tensor of the input, if it holds several",
-        set_text(options->input.tensor)},
-       {"--cols", "N", "The input's row length (default: its last axis)",
-        set_integer(options->input.cols, 1)},
-       {"--offsets", "FILE", "For ragged input: rows + 1 integers, rising from 0",
-        set_text(options->input.offsets_file)},
-       {"--keep-type", "", "Run a 16-bit input in its own type, and not in float32",
-        &options->input.keep_type},
-       {"--rounds", "N", "Shuffled rounds (default: 21)",
-        set_integer(options->rounds, 1, max_rounds)},
-       {"--max-time", "SECONDS", "Stop adding rounds to a case after this long, though not below 6",
-        set_positive(options->max_time_s)},
-       {"--min-time", "SECONDS", "Add rounds until a case has taken this long for each twin",
-        set_positive(options->min_time_s)},
-       {"--precision", "PERCENT",
-        "Add rounds until each median's 95% interval is within this of it",
-        set_positive(options->precision_percent)},
-       {"--batch", "N", "Calls in a batch (default: up to 32, by what a call costs)",
-        set_integer(options->batch, 1, max_batch)},
-       {"--seed", "N", "For the fixtures and the order of the rounds (default: 1)",
-        set_integer(options->seed, 0)},
-       {"--threads", "N", "CPU workers (default: one per core)",
-        set_integer(options->threads, 1, max_threads)},
-       {"--cache", "warm|cold|both",
-        "cold evicts it before each single call (default: both on a GPU, else warm)",
-        set_choice(options->cache, {"warm", "cold", "both"})},
-       {"--no-cupti", "", "Leave out the rounds under CUPTI", &options->no_cupti},
-       {"--once", "", "Make one marked call of each twin for ncu or nsys, and time nothing",
-        once.get()},
-       {"--timeout", "SECONDS", "Call it a hang if one call or step takes this long (default: 600)",
-        set_positive(options->timeout_s)},
-       {"--strict", "", "Also exit with 1 if a proof is weak", &options->strict},
-       {"--out", "DIR", "A new or empty folder for the run (default: one under results/)",
-        set_text(options->out)},
-       {"--tensors", "all|hashes",
-        "What to store of them (default: hashes for the suite large, else all)",
-        set_choice(options->tensors, {"all", "hashes"})},
-       {"--shard", "I/N", "Run only share I, from 0, of N shares of the cases; see `merge`",
-        set_shard(*options)},
-       {"--resume", "", "Finish the run in --out, and redo what timed out or is damaged",
-        &options->resume}},
-      [options, once](const Program& program) {
-        return *once ? run_once(program, *options) : run(program, *options);
-      }};
+  std::vector<Option> all;
+  for (const RunOption& row : run_options(*options)) all.push_back(row.option);
+  all.push_back({"--once", "",
+                 "Make one marked call of each twin for ncu or nsys, and time nothing",
+                 once.get()});
+  return {"run", "Gate, time and store a suite of cases", run_examples(workloads), all,
+          [options, once](const Program& program) {
+            return *once ? run_once(program, *options) : run(program, *options);
+          }};
 }
 
 }  // namespace kernelproof

@@ -10,8 +10,7 @@ Command show_command() {
   return {"show",
           "Print a stored run, computed anew from its samples",
           {"show results/cold", "show results/cold --json"},
-          {{"RUN", "DIR", "A run, a review bundle or the flat layout", set_text(*folder),
-            Option::Use::required}},
+          {required({"RUN", "DIR", "A run, a review bundle or the flat layout", folder.get()})},
           [folder](const Program& program) {
             return print_run(program, read_any_run(*folder), *folder);
           }};

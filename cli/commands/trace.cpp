@@ -86,24 +86,23 @@ int trace(const Program& program, const TraceOptions& options) {
 
 Command trace_command() {
   const auto options = std::make_shared<TraceOptions>();
-  return {"trace",
-          "Check task traces, or find where an application's profile loses time",
-          {"trace results/cold", "trace tasks.csv --edges edges.csv --perfetto timeline.json",
-           "trace model.pt.trace.json.gz --range ProfilerStep#5", "trace ranks/ --html ranks.html"},
-          {{"PATH", "PATH",
-            "A run, bundle or CSV of tasks; a profile; or a folder with one for each rank",
-            set_text(options->path), Option::Use::required},
-           {"--edges", "FILE", "A CSV of producer,consumer: the graph of the tasks in PATH",
-            set_text(options->edges)},
-           {"--only", "TEXT", "Take only the task traces with this in their name",
-            set_text(options->only)},
-           {"--perfetto", "FILE", "Write the tasks as a timeline for ui.perfetto.dev",
-            set_text(options->perfetto)},
-           {"--html", "FILE", "Write a profile's findings and timeline as one page",
-            set_text(options->html)},
-           {"--range", "NAME", "Take only what a profile launched in this NVTX range or annotation",
-            set_text(options->range)}},
-          [options](const Program& program) { return trace(program, *options); }};
+  return {
+      "trace",
+      "Check task traces, or find where an application's profile loses time",
+      {"trace results/cold", "trace tasks.csv --edges edges.csv --perfetto timeline.json",
+       "trace model.pt.trace.json.gz --range ProfilerStep#5", "trace ranks/ --html ranks.html"},
+      {required({"PATH", "PATH",
+                 "A run, bundle or CSV of tasks; a profile; or a folder with one for each rank",
+                 &options->path}),
+       {"--edges", "FILE", "A CSV of producer,consumer: the graph of the tasks in PATH",
+        &options->edges},
+       {"--only", "TEXT", "Take only the task traces with this in their name", &options->only},
+       {"--perfetto", "FILE", "Write the tasks as a timeline for ui.perfetto.dev",
+        &options->perfetto},
+       {"--html", "FILE", "Write a profile's findings and timeline as one page", &options->html},
+       {"--range", "NAME", "Take only what a profile launched in this NVTX range or annotation",
+        &options->range}},
+      [options](const Program& program) { return trace(program, *options); }};
 }
 
 }  // namespace kernelproof

@@ -5,8 +5,8 @@
 
 #include "core/text/text.hpp"
 #include "driver/devices.hpp"
-#include "driver/plan/options.hpp"
 #include "driver/run.hpp"
+#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 namespace {
@@ -25,12 +25,11 @@ std::function<bool(const std::string&)> filter_test(const std::string& filter) {
 
 // Each repetition is the median of as many rounds as any other.
 RunOptions timing_options(const GoogleRequest& request) {
-  RunOptions options;
+  RunOptions options = request.options;
   options.child = this_program();
   options.rounds =
       (options.rounds + request.repetitions - 1) / request.repetitions * request.repetitions;
-  options.min_time_s = request.min_time_s * request.repetitions;
-  options.batch = request.iterations;
+  options.min_time_s *= request.repetitions;
   return options;
 }
 

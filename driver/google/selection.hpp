@@ -11,8 +11,7 @@ namespace kernelproof {
 struct GoogleRequest {
   std::string filter;  ///< A regular expression, "all", or "-" and what to leave out.
   int repetitions = 1;
-  double min_time_s = 0;  ///< Of a repetition.
-  int iterations = 0;
+  RunOptions options;  ///< Its least time is that of a repetition.
 };
 
 struct GoogleSelection {

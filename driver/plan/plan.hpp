@@ -8,10 +8,10 @@
 
 #include "bench/protocol/planned_case.hpp"
 #include "driver/plan/declarations.hpp"
-#include "driver/plan/options.hpp"
 #include "driver/plan/selection.hpp"
 #include "driver/plan/user_input.hpp"
 #include "store/run/records.hpp"
+#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 

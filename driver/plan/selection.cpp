@@ -5,7 +5,7 @@
 
 #include "core/text/text.hpp"
 #include "driver/plan/declarations.hpp"
-#include "driver/plan/options.hpp"
+#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 namespace {

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include <kernelproof/kernelproof.hpp>
 #include <kernelproof/workloads.hpp>
 
@@ -9,6 +11,7 @@
 #include "driver/run.hpp"
 #include "python/bindings/bindings.hpp"
 #include "store/flat/flat_run.hpp"
+#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 namespace {
@@ -38,27 +41,36 @@ auto until_stopped(Work work) {
   }
 }
 
-void bind_options(nb::module_& module) {
-  using O = RunOptions;
-  nb::class_<O>(module, "Options")
-      .def(nb::init<>())
-      .def_rw("device", &O::device)
-      .def_rw("cases", &O::cases)
-      .def_rw("variants", &O::variants)
-      .def_rw("versus", &O::versus)
-      .def_rw("labels", &O::labels)
-      .def_rw("rounds", &O::rounds)
-      .def_rw("max_time", &O::max_time_s)
-      .def_rw("min_time", &O::min_time_s)
-      .def_rw("precision", &O::precision_percent)
-      .def_rw("batch", &O::batch)
-      .def_rw("seed", &O::seed)
-      .def_rw("cache", &O::cache)
-      .def_rw("out", &O::out)
-      .def_rw("resume", &O::resume)
-      .def_rw("strict", &O::strict)
-      .def_rw("no_cupti", &O::no_cupti)
-      .def_rw("tensors", &O::tensors);
+// A keyword of None is not given, and one text stands for a list of it.
+RunOptions options_of(const nb::dict& keywords) {
+  RunOptions options;
+  std::map<std::string, Option> known;
+  for (const RunOption& row : run_options(options)) {
+    if (row.keyword != nullptr) known[row.keyword] = row.option;
+  }
+  for (const auto& item : keywords) {
+    const auto keyword = nb::cast<std::string>(item.first);
+    const nb::handle given = item.second;
+    const auto found = std::ranges::find_if(known, [&](const auto& entry) {
+      return entry.first == keyword || entry.second.name == "--" + keyword;
+    });
+    if (found == known.end()) {
+      throw nb::type_error(fmt::format("bench has no option {}; its options are {}", keyword,
+                                       fmt::join(std::views::keys(known), ", "))
+                               .c_str());
+    }
+    if (given.is_none()) continue;
+    visit_target(found->second.target, [&]<class T>(T& value) {
+      const bool is_one =
+          std::is_same_v<T, std::vector<std::string>> && nb::isinstance<nb::str>(given);
+      if (nb::try_cast(is_one ? nb::make_tuple(given) : nb::borrow(given), value)) return;
+      throw nb::type_error(fmt::format("the option {} takes {}, not {}", keyword,
+                                       nb::inst_name(nb::cast(value)).c_str(),
+                                       nb::repr(given).c_str())
+                               .c_str());
+    });
+  }
+  return options;
 }
 
 void bind_stored_run(nb::module_& module) {
@@ -87,14 +99,15 @@ int command_line(std::vector<std::string> words, const std::vector<nb::object>& 
 void bind_all(nb::module_& module) {
   nb::register_exception_translator(&raise_in_python);
   bind_memory(module);
-  bind_options(module);
+
   bind_stored_run(module);
   module.attr("version") = kernelproof_version();
   module.def("describe_program", [](const std::string& file, const std::string& interpreter,
                                     const std::string& commit, bool dirty) {
     hosted_program() = {file, interpreter, commit, dirty};
   });
-  module.def("run", [](const nb::object& problem, const RunOptions& options) {
+  module.def("run", [](const nb::object& problem, const nb::dict& keywords) {
+    const RunOptions options = options_of(keywords);
     return until_stopped([&] { return perform_run({workload_of(problem)}, options); });
   });
   module.def("main", &command_line);

@@ -42,26 +42,6 @@ def describe_program() -> None:
     )
 
 
-def run_options(given: dict[str, Any]) -> _core.Options:
-    options = _core.Options()
-    known = [name for name in dir(options) if not name.startswith("_")]
-    for written, value in given.items():
-        name = written + "s" if written in ("case", "variant", "label") else written
-        if name not in known:
-            raise TypeError(f"bench has no option {written}; its options are {', '.join(known)}")
-        if name in ("cases", "variants") and isinstance(value, str):
-            value = [value]
-        try:
-            if value is not None:
-                setattr(options, name, os.fspath(value) if name == "out" else value)
-        except TypeError:
-            raise TypeError(
-                f"the option {written} takes {type(getattr(options, name)).__name__}, "
-                f"not {value!r}"
-            ) from None
-    return options
-
-
 def bench(
     functions: Functions,
     inputs: Function,
@@ -80,13 +60,13 @@ def bench(
     several right answers. The other keywords are options of `kernelproof run`, such as `out`,
     `rounds` and `strict`. A wrong function makes `run.ok` false, and a wrong call raises.
     """
-    chosen = run_options(options)
     problem = Problem(functions, inputs, reference, axes, name, tolerance, check)
-    if chosen.device not in ("auto", problem.device, problem.backend):
-        raise InputError(f"device is {chosen.device}, but the arrays are on {problem.device}")
-    chosen.device = problem.device
+    if options.get("device") not in (None, "auto", problem.device, problem.backend):
+        raise InputError(f"device is {options['device']}, but the arrays are on {problem.device}")
+    if options.get("out") is not None:
+        options["out"] = os.fspath(options["out"])
     describe_program()
-    run = Run(_core.run(problem, chosen), chosen.strict)
+    run = Run(_core.run(problem, options | {"device": problem.device}), bool(options.get("strict")))
     for case in run.summary["cases"].values():
         if case["fault"] == "mistake":
             raise InputError(case["reason"])

@@ -6,7 +6,7 @@
 
 #include "core/dtype.hpp"
 #include "core/text/fields.hpp"
-#include "store/run/records.hpp"
+#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 
@@ -76,23 +76,18 @@ void fields(Field&& field, DeviceInfo& r) {
 
 template <class Field>
 void fields(Field&& field, Settings& r) {
-  field("device", r.device);
-  field("variants", r.variants);
-  field("versus", r.versus);
-  field("rounds", r.rounds);
+  RunOptions unused;
+  for (const RunOption& row : run_options(unused, r)) {
+    visit_target(row.stored, [&](auto& value) {
+      row.is_first_key ? field(row.key, value) : field(row.key, value, optional_key);
+    });
+  }
   field("warmups", r.warmups);
-  field("batch", r.batch);
-  field("threads", r.threads);
-  field("seed", r.seed);
   field("cache", r.cache);
   field("input", r.input);
-  field("max_time_s", r.max_time_s, optional_key);
-  field("precision_percent", r.precision_percent, optional_key);
   field("also_cold", r.also_cold, optional_key);
   field("cupti", r.cupti, optional_key);
   field("hashes_only", r.hashes_only, optional_key);
-  field("axes", r.axes, optional_key);
-  field("min_time_s", r.min_time_s, optional_key);
 }
 
 template <class Field>

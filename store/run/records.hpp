@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <kernelproof/problem.hpp>
+#include <kernelproof/run.hpp>
 
 #include "core/text/json.hpp"
 #include "store/run/metrics.hpp"
@@ -95,14 +95,14 @@ bool is_same_model(DeviceInfo one, DeviceInfo other);
 
 /// All that decides what is measured. `--resume` needs these unchanged.
 struct Settings {
-  std::string device = "auto";
+  std::string device = RunOptions().device;
   std::vector<std::string> variants;  ///< Empty for all.
   std::string versus;
-  int rounds = 21;
+  int rounds = RunOptions().rounds;
   int warmups = 10;  ///< The fewest, unless a call is slow.
   int batch = 0;     ///< 0 lets the harness choose.
   int threads = 0;   ///< 0 for one per core.
-  std::int64_t seed = 1;
+  std::int64_t seed = RunOptions().seed;
   std::string cache = "warm";
   std::map<std::string, std::string> input;  ///< Names, hashes and options of the user's files.
   double max_time_s = 0;                     ///< 0 for none, like the next.

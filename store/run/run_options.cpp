@@ -1,0 +1,202 @@
+#include "store/run/run_options.hpp"
+
+#include <set>
+
+#include "core/context.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr int max_shards = 100'000;
+
+void check_shard(std::int64_t index, std::int64_t count) {
+  if (index >= 0 && index < count && count <= max_shards) return;
+  throw InputError(fmt::format("expected I/N, with I from 0 to N - 1 and N up to {}", max_shards));
+}
+
+void set_shard(RunOptions& options, const std::string& text) {
+  const auto parts = split(text, '/');
+  const std::int64_t index = parse_integer(parts[0]).value_or(-1);
+  const std::int64_t count = parts.size() == 2 ? parse_integer(parts[1]).value_or(0) : 0;
+  check_shard(index, count);
+  options.shard_index = static_cast<int>(index);
+  options.shard_count = static_cast<int>(count);
+}
+
+// A 0 or an empty text leaves the choice to the harness, unless the option has a default.
+void check_values(const std::vector<RunOption>& rows) {
+  RunOptions usual;
+  for (std::size_t i = 0; const RunOption& unchanged : run_options(usual)) {
+    const Option& option = rows[i++].option;
+    const std::string text = option.value_text();
+    if (text.empty() && unchanged.option.value_text().empty() &&
+        option.use != Option::Use::repeated)
+      continue;
+    with_context(std::string(trim(option.name + " " + printable(text))), [&] { option.check(); });
+  }
+}
+
+void copy_value(const Option::Target& from, const Option::Target& to) {
+  visit_target(to, [&]<class T>(T& value) { value = *std::get<T*>(from); });
+}
+
+}  // namespace
+
+std::vector<RunOption> run_options(RunOptions& o, Settings& s) {
+  constexpr auto repeated = Option::Use::repeated;
+  return {
+      {{"--device", "DEVICE", "auto, cpu, cuda[:N] or vulkan[:N]", &o.device},
+       "device",
+       "device",
+       &s.device,
+       true},
+      {{"--suite", "NAME",
+        "The cases to run; see `list` (default: quick, unless --case names some)", &o.suite}},
+      {{"--case", "NAME", "Run this case; takes *, and may be repeated", &o.cases, {}, repeated},
+       "cases"},
+      {{"--variant",
+        "NAME",
+        "Run only this variant; takes *, and may be repeated",
+        &o.variants,
+        {},
+        repeated},
+       "variants",
+       "variants",
+       &s.variants,
+       true},
+      {{"--axis", "NAME=V1,V2", "Other values for an axis; may be repeated", &o.axes, {}, repeated},
+       nullptr,
+       "axes",
+       &s.axes},
+      {{"--versus", "VARIANT", "Compare variants with this one instead of the vendor's", &o.versus},
+       "versus",
+       "versus",
+       &s.versus,
+       true},
+      {{"--label",
+        "KEY=VALUE",
+        "Store a label with the run; may be repeated",
+        &o.labels,
+        {},
+        repeated},
+       "labels"},
+      {{"--input", "FILE", "Your own data: .npy, .npz, .safetensors, .h5, or raw such as .f32",
+        &o.input.file}},
+      {{"--tensor", "NAME", "Which tensor of the input, if it holds several", &o.input.tensor}},
+      {{"--cols", "N", "The input's row length (default: its last axis)", &o.input.cols, positive}},
+      {{"--offsets", "FILE", "For ragged input: rows + 1 integers, rising from 0",
+        &o.input.offsets_file}},
+      {{"--keep-type", "", "Run a 16-bit input in its own type, and not in float32",
+        &o.input.keep_type}},
+      {{"--rounds", "N", "Shuffled rounds", &o.rounds, {1, max_rounds}},
+       "rounds",
+       "rounds",
+       &s.rounds,
+       true},
+      {{"--max-time", "SECONDS", "Stop adding rounds to a case after this long, though not below 6",
+        &o.max_time_s, positive},
+       "max_time",
+       "max_time_s",
+       &s.max_time_s},
+      {{"--min-time", "SECONDS", "Add rounds until a case has taken this long for each twin",
+        &o.min_time_s, positive},
+       "min_time",
+       "min_time_s",
+       &s.min_time_s},
+      {{"--precision", "PERCENT",
+        "Add rounds until each median's 95% interval is within this of it", &o.precision_percent,
+        positive},
+       "precision",
+       "precision_percent",
+       &s.precision_percent},
+      {{"--batch",
+        "N",
+        "Calls in a batch (default: up to 32, by what a call costs)",
+        &o.batch,
+        {1, 100'000}},
+       "batch",
+       "batch",
+       &s.batch,
+       true},
+      {{"--seed", "N", "For the fixtures and the order of the rounds", &o.seed},
+       "seed",
+       "seed",
+       &s.seed,
+       true},
+      {{"--threads", "N", "CPU workers (default: one per core)", &o.threads, {1, 1024}},
+       nullptr,
+       "threads",
+       &s.threads,
+       true},
+      {{"--cache", "", "cold evicts it before each single call (default: both on a GPU, else warm)",
+        &o.cache, one_of({"warm", "cold", "both"})},
+       "cache"},
+      {{"--no-cupti", "", "Leave out the rounds under CUPTI", &o.no_cupti}, "no_cupti"},
+      {{"--timeout", "SECONDS", "Call it a hang if one call or step takes this long", &o.timeout_s,
+        positive}},
+      {{"--strict", "", "Also exit with 1 if a proof is weak", &o.strict}, "strict"},
+      {{"--out", "DIR", "A new or empty folder for the run (default: one under results/)", &o.out},
+       "out"},
+      {{"--tensors", "", "What to store of them (default: hashes for the suite large, else all)",
+        &o.tensors, one_of({"all", "hashes"})},
+       "tensors"},
+      {{"--shard", "I/N", "Run only share I, from 0, of N shares of the cases; see `merge`",
+        Setter([&o](const std::string& text) { set_shard(o, text); })}},
+      {{"--resume", "", "Finish the run in --out, and redo what timed out or is damaged",
+        &o.resume},
+       "resume"}};
+}
+
+std::vector<RunOption> run_options(RunOptions& options) {
+  static Settings unused;
+  return run_options(options, unused);
+}
+
+void check_settings(Settings settings) {
+  RunOptions options;
+  const std::vector<RunOption> rows = run_options(options, settings);
+  for (const RunOption& row : rows) {
+    if (row.key != nullptr) copy_value(row.stored, row.option.target);
+  }
+  check_values(rows);
+}
+
+void check_options(RunOptions options) {
+  check_values(run_options(options));
+  if (options.shard_index != 0 || options.shard_count != 0)
+    with_context("--shard", [&] { check_shard(options.shard_index, options.shard_count); });
+  if (options.child && options.child->words.empty())
+    throw InputError("the option child has no words, but needs at least the program's name");
+  const InputOptions& input = options.input;
+  if (options.resume && options.out.empty()) {
+    throw InputError("--resume needs --out, to name the run's folder");
+  }
+  if (input.file.empty() &&
+      (input.cols > 0 || !input.offsets_file.empty() || !input.tensor.empty())) {
+    throw InputError("--cols, --offsets and --tensor describe an --input, but none is given");
+  }
+  if (input.file.empty() && input.keep_type)
+    throw InputError("--keep-type describes an --input, but none is given");
+  if (input.cols > 0 && !input.offsets_file.empty()) {
+    throw InputError("--cols and --offsets both say where rows end; give one of them");
+  }
+  if (!options.suite.empty() && !input.file.empty()) {
+    throw InputError("--suite and --input both say what to run; give one of them");
+  }
+}
+
+Settings settings_of(RunOptions options) {
+  const std::set<std::string> variants(options.variants.begin(), options.variants.end());
+  options.variants = {variants.begin(), variants.end()};
+  Settings settings{.cache = options.cache == "cold" ? "cold" : "warm",
+                    .also_cold = options.cache == "both",
+                    .cupti = !options.no_cupti,
+                    .hashes_only = options.tensors.empty() ? options.suite == "large"
+                                                           : options.tensors == "hashes"};
+  for (const RunOption& row : run_options(options, settings))
+    copy_value(row.option.target, row.stored);
+  return settings;
+}
+
+}  // namespace kernelproof
