@@ -9,12 +9,13 @@ namespace kernelproof {
 namespace {
 
 std::string unproved_part(const CaseRecord& record, const TwinRecord& twin, int rounds) {
-  // A round has two single calls, and perhaps one for the steps, a batch of one, a cold one and a
-  // profiled one. Two more are made if the blocker gives up.
-  if (twin.checked_calls < 2 * std::int64_t{rounds} ||
-      twin.checked_calls > 6 * std::int64_t{rounds} + 2) {
-    return fmt::format("{} checked calls do not fit {}", twin.checked_calls,
-                       count_of(rounds, "round"));
+  const auto calls_a_round = std::ranges::count_if(metrics, [&](const Metric& metric) {
+    return record.requires_metric(metric) && metric.checked == Metric::each_call;
+  });
+  const int made = record.proof.times_made(check::timed_calls, twin.name);
+  if (twin.checked_calls != made || made < calls_a_round * rounds) {
+    return fmt::format("{} checked calls do not fit {} and {}", twin.checked_calls,
+                       count_of(rounds, "round"), count_of(made, "recorded check"));
   }
   if (!record.proof.new_input_sha256.contains(twin.name + " 0") &&
       std::ranges::count(record.proof.weak, Weakness::no_new_inputs, &WeakPoint::kind) == 0) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/protocol/proof/checks.hpp"
 #include "core/failure.hpp"
 #include "core/text/text.hpp"
 
@@ -68,7 +69,7 @@ std::vector<Twin*> CaseRun::passing_twins() {
   return passing;
 }
 
-Subject CaseRun::subject_of(Twin& twin) const {
+Subject CaseRun::subject_of(Twin& twin) {
   return {.call = twin.call,
           .restore = [&twin](double expected_us) { twin.prepared->restore(expected_us); },
           .call_us = twin.call_us,
@@ -78,7 +79,10 @@ Subject CaseRun::subject_of(Twin& twin) const {
           .cold = settings.cache == "cold",
           .also_cold = settings.also_cold,
           .poison = [&twin] { twin.prepared->poison(); },
-          .check = [this, &twin](int calls) { check_outputs(*this, twin, calls); },
+          .check =
+              [this, &twin](int calls) {
+                make_checks(*this, twin, calls == 1 ? Moment::single_call : Moment::batch);
+              },
           .note_hold = [&count = twin.record->unblocked_rounds](
                            bool was_held) { count = std::max(count, 0) + (was_held ? 0 : 1); }};
 }

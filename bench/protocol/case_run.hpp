@@ -53,7 +53,8 @@ struct CaseRun {
   Workspace& workspace;
   CaseRecord& record;
   std::vector<Twin> twins;
-  int fixture = 0;  ///< The last that was gated.
+  int fixture = 0;                    ///< The last that was gated.
+  std::set<std::string> seen_inputs;  ///< Their hashes, once new ones are being made.
 
   /// Keeps the first reason.
   void fail(Twin& twin, const std::string& reason);
@@ -66,7 +67,7 @@ struct CaseRun {
   void add_note(const std::string& note);
 
   std::vector<Twin*> passing_twins();
-  Subject subject_of(Twin& twin) const;
+  Subject subject_of(Twin& twin);
 };
 
 /// Enqueues a prepared variant's launches, or replays a new capture of them.
@@ -80,13 +81,6 @@ struct GatedFixture {
 };
 /// Runs each passing twin on these inputs and judges it.
 GatedFixture gate_twins(CaseRun& run, const Tensors& inputs, int fixture);
-/// These throw WrongCall. The first follows each timed call or batch. The second looks at the
-/// inputs and the guards, which nothing mends between calls, and follows the last call of a twin's
-/// turn.
-void check_outputs(const CaseRun& run, Twin& twin, int calls);
-void check_surroundings(const CaseRun& run, const Twin& twin);
-/// Times and gates each passing twin on inputs that no call has seen.
-void try_new_inputs(CaseRun& run);
 /// Calls each passing twin until its times have settled, and sizes its batch by them.
 void warm_up_twins(CaseRun& run);
 /// Records and checks the task traces of each passing twin, on each gated fixture.

@@ -1,5 +1,6 @@
 #include "bench/protocol/kernel_measurement.hpp"
 
+#include "bench/protocol/proof/checks.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
@@ -129,7 +130,7 @@ void KernelMeasurement::finish(Stop stopped_by) {
   rounds_.reset();
   record_.stopped_by = stopped_by;
   run_.device.wake();
-  try_new_inputs(run_);
+  for (Twin& twin : run_.twins) make_checks(run_, twin, Moment::all_rounds);
   gate(seeded_fixture(1), 1);
   if (run_.problem.task_graph) traces_ = trace_twins(run_, fixtures_);
   store();

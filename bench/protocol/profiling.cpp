@@ -1,4 +1,5 @@
 // The profiled rounds, which follow everything else.
+#include "bench/protocol/proof/checks.hpp"
 #include "bench/protocol/timing.hpp"
 #include "core/text/text.hpp"
 
@@ -60,7 +61,7 @@ bool profile_twins(CaseRun& run) {
     try {
       const KernelTimes times = profiler->time_kernels(twin.call);
       subject.check(1);
-      check_surroundings(run, twin);
+      make_checks(run, twin, Moment::turn);
       return {{metric::kernel_busy, times.busy_us}, {metric::kernel_span, times.span_us}};
     } catch (const Unavailable& error) {
       run.add_note(fmt::format("no kernel_busy_us or kernel_span_us for {}: {}", twin.record->name,

@@ -1,6 +1,7 @@
 #include "bench/protocol/timing.hpp"
 
 #include <kernelproof/random.hpp>
+#include "bench/protocol/proof/checks.hpp"
 #include "core/round_order.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
@@ -56,6 +57,7 @@ TimedRounds::TimedRounds(CaseRun& run)
   const std::int64_t start_ns = now_ns();
   for (int i = 1; i <= most_rehearsals && elapsed_us(start_ns) + round_us < rehearsal_us; ++i)
     run_round(entries(-i, "warming up", false));
+  run.record.proof.checks.clear();
   for (Twin& twin : run.twins) {
     twin.record->checked_calls = 0;
     twin.record->unblocked_rounds = -1;
@@ -74,7 +76,7 @@ std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activ
       append_steps(find_or_add(run_.record.steps, twin.record->name),
                    time_on_device(run_.device, subject, true), round);
     }
-    check_surroundings(run_, twin);
+    make_checks(run_, twin, Moment::turn);
     return sample;
   });
   all.push_back({baseline::empty_sync, [this] { return measure_empty_sync(run_.device); }});
@@ -89,7 +91,7 @@ void TimedRounds::lead_in(Twin& twin, const std::string& activity) {
     const Subject subject = run_.subject_of(twin);
     const std::int64_t start_ns = now_ns();
     while (elapsed_us(start_ns) < lead_in_us) untimed_call(run_.device, subject);
-    check_surroundings(run_, twin);
+    make_checks(run_, twin, Moment::turn);
   });
 }
 

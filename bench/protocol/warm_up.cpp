@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "bench/protocol/case_run.hpp"
+#include "bench/protocol/proof/checks.hpp"
 #include "core/statistics.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
@@ -54,7 +55,7 @@ void warm_up(CaseRun& run, Twin& twin) {
   }
   twin.record->warmups = static_cast<int>(times_us.size());
   twin.call_us = median_of(std::span(times_us).last(times_us.size() / 2));
-  check_surroundings(run, twin);
+  make_checks(run, twin, Moment::turn);
 }
 
 // Poisoning should leave the caches as the kernel's own last call would. The way that comes nearest
@@ -70,7 +71,7 @@ void choose_fill_way(CaseRun& run, Twin& twin) {
       times_us[way].push_back(time_on_host(run.device, subject));
   }
   way = static_cast<int>(std::ranges::min_element(times_us, {}, median_of) - times_us.begin());
-  check_surroundings(run, twin);
+  make_checks(run, twin, Moment::turn);
 }
 
 }  // namespace

@@ -22,6 +22,10 @@ double FirstSight::ratio() const {
   return least;
 }
 
+int ProofRecord::times_made(const std::string& check, const std::string& twin) const {
+  return checks.contains(check) && checks.at(check).contains(twin) ? checks.at(check).at(twin) : 0;
+}
+
 void ProofRecord::add_weak(const WeakPoint& point) {
   if (std::ranges::count(weak, point.name, &WeakPoint::name) == 0) weak.push_back(point);
 }

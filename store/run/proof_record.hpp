@@ -57,13 +57,21 @@ struct FirstSight {
   double ratio() const;
 };
 
+/// The checks whose counts are read again. bench/protocol/proof/checks.hpp lists them all.
+namespace check {
+inline constexpr const char* timed_calls = "timed_calls";
+inline constexpr const char* batch_ends = "batch_ends";
+}  // namespace check
+
 struct ProofRecord {
   bool timed_calls_checked = false;  ///< False in a run that an earlier version made.
   std::vector<AppliedTolerance> tolerances;
   std::vector<WeakPoint> weak;  ///< Those that do not follow from the rest of the case's record.
   std::map<std::string, std::string> new_input_sha256;  ///< By "<twin> <number>".
   std::vector<FirstSight> first_sight;
+  std::map<std::string, std::map<std::string, int>> checks;  ///< How often each was made, by twin.
 
+  int times_made(const std::string& check, const std::string& twin) const;
   /// Keeps the first of each name.
   void add_weak(const WeakPoint& point);
 };

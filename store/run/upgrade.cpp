@@ -24,6 +24,17 @@ void upgrade_twin(TwinRecord& twin, const CaseRecord& record, const Json& stored
   }
 }
 
+// A round had up to six single calls, and a blocker that gave up added two in all.
+void count_checks(CaseRecord& record) {
+  const bool in_place =
+      std::ranges::count(record.problem.spec.buffers, Role::inout, &Buffer::role) > 0;
+  for (const TwinRecord& twin : record.twins) {
+    record.proof.checks[check::timed_calls][twin.name] =
+        static_cast<int>(std::min<std::int64_t>(twin.checked_calls, 6LL * record.rounds + 2));
+    if (!in_place) record.proof.checks[check::batch_ends][twin.name] = record.rounds;
+  }
+}
+
 }  // namespace
 
 RunRecord upgraded(RunRecord record, const Json& stored) {
@@ -41,6 +52,7 @@ CaseRecord upgraded(CaseRecord record, const Json& stored) {
   if (!record.has_gates() || record.status == Status::error) return record;
   if (!record.proof.timed_calls_checked && (record.host_tick_ns > 0 || !record.settings.empty()))
     throw InputError("its record of the proof is missing");
+  if (record.proof.timed_calls_checked && record.proof.checks.empty()) count_checks(record);
   for (TwinRecord& twin : record.twins)
     upgrade_twin(twin, record, stored.at("twins").at(twin.name));
   return record;

@@ -3,11 +3,10 @@
 // remember too. So a suspect's new inputs are each held against their own repeat, from empty
 // caches.
 #include <algorithm>
-#include <set>
 
 #include <kernelproof/random.hpp>
 
-#include "bench/protocol/case_run.hpp"
+#include "bench/protocol/proof/checks.hpp"
 #include "bench/protocol/proof/inspection.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/sha256.hpp"
@@ -35,8 +34,7 @@ std::string hash_inputs(const Case& spec, const Tensors& inputs) {
 
 class SightTest {
  public:
-  SightTest(CaseRun& run, Twin& twin, std::set<std::string>& seen)
-      : run_(run), twin_(twin), seen_(seen), subject_(run.subject_of(twin)) {
+  SightTest(CaseRun& run, Twin& twin) : run_(run), twin_(twin), subject_(run.subject_of(twin)) {
     subject_.check = [](int) {};
   }
 
@@ -75,7 +73,7 @@ class SightTest {
           static_cast<std::int64_t>(Random(run_.settings.seed, name(), seeds_++).next() >> 1);
       Tensors inputs = make_fixture(run_.problem, workspace.spec, workspace.constants, seed, 0);
       const std::string hash = hash_inputs(workspace.spec, inputs);
-      if (!seen_.insert(hash).second) continue;
+      if (!run_.seen_inputs.insert(hash).second) continue;
       run_.record.proof.new_input_sha256[fmt::format("{} {}", name(), inputs_++)] = hash;
       return inputs;
     }
@@ -192,7 +190,7 @@ class SightTest {
 
   CaseRun& run_;
   Twin& twin_;
-  std::set<std::string>& seen_;
+
   Subject subject_;
   int seeds_ = 0;
   int inputs_ = 0;
@@ -200,10 +198,12 @@ class SightTest {
 
 }  // namespace
 
-void try_new_inputs(CaseRun& run) {
+bool check_first_sight(CaseRun& run, Twin& twin) {
   const NamedRange range(run.device, "first sight");
-  std::set<std::string> seen = {hash_inputs(run.workspace.spec, run.workspace.inputs)};
-  for (Twin* twin : run.passing_twins()) SightTest(run, *twin, seen).run();
+  if (run.seen_inputs.empty())
+    run.seen_inputs = {hash_inputs(run.workspace.spec, run.workspace.inputs)};
+  SightTest(run, twin).run();
+  return run.record.proof.new_input_sha256.contains(twin.record->name + " 0");
 }
 
 }  // namespace kernelproof

@@ -2,7 +2,7 @@
 // the rest of this file finds out what happened when it does not.
 #include <algorithm>
 
-#include "bench/protocol/case_run.hpp"
+#include "bench/protocol/proof/checks.hpp"
 #include "bench/protocol/proof/inspection.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/compare.hpp"
@@ -97,29 +97,39 @@ void require_right_with_other_bits(const CaseRun& run, const Twin& twin, const C
   if (!fault.empty()) throw WrongCall(timed_gate, fault);
 }
 
-}  // namespace
-
-void check_outputs(const CaseRun& run, Twin& twin, int calls) {
-  // Each call of such a batch starts from the last one's result, which nothing has gated.
-  if (calls > 1 && !twin.prepared->buffers({Role::inout}).empty()) return;
+void check_outputs(CaseRun& run, Twin& twin, bool is_single) {
   twin.prepared->collect();
   const Checksums sums = checksums_of(run.device, twin.gated.outputs);
-  bool disturbed = calls == 1 && (is_near_cache_size(run) || twin.prepared->is_guest());
+  bool disturbed = is_single && (is_near_cache_size(run) || twin.prepared->is_guest());
   if (!twin.gated.right_sums.contains(sums)) {
     require_right_with_other_bits(run, twin, sums);
     if (twin.gated.right_sums.size() < most_known_results) twin.gated.right_sums.insert(sums);
     disturbed = true;
   }
   if (disturbed && twin.call_us < disturbed_call_us) untimed_call(run.device, run.subject_of(twin));
-  if (calls == 1) ++twin.record->checked_calls;
 }
 
-void check_surroundings(const CaseRun& run, const Twin& twin) {
+}  // namespace
+
+bool check_single_call(CaseRun& run, Twin& twin) {
+  check_outputs(run, twin, true);
+  ++twin.record->checked_calls;
+  return true;
+}
+
+bool check_batch_end(CaseRun& run, Twin& twin) {
+  // Each call of such a batch starts from the last one's result, which nothing has gated.
+  if (!twin.prepared->buffers({Role::inout}).empty()) return false;
+  check_outputs(run, twin, false);
+  return true;
+}
+
+bool check_surroundings(CaseRun& run, Twin& twin) {
   if (const std::string damage = twin.prepared->guard_damage(); !damage.empty())
     throw WrongCall(timed_gate, damage);
   if (checksums_of(run.device, twin.prepared->buffers({Role::input, Role::constant})) ==
       twin.gated.input_sums)
-    return;
+    return true;
   require_same_inputs(twin);
   throw WrongCall(timed_gate, "an input was changed after a call had ended, and then changed back");
 }
