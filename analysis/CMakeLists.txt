@@ -1,5 +1,6 @@
-kernelproof_layer(analysis UNTIMED FOLDERS compare compare/formats export profiles report summary
+kernelproof_layer(analysis UNTIMED FOLDERS compare compare/formats document export outcome summary
   USES kernelproof_trace OpenSSL::Crypto ZLIB::ZLIB)
+kernelproof_folders(kernelproof_analysis views profiles report)
 kernelproof_folders(kernelproof_analysis verify parity softmax)
 # This one loops over every element of a dump.
 set_source_files_properties(parity/error_sizes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON

@@ -6,17 +6,11 @@
 #include <vector>
 
 #include <kernelproof/variant.hpp>
+#include "analysis/document/document.hpp"
+#include "analysis/outcome/findings.hpp"
 #include "core/options.hpp"
 
 namespace kernelproof {
-
-/// The highest that applies is returned.
-namespace exit_code {
-inline constexpr int ok = 0;
-inline constexpr int failed = 1;
-inline constexpr int usage = 2;
-inline constexpr int resources = 3;
-}  // namespace exit_code
 
 template <class T>
 std::vector<T> operator+(std::vector<T> first, const std::vector<T>& second) {
@@ -33,13 +27,19 @@ struct Program {
 /// One line on standard error, behind the program's name, and made printable.
 void complain(const Program& program, const std::string& message);
 
+/// Says what the findings complain of, if anything, and returns their outcome.
+Severity conclude(const Program& program, const Findings& findings);
+/// The same, after printing the text or the JSON.
+Severity deliver(const Program& program, const Findings& findings, const Document& text,
+                 const Json& json);
+
 struct Command {
   std::string name;  ///< "run", or "gate layers".
   std::string summary;
   std::vector<std::string> examples;  ///< The arguments of each.
   std::vector<Option> options;
   /// Owns what the options write to.
-  std::function<int(const Program&)> run;
+  std::function<Severity(const Program&)> run;
 };
 
 Command devices_command();

@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/google/google_mode.hpp"
 #include "cli/text/terminal.hpp"
+#include "core/failure.hpp"
 #include "core/system/subprocess.hpp"
 #include "core/text/text.hpp"
 #include "driver/ab/ab.hpp"
@@ -30,6 +31,18 @@ void complain(const Program& program, const std::string& message) {
   print_error(printable(program.name + ": " + message) + "\n");
 }
 
+Severity conclude(const Program& program, const Findings& findings) {
+  if (const std::string complaint = findings.complaint(); !complaint.empty())
+    complain(program, complaint);
+  return findings.outcome();
+}
+
+Severity deliver(const Program& program, const Findings& findings, const Document& text,
+                 const Json& json) {
+  program.json ? print(findings.added_to(json).dump()) : print(text);
+  return conclude(program, findings);
+}
+
 std::vector<Command> all_commands(const std::vector<Workload>& workloads) {
   return {
       run_command(workloads), show_command(),       trace_command(),        verify_command(),
@@ -45,17 +58,14 @@ int run_main(int argc, const char* const* argv, const std::vector<Workload>& dec
   serve_if_child(workloads);
 
   Program program{argc > 0 ? Path(argv[0]).filename().string() : "kernelproof", workloads};
-  const auto report = [&](int code, const std::string& message) {
-    complain(program, message);
-    return code;
-  };
   try {
     check_workloads(workloads);
     const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
-    if (asks_for_google_mode(program, arguments)) return run_google_mode(program, arguments);
+    if (asks_for_google_mode(program, arguments))
+      return static_cast<int>(run_google_mode(program, arguments));
     const std::vector<Command> commands = all_commands(workloads);
     const Command* command = parse_arguments(argc, argv, commands, program);
-    return command != nullptr ? command->run(program) : exit_code::ok;
+    return command != nullptr ? static_cast<int>(command->run(program)) : 0;
   } catch (const Interrupted& interrupted) {
     // Dying of the signal tells a calling shell to stop too.
     std::signal(interrupted.signal, SIG_DFL);
@@ -64,13 +74,9 @@ int run_main(int argc, const char* const* argv, const std::vector<Workload>& dec
   } catch (const FailedRun& error) {
     complain(program, error.what());
     if (!error.ending.err.empty()) print_error(error.ending.last_errors() + "\n");
-    return error.ending.status == exit_code::resources ? exit_code::resources : exit_code::usage;
-  } catch (const ResourceError& error) {
-    return report(exit_code::resources, error.what());
-  } catch (const std::bad_alloc&) {
-    return report(exit_code::resources, "out of memory");
-  } catch (const std::exception& error) {
-    return report(exit_code::usage, error.what());
+    return static_cast<int>(error.severity());
+  } catch (const std::exception&) {
+    return static_cast<int>(conclude(program, findings_of(Failure::current())));
   }
 }
 

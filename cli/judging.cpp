@@ -1,6 +1,6 @@
 #include "cli/judging.hpp"
 
-#include "cli/text/changes_text.hpp"
+#include "analysis/views/views.hpp"
 #include "cli/text/terminal.hpp"
 
 namespace kernelproof {
@@ -27,13 +27,12 @@ void check_judging(const Program& program, const Judging& judging) {
     throw InputError("--json and --markdown both say how to print; give one of them");
 }
 
-int report_changes(const Program& program, const Judging& judging, const Changes& changes) {
-  print(program.json       ? changes_json(changes).dump()
-        : judging.markdown ? changes_markdown(changes)
-                           : changes_text(changes));
-  return changes.alarming() || (judging.strict && changes.count(Change::inconclusive) > 0)
-             ? exit_code::failed
-             : exit_code::ok;
+Severity report_changes(const Program& program, const Judging& judging, const Changes& changes) {
+  const Findings findings = findings_of(changes, judging.strict);
+  if (!judging.markdown)
+    return deliver(program, findings, changes_view(changes), changes_json(changes));
+  print(as_markdown(changes_comment(changes)));
+  return conclude(program, findings);
 }
 
 }  // namespace kernelproof

@@ -20,7 +20,7 @@ std::vector<Option> judging_options(Judging& judging);
 
 /// Throws InputError if the output options contradict each other.
 void check_judging(const Program& program, const Judging& judging);
-/// Prints the comparison, and returns the exit code.
-int report_changes(const Program& program, const Judging& judging, const Changes& changes);
+/// Prints the comparison.
+Severity report_changes(const Program& program, const Judging& judging, const Changes& changes);
 
 }  // namespace kernelproof

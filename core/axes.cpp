@@ -197,4 +197,9 @@ bool is_name_with_axes(const std::string& name) {
          });
 }
 
+std::string name_without_axes(const Case& spec) {
+  const std::size_t start = spec.axes.empty() ? 0 : spec.name.find(spec.axes[0] + "=");
+  return start > 0 && start != std::string::npos ? spec.name.substr(0, start - 1) : spec.name;
+}
+
 }  // namespace kernelproof

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <kernelproof/axes.hpp>
+#include <kernelproof/problem.hpp>
 
 namespace kernelproof {
 
@@ -33,5 +33,8 @@ std::vector<Axis> parse_combination(std::vector<Axis> axes, const std::string& t
 
 /// A plain name that may end in a combination.
 bool is_name_with_axes(const std::string& name);
+
+/// The case's name without its axes: "norm-4096" for "norm-4096,type=f16".
+std::string name_without_axes(const Case& spec);
 
 }  // namespace kernelproof

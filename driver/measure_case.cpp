@@ -106,25 +106,22 @@ void measure_case(const Execution& execution, const PlannedCase& planned, const 
   }
 }
 
-std::vector<TwinRecord> call_case_once(const Execution& execution, const PlannedCase& planned,
-                                       const RunRecord& run, const InputOptions& input) {
+CaseRecord call_case_once(const Execution& execution, const PlannedCase& planned,
+                          const RunRecord& run, const InputOptions& input) {
   const TemporaryFolder scratch;
   RunFolder(scratch.root()).start(run);
   const auto executor = execution.start();
+  CaseRecord record = declare_case(planned, run.settings, run.device);
   try {
     const message::Prepared prepared =
         executor->ask(message::Prepare{planned.workload->problem.name, planned.spec.name,
                                        run.settings, run.device, input, scratch.root(), true});
     executor->close();
-    return prepared.twins;
+    record.twins = prepared.twins;
+    record.conclude();
+    return record;
   } catch (const Breakdown& breakdown) {
-    CaseRecord record = error_record(declare_case(planned, run.settings, run.device),
-                                     executor->whereabouts(), breakdown);
-    for (TwinRecord& twin : record.twins) {
-      if (twin.status != Status::fail)
-        twin = {twin.name, twin.variant, twin.mode, Status::fail, record.reason};
-    }
-    return record.twins;
+    return error_record(record, executor->whereabouts(), breakdown);
   }
 }
 

@@ -16,7 +16,7 @@ void measure_case(const Execution& execution, const PlannedCase& planned, const 
                   const std::function<void(double fraction)>& on_progress);
 
 /// See call_once.
-std::vector<TwinRecord> call_case_once(const Execution& execution, const PlannedCase& planned,
-                                       const RunRecord& run, const InputOptions& input);
+CaseRecord call_case_once(const Execution& execution, const PlannedCase& planned,
+                          const RunRecord& run, const InputOptions& input);
 
 }  // namespace kernelproof

@@ -104,17 +104,15 @@ std::vector<CaseRecord> cases_to_run(const std::vector<Workload>& workloads,
   return declare_cases(plan.cases, record);
 }
 
-std::vector<OnceCalled> call_once(const std::vector<Workload>& workloads,
-                                  const RunOptions& options) {
+FinishedRun call_once(const std::vector<Workload>& workloads, const RunOptions& options) {
   Plan plan(workloads, options);
   if (!options.out.empty()) throw InputError("--once stores nothing, so it takes no --out");
   const Execution execution{workloads, options.child, options.timeout_s};
   const RunRecord record = describe_run(execution, options, plan);
-  std::vector<OnceCalled> results;
+  StoredRun run{record};
   for (const PlannedCase& planned : plan.cases)
-    results.push_back(
-        {planned.spec.name, call_case_once(execution, planned, record, options.input)});
-  return results;
+    run.cases.push_back(call_case_once(execution, planned, record, options.input));
+  return {"", run, findings_of(run, options.strict)};
 }
 
 FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions& options,
@@ -132,8 +130,8 @@ FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions
   const std::vector<Retry> retries =
       folder.is_started() ? reopen_run(folder, record) : std::vector<Retry>{};
   if (!folder.is_finished()) folder.start(record);
-  if (listener.on_start) listener.on_start(record, folder.root(), retries);
-  if (listener.on_plan) listener.on_plan(declare_cases(cases, record));
+  if (listener.on_start)
+    listener.on_start({record, declare_cases(cases, record)}, folder.root(), retries);
 
   announce_plan(turns, cases, record);
   double total_cost = 0;
@@ -155,7 +153,8 @@ FinishedRun perform_run(const std::vector<Workload>& workloads, const RunOptions
     if (listener.on_case) listener.on_case(read_case_record(folder.case_path(name)), record);
   }
   if (!folder.is_finished()) finish_run(folder);
-  return {folder.root(), folder.read()};
+  const StoredRun run = folder.read();
+  return {folder.root(), run, findings_of(run, options.strict)};
 }
 
 }  // namespace kernelproof

@@ -35,12 +35,14 @@ CaseResult result_of(const CaseRecord& record, const Settings& settings) {
 }  // namespace
 
 RunResult run_workloads(const std::vector<Workload>& workloads, const RunOptions& options) {
-  const auto [folder, run] = perform_run(workloads, options);
-  RunResult result{run.all_pass() && !(options.strict && has_weak_proof(run)),
+  const auto [folder, run, findings] = perform_run(workloads, options);
+  RunResult result{findings.ok(),
                    folder,
                    run.digest,
                    {},
-                   summary_json(run).dump()};
+                   summary_json(run).dump(),
+                   static_cast<int>(findings.outcome()),
+                   findings.all()};
   for (const CaseRecord& record : run.cases)
     result.cases.push_back(result_of(record, run.record.settings));
   return result;

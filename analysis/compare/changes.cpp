@@ -3,6 +3,7 @@
 #include <array>
 
 #include "analysis/compare/compare.hpp"
+#include "analysis/outcome/findings.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 
@@ -20,9 +21,7 @@ std::ptrdiff_t Changes::count(Change change) const {
   return std::ranges::count(results, change, &BenchmarkChange::verdict);
 }
 
-bool Changes::alarming() const {
-  return count(Change::regression) + count(Change::failed) + count(Change::missing) > 0;
-}
+bool Changes::alarming() const { return findings_of(*this).outcome() == Severity::failure; }
 
 std::string Changes::headline() const {
   std::vector<std::string> counts;

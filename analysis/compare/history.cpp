@@ -90,7 +90,7 @@ std::vector<std::string> weak_reasons_of(const HistoryPoint& point) {
 }  // namespace
 
 History read_history(const std::vector<std::string>& paths, const std::string& metric,
-                     double threshold_percent) {
+                     double threshold_percent, const std::string& only) {
   History history;
   std::map<std::string, std::vector<std::size_t>> places;
   const std::string chosen = common_metric(paths, metric);
@@ -98,7 +98,8 @@ History read_history(const std::vector<std::string>& paths, const std::string& m
     Timings run = read_timings(path, chosen);
     run.conditions["simulated"] = run.simulated ? "true" : "false";
     for (Timing& timing : std::exchange(run.benchmarks, {})) {
-      if (timing.status == Status::unavailable) continue;
+      if (timing.status == Status::unavailable || timing.name.find(only) == std::string::npos)
+        continue;
       if (timing.blocked) timing.conditions["CUDA blocker"] = *timing.blocked ? "on" : "off";
       timing.conditions.insert(run.conditions.begin(), run.conditions.end());
       std::vector<std::size_t>& own = places[timing.name];

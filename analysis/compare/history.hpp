@@ -44,9 +44,10 @@ struct History {
   std::vector<BenchmarkHistory> benchmarks;
 };
 
-/// Reads one run at a time. If any has no date, they keep the order given. Throws InputError.
+/// Reads one run at a time. If any has no date, they keep the order given. A benchmark
+/// is kept if `only` is in its name. Throws InputError.
 History read_history(const std::vector<std::string>& paths, const std::string& metric,
-                     double threshold_percent);
+                     double threshold_percent, const std::string& only = "");
 
 /// "32% slower".
 std::string shift_text(const HistoryPoint& point);

@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <regex>
+#include <set>
 
 #include "analysis/export/export.hpp"
-#include "core/axes.hpp"
 #include "core/text/text.hpp"
+#include "store/run/record_fields.hpp"
 
 namespace kernelproof {
 namespace {
@@ -23,127 +24,133 @@ std::string text_cell(const std::string& given) {
   return cell.find_first_of("\",; ") == std::string::npos ? cell : '"' + cell + '"';
 }
 
-template <class T>
-std::string number_cell(const std::vector<T>& values, std::size_t round) {
-  return round < values.size() && !std::isnan(values[round]) ? fmt::format("{}", values[round])
-                                                             : "";
-}
-
-std::string series_cell(const Samples* samples, const std::string& name, std::size_t round) {
-  const Series* series = samples != nullptr ? find_named(samples->series, name) : nullptr;
-  return series != nullptr ? number_cell(series->values, round) : "";
-}
-
-// The columns that depend on the run.
-struct CsvColumns {
-  explicit CsvColumns(const StoredRun& run) {
-    const auto add = [](std::vector<std::string>& names, const std::string& name) {
-      if (std::ranges::count(names, name) == 0) names.push_back(name);
-    };
-    for (const Metric& metric : kernelproof::metrics) {
-      if (CaseRecord().requires_metric(metric)) add(metrics, metric.name);
-    }
-    for (const CaseRecord& record : run.cases) {
-      for (const Samples& samples : record.samples) {
-        for (const Series& series : samples.series) add(metrics, series.name);
-      }
-      for (const std::string& axis : record.problem.spec.axes) add(axes, axis);
-      for (const TwinRecord& twin : record.twins) {
-        for (const auto& [axis, value] : twin.axes) add(axes, axis);
-      }
-      for (const Samples& samples : record.counters) {
-        for (const Series& series : samples.series) add(counters, series.name);
-      }
-    }
-  }
-
-  std::vector<std::string> metrics;
-  std::vector<std::string> axes;
-  std::vector<std::string> counters;
+// One round of a twin, a baseline or a step.
+struct SampleRow {
+  const CaseRecord* record;
+  std::string kind;
+  const Samples* samples;
+  const TwinRecord* twin;  // Null for a baseline.
+  std::size_t round;
 };
+using Getter = std::function<Json(const SampleRow&)>;
 
-// The axes, the variant and the mode. A baseline has no twin.
-std::string setting_cells(const CsvColumns& columns, const CaseRecord& record,
-                          const TwinRecord* twin) {
-  std::map<std::string, Parameter> values = twin != nullptr ? twin->axes : decltype(values){};
-  for (const auto& parameter : record.problem.spec.parameters) {
-    if (std::ranges::count(record.problem.spec.axes, parameter.first) > 0) values.insert(parameter);
-  }
-  std::string cells;
-  for (const std::string& axis : columns.axes) {
-    cells += ",";
-    if (!values.contains(axis)) continue;
-    const std::string text = parameter_text(values.at(axis));
-    cells += std::holds_alternative<std::string>(values.at(axis)) ? text_cell(text) : text;
-  }
-  if (twin == nullptr) return cells + ",,";
-  return fmt::format("{},{},{}", cells, text_cell(twin->family()),
-                     record.has_gates() ? mode_name(twin->mode) : "");
+Json value_in(const Samples* samples, const std::string& name, std::size_t round) {
+  const Series* series = samples != nullptr ? find_named(samples->series, name) : nullptr;
+  return series != nullptr && round < series->values.size() ? Json(series->values[round]) : Json();
 }
 
-std::string rate_cell(std::int64_t amount, const Samples& samples, std::size_t round) {
-  const Series* times = find_named(samples.series, metric::device_single);
-  if (amount <= 0 || times == nullptr || round >= times->values.size()) return "";
-  return fmt::format("{:.6g}", static_cast<double>(amount) / times->values[round] / 1e3);
+Json axis_value(const SampleRow& row, const std::string& axis) {
+  const Case& spec = row.record->problem.spec;
+  if (row.twin != nullptr && row.twin->axes.contains(axis)) return to_json(row.twin->axes.at(axis));
+  const bool has_axis = std::ranges::count(spec.axes, axis) > 0 && spec.parameters.contains(axis);
+  return has_axis ? to_json(spec.parameters.at(axis)) : Json();
 }
 
-std::string case_rows(const CsvColumns& columns, const CaseRecord& record,
-                      const std::string& labels) {
-  const Case& spec = record.problem.spec;
-  const std::string device = fmt::format(",{},{},{}{}", text_cell(record.device.name),
-                                         record.device.simulated, record.device.software, labels);
-  std::string csv;
-  const auto add_rows = [&](const std::string& kind, const Samples& samples,
-                            const TwinRecord* twin) {
-    const std::string start =
-        fmt::format("{},{},{}", text_cell(record.name()), kind, text_cell(samples.name));
-    const std::string middle = device + setting_cells(columns, record, twin);
-    const Samples* counters = find_named(record.counters, samples.name);
-    for (std::size_t round = 0; !samples.series.empty() && round < samples.series[0].values.size();
-         ++round) {
-      csv += fmt::format("{},{},{}", start, round, number_cell(samples.order, round));
-      for (const std::string& metric : columns.metrics)
-        csv += "," + series_cell(&samples, metric, round);
-      csv += fmt::format("{},{},{}", middle,
-                         rate_cell(kind == "step" ? 0 : spec.bytes, samples, round),
-                         rate_cell(kind == "twin" ? spec.flops : 0, samples, round));
-      for (const std::string& counter : columns.counters)
-        csv += "," + series_cell(counters, counter, round);
-      csv += "\n";
-    }
+Json rate_of(std::int64_t amount, const SampleRow& row) {
+  const double time_us = value_in(row.samples, metric::device_single, row.round).number();
+  return amount > 0 ? Json(static_cast<double>(amount) / time_us / 1e3) : Json();
+}
+
+std::vector<std::pair<std::string, Getter>> sample_columns(const StoredRun& run) {
+  std::vector<std::pair<std::string, Getter>> columns = {
+      {"case", [](auto& row) { return row.record->name(); }},
+      {"kind", &SampleRow::kind},
+      {"name", [](auto& row) { return row.samples->name; }},
+      {"round", &SampleRow::round},
+      {"order", [](auto& row) {
+         return row.round < row.samples->order.size() ? Json(row.samples->order[row.round])
+                                                      : Json();
+       }}};
+  std::set<std::string> titles;
+  const auto add = [&](const std::string& title, Getter getter) {
+    if (titles.insert(title).second) columns.emplace_back(title, std::move(getter));
   };
-  for (const Samples& samples : record.samples) {
-    if (record.passes(samples.name))
-      add_rows("twin", samples, find_named(record.twins, samples.name));
+  const auto add_metric = [&](const std::string& name) {
+    add(name, [name](auto& row) { return value_in(row.samples, name, row.round); });
+  };
+  const auto add_axis = [&](const std::string& axis) {
+    add("axis:" + axis, [axis](auto& row) { return axis_value(row, axis); });
+  };
+  for (const Metric& metric : metrics) {
+    if (CaseRecord().requires_metric(metric)) add_metric(metric.name);
   }
-  for (const Samples& samples : record.baselines) add_rows("baseline", samples, nullptr);
-  for (const Samples& samples : record.steps) {
-    if (!record.passes(samples.name)) continue;
-    for (const Series& step : samples.series) {
-      add_rows("step", {samples.name + "/" + step.name, {{metric::device_single, step.values}}, {}},
-               find_named(record.twins, samples.name));
+  for (const CaseRecord& record : run.cases) {
+    for (const Samples& samples : record.samples) {
+      for (const Series& series : samples.series) add_metric(series.name);
     }
   }
-  return csv;
+  add("device", [](auto& row) { return row.record->device.name; });
+  add("simulated", [](auto& row) { return row.record->device.simulated; });
+  add("software", [](auto& row) { return row.record->device.software; });
+  for (const auto& label : run.record.labels)
+    add("label:" + label.first, [label](auto&) { return label.second; });
+  for (const CaseRecord& record : run.cases) {
+    for (const std::string& axis : record.problem.spec.axes) add_axis(axis);
+    for (const TwinRecord& twin : record.twins) {
+      for (const auto& axis : twin.axes) add_axis(axis.first);
+    }
+  }
+  add("variant", [](auto& row) { return row.twin ? Json(row.twin->family()) : Json(); });
+  add("mode", [](auto& row) {
+    return row.twin && row.record->has_gates() ? to_json(row.twin->mode) : Json();
+  });
+  add("gb_per_s", [](auto& row) {
+    return rate_of(row.kind == "step" ? 0 : row.record->problem.spec.bytes, row);
+  });
+  add("gflop_per_s", [](auto& row) {
+    return rate_of(row.kind == "twin" ? row.record->problem.spec.flops : 0, row);
+  });
+  for (const CaseRecord& record : run.cases) {
+    for (const Samples& samples : record.counters) {
+      for (const Series& series : samples.series) {
+        add("counter:" + series.name, [name = series.name](auto& row) {
+          return value_in(find_named(row.record->counters, row.samples->name), name, row.round);
+        });
+      }
+    }
+  }
+  return columns;
+}
+
+std::string csv_cell(const Json& value) {
+  if (value.is<std::string>()) return text_cell(value.text());
+  if (value.is<bool>() || value.is<std::int64_t>()) return value.brief();
+  return std::isnan(value.number()) ? "" : fmt::format("{}", value.number());
 }
 
 }  // namespace
 
-std::string samples_csv(const StoredRun& run) {
-  const CsvColumns columns(run);
-  std::string csv = "case,kind,name,round,order";
-  for (const std::string& metric : columns.metrics) csv += "," + text_cell(metric);
-  csv += ",device,simulated,software";
-  std::string labels;
-  for (const auto& [key, value] : run.record.labels) {
-    csv += "," + text_cell("label:" + key);
-    labels += "," + text_cell(value);
+void list_samples(const StoredRun& run, const std::function<void(const Json::Array&)>& on_row) {
+  const auto columns = sample_columns(run);
+  Json::Array cells;
+  for (const auto& column : columns) cells.emplace_back(column.first);
+  on_row(cells);
+  for (const CaseRecord& record : run.cases) {
+    const auto add_rows = [&](const char* kind, const Samples& samples, const std::string& twin) {
+      SampleRow row{&record, kind, &samples, find_named(record.twins, twin), 0};
+      if (!twin.empty() && !record.passes(twin)) return;
+      for (; !samples.series.empty() && row.round < samples.series[0].values.size(); ++row.round) {
+        std::ranges::transform(columns, cells.begin(),
+                               [&](auto& column) { return column.second(row); });
+        on_row(cells);
+      }
+    };
+    for (const Samples& samples : record.samples) add_rows("twin", samples, samples.name);
+    for (const Samples& samples : record.baselines) add_rows("baseline", samples, "");
+    for (const Samples& samples : record.steps) {
+      for (const Series& step : samples.series)
+        add_rows("step", {samples.name + "/" + step.name, {{metric::device_single, step.values}}},
+                 samples.name);
+    }
   }
-  for (const std::string& axis : columns.axes) csv += "," + text_cell("axis:" + axis);
-  csv += ",variant,mode,gb_per_s,gflop_per_s";
-  for (const std::string& counter : columns.counters) csv += "," + text_cell("counter:" + counter);
-  csv += "\n";
-  for (const CaseRecord& record : run.cases) csv += case_rows(columns, record, labels);
+}
+
+std::string samples_csv(const StoredRun& run) {
+  std::string csv;
+  list_samples(run, [&](const Json::Array& cells) {
+    for (const Json& cell : cells) csv += csv_cell(cell) + ",";
+    csv.back() = '\n';
+  });
   return csv;
 }
 

@@ -21,7 +21,9 @@ struct Exported {
 /// `to` is "review", "flat" or "csv".
 Exported export_run(const RunFolder& folder, const std::string& to, const Path& out);
 
-/// A row for each round of each twin that passed, and of each baseline and step.
+/// The titles, and then a row for each round of each twin that passed, and of each baseline and
+/// step. A cell that does not apply is null or NaN.
+void list_samples(const StoredRun& run, const std::function<void(const Json::Array&)>& on_row);
 std::string samples_csv(const StoredRun& run);
 
 }  // namespace kernelproof

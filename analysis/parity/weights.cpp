@@ -6,6 +6,7 @@
 #include "core/text/text.hpp"
 #include "reference/gates/compare.hpp"
 #include "reference/quant/dequantize.hpp"
+#include "store/run/output_guard.hpp"
 
 namespace kernelproof {
 namespace {
@@ -58,6 +59,25 @@ WeightSelection select_one(const std::vector<GgufTensor>& tensors, const Path& g
   return {*found, type};
 }
 
+std::string type_mismatch(const WeightSelection& selection) {
+  if (selection.asserted == nullptr || selection.asserted == selection.tensor.type) return "";
+  return fmt::format("its type is {}, not {}", selection.tensor.type_name,
+                     selection.asserted->name);
+}
+
+void check_dump_request(const WeightRequest& options, const std::vector<WeightSelection>& chosen) {
+  if (chosen.size() != 1)
+    throw InputError(fmt::format(
+        "--dump writes one tensor, but {} are chosen; name one with --tensor", chosen.size()));
+  const std::string extension = lower_case(Path(options.dump).extension().string());
+  if (extension == ".gguf" || extension == ".npy" || extension == ".safetensors" ||
+      extension == ".h5") {
+    throw InputError(
+        fmt::format("--dump {}: it writes raw float32, so name a .f32 file", options.dump));
+  }
+  require_free_output("--dump", options.dump, {options.file, options.ggml});
+}
+
 }  // namespace
 
 std::vector<WeightSelection> select_weights(const Path& gguf, const std::vector<std::string>& names,
@@ -80,12 +100,6 @@ std::vector<WeightSelection> select_weights(const Path& gguf, const std::vector<
   if (!experts.empty() && !has_experts)
     throw InputError("--expert: none of these tensors has experts");
   return chosen;
-}
-
-std::string type_mismatch(const WeightSelection& selection) {
-  if (selection.asserted == nullptr || selection.asserted == selection.tensor.type) return "";
-  return fmt::format("its type is {}, not {}", selection.tensor.type_name,
-                     selection.asserted->name);
 }
 
 WeightResult check_weights(const WeightSelection& selection, const quant::GgmlLibrary& ggml) {
@@ -153,6 +167,30 @@ std::int64_t dump_weights(const WeightSelection& selection, const Path& out) {
     }
   });
   return run * std::ssize(runs);
+}
+
+WeightReport gate_weights(const WeightRequest& request) {
+  const std::vector<WeightSelection> chosen =
+      select_weights(request.file, request.tensors, request.experts);
+  const bool dumps = !request.dump.empty();
+  if (dumps) check_dump_request(request, chosen);
+  WeightReport report;
+  try {
+    if (!dumps || !request.ggml.empty()) {
+      const quant::GgmlLibrary ggml(request.ggml);
+      for (const WeightSelection& selection : chosen)
+        report.results.emplace_back(check_weights(selection, ggml)).tensor = selection.tensor;
+    } else if (const std::string mismatch = type_mismatch(chosen[0]); !mismatch.empty()) {
+      report.results = {
+          {.verdict = WeightVerdict::fail, .message = mismatch, .tensor = chosen[0].tensor}};
+    }
+  } catch (const Unavailable& error) {
+    throw InputError(fmt::format(
+        "there is nothing to check against: {}; name your libggml-base with --ggml", error.what()));
+  }
+  if (dumps && std::ranges::count(report.results, WeightVerdict::fail, &WeightResult::verdict) == 0)
+    report.dumped_values = dump_weights(chosen[0], request.dump);
+  return report;
 }
 
 }  // namespace kernelproof

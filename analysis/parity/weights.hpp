@@ -31,14 +31,28 @@ struct WeightResult {
   std::vector<std::int64_t> experts;
   std::int64_t rows = 0;
   std::int64_t differing = 0;
+  GgufTensor tensor;
 };
 
-/// Why the tensor has not the asserted type; empty if it has.
-std::string type_mismatch(const WeightSelection& selection);
 /// Of the first, a middle and the last expert, unless some are named. It reads every row of a small
 /// matrix, and of a large one rows that are evenly spread, from its first to its last.
 WeightResult check_weights(const WeightSelection& selection, const quant::GgmlLibrary& ggml);
 /// Writes little-endian float32, and returns the number of values.
 std::int64_t dump_weights(const WeightSelection& selection, const Path& out);
+
+struct WeightRequest {
+  std::string file;
+  std::string ggml;
+  std::vector<std::string> tensors;
+  std::vector<std::int64_t> experts;
+  std::string dump;
+};
+
+struct WeightReport {
+  std::vector<WeightResult> results;  ///< Empty for a dump without a ggml to check against.
+  std::optional<std::int64_t> dumped_values;
+};
+/// A tensor that fails is not dumped. Throws InputError or OutputError.
+WeightReport gate_weights(const WeightRequest& request);
 
 }  // namespace kernelproof

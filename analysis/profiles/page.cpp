@@ -1,24 +1,10 @@
 #include <span>
-#include "analysis/profiles/findings.hpp"
-#include "analysis/report/html.hpp"
+#include "analysis/profiles/sections.hpp"
+#include "analysis/report/charts.hpp"
 #include "analysis/summary/figures.hpp"
 
 namespace kernelproof {
 namespace {
-
-html::Html sections_markup(std::span<const Section> sections) {
-  html::Html all;
-  for (const Section& section : sections) {
-    std::vector<std::vector<html::Html>> rows;
-    for (const auto& row : section.rows) rows.emplace_back(row.begin(), row.end());
-    if (!section.title.empty()) all += html::element("h2", section.title);
-    if (!rows.empty()) all += html::table(rows, section.alignment);
-    for (const std::string& sentence : section.sentences) all += html::element("p", sentence);
-    for (const std::string& warning : section.warnings)
-      all += html::element("p class=warn", "Note: " + warning + ".");
-  }
-  return all;
-}
 
 // A column's height is the share of its time in which the stream was busy.
 html::Html stream_strip(const ProfileSummary& summary, const TimelineRow& row) {
@@ -74,15 +60,17 @@ html::Html timeline_figure(const ProfileSummary& summary, const std::string& lab
 
 std::string profile_page(const std::vector<ProfileSummary>& profiles, bool are_ranks) {
   html::Html body = html::element("h1", "kernelproof profile");
-  const std::vector<Section> sections =
-      are_ranks ? rank_findings(profiles) : profile_findings(profiles.at(0));
-  body += sections_markup(std::span(sections).first(1)) + html::element("h2", "Timeline");
+  body += html::as_html(are_ranks ? ranks_section(profiles) : profile_sections(profiles.at(0))[0]) +
+          html::element("h2", "Timeline");
   for (const ProfileSummary& summary : profiles)
     body += timeline_figure(summary, are_ranks ? rank_label(summary) + ". " : "");
-  body += sections_markup(std::span(sections).subspan(1));
-  for (const ProfileSummary& summary : std::span(profiles).first(are_ranks ? profiles.size() : 0))
-    body += html::element("details", html::element("summary", "All about " + rank_label(summary)) +
-                                         sections_markup(profile_findings(summary)));
+  for (const ProfileSummary& summary : profiles) {
+    const std::vector<Document> sections = profile_sections(summary);
+    Document all;
+    for (const Document& section : std::span(sections).subspan(are_ranks ? 0 : 1)) all.add(section);
+    body +=
+        html::as_html(are_ranks ? Document().fold("All about " + rank_label(summary), all) : all);
+  }
   return html::page(body);
 }
 

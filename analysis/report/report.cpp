@@ -4,20 +4,26 @@
 #include <set>
 
 #include "analysis/compare/history.hpp"
-#include "analysis/report/case_section.hpp"
-#include "analysis/report/sweeps.hpp"
-#include "analysis/summary/case_table.hpp"
+#include "analysis/report/run_charts.hpp"
 #include "analysis/summary/figures.hpp"
 #include "analysis/summary/proof.hpp"
+#include "analysis/views/views.hpp"
 #include "store/flat/flat_run.hpp"
 #include "store/run/case_file.hpp"
+#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 namespace {
 
+using html::as_html;
 using html::element;
 using html::Html;
-using Rows = std::vector<std::vector<Html>>;
+
+struct CaseLine {
+  Cell name;
+  Cell status;
+  std::string verdicts;
+};
 
 // The overview's rows and the sections, as cases are added.
 struct Cases {
@@ -27,26 +33,25 @@ struct Cases {
     for (const CaseRecord& record : run.cases) {
       if (!names.insert(record.name()).second) continue;
       const CaseSummary summary = summarize_case(record, run.record.settings);
-      const Html status = run.flat ? Html("no gate results") : html::status_word(record);
-      const std::string id = fmt::format("case-{}", names.size());
-      Html findings = record.reason.empty() ? Html() : element("div", record.reason + ".");
+      const std::string anchor = fmt::format("case-{}", names.size());
+      Document section = case_view(summary, run.record.device, anchor);
+      CaseLine& line = lines.emplace_back(CaseLine{record.name(), status_cell(record)});
+      line.name.anchor = anchor;
+      if (run.flat) line.status = section.blocks[1].cells[1] = "no gate results";
+      if (!record.reason.empty()) line.verdicts = record.reason + ". ";
       for (const std::string& sentence : verdict_sentences(summary))
-        findings += element("div", sentence);
-      if (const std::string sentence = weak_sentence(record); !sentence.empty()) {
-        findings += element("div class=warn", sentence);
-        weak += !record.has_gates() ? 0 : 1;
-      }
+        line.verdicts += sentence + " ";
+      line.verdicts += weak_sentence(record);
+      weak += record.has_gates() && !weak_points(record).empty() ? 1 : 0;
       run.flat ? proof.add_ungated() : proof.add(summary);
-      overview.push_back({element("a href='#" + id + "'", record.name()), status, findings});
-      sections += element("h2 id=" + id, Html(record.name() + " ") + status);
       if (!origin.empty())
-        sections += element("p class=soft",
-                            fmt::format("From {}, on {}.", origin, device_text(record.device)));
-      if (is_other_device(record.device, run.record.device))
-        sections += element("p class=warn", "This case ran on " + device_text(record.device) + ".");
-      sections += html::case_section(
-          summary,
-          run.flat ? CaseTraces{} : read_case_traces(RunFolder(folder).case_path(record.name())));
+        section.paragraph(fmt::format("From {}, on {}.", origin, device_text(record.device)),
+                          Style::soft);
+      sections +=
+          as_html(section) +
+          html::case_charts(
+              summary, run.flat ? CaseTraces{}
+                                : read_case_traces(RunFolder(folder).case_path(record.name())));
       if (record.status != Status::pass) failed.push_back(record.name());
       simulated |= record.device.simulated;
       ungated |= run.flat;
@@ -62,14 +67,20 @@ struct Cases {
   }
 
   // Another tool's file has times and nothing else.
-  void add(const Timings& file) {
-    Rows rows = {{"benchmark", file.metric + ", µs: p10/median/p90", ""}};
+  void add(Timings file) {
+    std::erase_if(file.benchmarks,
+                  [&](const Timing& timing) { return !names.insert(timing.name).second; });
     for (const Timing& timing : file.benchmarks) {
-      if (!names.insert(timing.name).second) continue;
-      rows.push_back({timing.name, spread_text(timing.spread()), timing.reason});
       if (timing.status == Status::fail) failed.push_back(timing.name);
     }
-    sections += element("h2", file.path) + html::table(rows, "lrl");
+    sections +=
+        as_html(Document()
+                    .heading({file.path})
+                    .table(table_of(file.benchmarks,
+                                    {{"benchmark", &Timing::name, Align::left},
+                                     {file.metric + ", µs: p10/median/p90",
+                                      [](auto& timing) { return spread_text(timing.spread()); }},
+                                     {"", &Timing::reason, Align::left}})));
     simulated |= file.simulated;
     ungated = true;
     proof.add_ungated();
@@ -104,24 +115,12 @@ struct Cases {
     return text;
   }
 
-  Html statement() const {
-    const ProofStatement said = changed.empty()
-                                    ? proof.statement()
-                                    : ProofStatement{{"nothing, since files have changed"}, {}};
-    const auto line = [](const char* label, const std::vector<std::string>& phrases) {
-      return phrases.empty() ? Html()
-                             : element("p", element("b", label) +
-                                                fmt::format(" {}.", fmt::join(phrases, "; ")));
-    };
-    return line("Proved:", said.proved) + line("Not proved:", said.not_proved);
-  }
-
   ProofTally proof;
   std::vector<std::string> changed;
   std::size_t weak = 0;
   std::set<std::string> names;
   std::vector<std::string> failed;
-  Rows overview = {{"case", "gates", "what the times say"}};
+  std::vector<CaseLine> lines;
   Html sections;
   bool simulated = false;
   bool ungated = false;
@@ -132,28 +131,9 @@ struct Cases {
   std::size_t graph_wins = 0;
 };
 
-Html changes_section(const Changes& changes, const std::string& base) {
-  std::vector<BenchmarkChange> results = changes.results;
-  std::ranges::stable_sort(results, {}, &BenchmarkChange::verdict);
-  Rows rows = {
-      {"benchmark", "verdict", "new ÷ base", "interval", "base p10/median/p90, µs", "new", ""}};
-  for (const BenchmarkChange& result : results) {
-    const char* tag = result.verdict <= Change::missing       ? "b class=bad"
-                      : result.verdict == Change::improvement ? "b class=good"
-                                                              : "b class=soft";
-    rows.push_back({result.name, element(tag, change_name(result.verdict)),
-                    figure(result.estimate.ratio.median), interval_text(result.estimate),
-                    spread_text(result.base), spread_text(result.now), result.reason});
-  }
-  Html section = element("h2", "Against " + base) + element("p class=soft", changes.method());
-  for (const std::string& note : changes.notes)
-    section += element("p class=warn", "Note: " + note + ".");
-  return section + html::table(rows, "llrrrrl");
-}
-
 Html history_section(const History& history, std::size_t& shifts) {
   Html charts;
-  Html findings;
+  Document findings;
   for (const BenchmarkHistory& benchmark : history.benchmarks) {
     html::Line line{"", std::vector<Quantiles>(history.runs.size(), {NAN, NAN, NAN})};
     std::vector<std::size_t> marks;
@@ -164,54 +144,55 @@ Html history_section(const History& history, std::size_t& shifts) {
       if (point.shift == 0) continue;
       marks.push_back(point.run);
       const Timings& run = history.runs[point.run];
-      findings += element(point.shift > 1 ? "p class=bad"
-                          : point.doubted ? "p class=warn"
-                                          : "p class=good",
-                          fmt::format("{}: {} from run {} on ({} {})", benchmark.name,
-                                      shift_text(point), point.run + 1, run.path, run.commit));
+      findings.paragraph(fmt::format("{}: {} from run {} on ({} {})", benchmark.name,
+                                     shift_text(point), point.run + 1, run.path, run.commit),
+                         point.shift > 1 ? Style::bad
+                         : point.doubted ? Style::warning
+                                         : Style::good);
     }
     shifts += marks.size();
     charts += html::figure_with(
         benchmark.name + (benchmark.distinction.empty() ? "" : " (" + benchmark.distinction + ")"),
         html::line_chart({line}, {"run 1", std::to_string(history.runs.size())}, marks));
   }
-  for (const std::string& note : history_notes(history))
-    findings += element("p class=warn", "Note: " + note + ".");
-  Rows rows = {{"run", "folder", "started", "commit", "labels"}};
-  for (const Timings& run : history.runs) {
-    rows.push_back({std::to_string(rows.size()),
-                    run.path + (run.simulated ? " (simulated: true)" : ""), run.started, run.commit,
-                    labels_text(run.labels)});
-  }
-  return element("h2", "History") +
-         element("p class=soft",
-                 fmt::format("The median of {} and its p10 to p90, in µs, over {}. A red line "
-                             "marks where a lasting shift began.",
-                             history.runs[0].metric, count_of(history.runs.size(), "run"))) +
-         findings + element("div class='grid small'", charts) +
-         element("details", element("summary", "The runs") + html::table(rows, "rllll"));
+  for (const std::string& note : history_notes(history)) findings.note(note);
+  const Table runs = table_of(
+      history.runs,
+      {{"run", [&](auto& run) { return std::to_string(&run - history.runs.data() + 1); }},
+       {"folder", [](auto& run) { return run.path + (run.simulated ? " (simulated: true)" : ""); },
+        Align::left},
+       {"started", &Timings::started, Align::left},
+       {"commit", &Timings::commit, Align::left},
+       {"labels", [](auto& run) { return labels_text(run.labels); }, Align::left}});
+  return as_html(
+             Document()
+                 .heading({"History"})
+                 .paragraph(
+                     fmt::format("The median of {} and its p10 to p90, in µs, over {}. A red line "
+                                 "marks where a lasting shift began.",
+                                 history.runs[0].metric, count_of(history.runs.size(), "run")),
+                     Style::soft)
+                 .add(findings)) +
+         element("div class='grid small'", charts) +
+         as_html(Document().fold("The runs", Document().table(runs)));
 }
 
-Html settings_section(const StoredRun& run) {
+Document settings_section(const StoredRun& run) {
   const RunRecord& record = run.record;
-  const Settings& settings = record.settings;
-  Rows rows = {{"", ""}};
-  const auto add = [&](const char* name, const std::string& value) {
-    if (!value.empty()) rows.push_back({element("b", name), value});
+  Settings settings = record.settings;
+  Document text;
+  text.heading({"Device and settings"});
+  const auto add = [&](const std::string& name, const std::string& value) {
+    text.field(name, value);
   };
   add("device", device_text(record.device));
   add("details", labels_text(record.device.details));
   add("chosen", record.device_reason);
   add("started", record.started_utc);
-  add("rounds", std::to_string(settings.rounds));
-  if (settings.max_time_s > 0) add("time limit", fmt::format("{:g} s a case", settings.max_time_s));
-  if (settings.precision_percent > 0)
-    add("precision", fmt::format("{:g}%", settings.precision_percent));
+  RunOptions unused;
+  for (const RunOption& row : run_options(unused, settings))
+    add(row.option.name, Option{.target = row.stored}.value_text());
   add("cache", settings.cache);
-  if (!run.flat) {
-    add("seed", std::to_string(settings.seed));
-    add("batch", settings.batch > 0 ? std::to_string(settings.batch) : "chosen for each variant");
-  }
   add("input", labels_text(settings.input));
   add("labels", labels_text(record.labels));
   add("commit",
@@ -222,7 +203,7 @@ Html settings_section(const StoredRun& run) {
   add("libraries", labels_text(record.libraries));
   add("kernelproof", record.version);
   add("binary", record.binary_sha256);
-  return element("h2", "Device and settings") + html::table(rows, "ll");
+  return text;
 }
 
 }  // namespace
@@ -255,7 +236,8 @@ Report make_report(const ReportRequest& request) {
                                             {read_timings(latest_path, metric)}, request.options);
     verdict = changes.headline() + " " + verdict;
     alarming |= changes.alarming();
-    comparisons += changes_section(changes, request.against);
+    comparisons +=
+        as_html(Document().heading({"Against " + request.against}).add(changes_view(changes)));
   }
   if (several) {
     std::size_t shifts = 0;
@@ -270,16 +252,27 @@ Report make_report(const ReportRequest& request) {
     verdict += " The run is unfinished.";
   if (!cases.changed.empty()) verdict = changed_warning(cases.changed) + ". " + verdict;
 
-  const Html overview =
-      element("p class=soft", device_text(latest.record.device)) +
-      (latest.flat ? Html() : html::overview_table(latest)) + html::table(cases.overview, "lll") +
-      element("p class=soft",
-              fmt::format("Times are in microseconds per call; {}.", case_table_legend));
+  Document opening =
+      statement_view(cases.changed.empty() ? cases.proof.statement()
+                                           : ProofStatement{{"nothing, since files have changed"}});
+  std::vector<CaseSummary> summaries;
+  for (const CaseRecord& record : latest.cases)
+    summaries.push_back(summarize_case(record, latest.record.settings));
+  if (is_run) {
+    opening.paragraph(device_text(latest.record.device), Style::soft)
+        .table(latest.flat ? Table()
+                           : Overview(latest.cases, latest.record.settings).table(summaries))
+        .table(table_of(cases.lines, {{"case", &CaseLine::name, Align::left},
+                                      {"gates", &CaseLine::status, Align::left},
+                                      {"what the times say", &CaseLine::verdicts, Align::left}}))
+        .paragraph(fmt::format("Times are in microseconds per call; {}.", variants_legend),
+                   Style::soft);
+  }
   const Html body = element("p class=soft", "kernelproof report") +
-                    element(alarming ? "h1 class=bad" : "h1", verdict) + cases.statement() +
-                    (is_run ? overview : Html()) + comparisons + html::sweep_sections(latest) +
-                    cases.sections + (is_run ? settings_section(latest) : Html());
-  return {verdict, html::page(body)};
+                    element(alarming ? "h1 class=bad" : "h1", verdict) + as_html(opening) +
+                    comparisons + html::sweep_sections(latest) + cases.sections +
+                    as_html(is_run ? settings_section(latest) : Document());
+  return {verdict, html::page(body), Findings()};
 }
 
 }  // namespace kernelproof

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/compare/compare.hpp"
+#include "analysis/outcome/findings.hpp"
 
 namespace kernelproof {
 
@@ -18,6 +19,7 @@ struct ReportRequest {
 struct Report {
   std::string verdict;
   std::string html;
+  Findings findings;  ///< Only on the files that it read: what the runs say is on the page.
 };
 
 /// Shows each case as the latest run that has it found it. A report on one run names no path, so

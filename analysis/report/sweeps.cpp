@@ -1,10 +1,9 @@
-#include "analysis/report/sweeps.hpp"
+#include "analysis/report/run_charts.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "analysis/summary/overview.hpp"
 #include "analysis/summary/standings.hpp"
 #include "core/axes.hpp"
 #include "core/text/text.hpp"
@@ -140,22 +139,6 @@ Html axis_charts(const Sweep& sweep, const Axis& axis) {
 }
 
 }  // namespace
-
-Html overview_table(const StoredRun& run) {
-  const Overview overview(run.cases, run.record.settings);
-  if (overview.columns().empty()) return {};
-  std::vector<std::vector<Html>> rows(1);
-  std::string alignment;
-  for (const Overview::Column& column : overview.columns()) {
-    rows[0].emplace_back(column.title);
-    alignment += column.is_text ? 'l' : 'r';
-  }
-  for (const CaseRecord& record : run.cases) {
-    for (const auto& cells : overview.rows(summarize_case(record, run.record.settings)))
-      rows.emplace_back(cells.begin(), cells.end());
-  }
-  return table(rows, alignment);
-}
 
 Html sweep_sections(const StoredRun& run) {
   std::vector<Sweep> sweeps;

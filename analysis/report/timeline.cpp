@@ -6,7 +6,7 @@
 #include <array>
 #include <map>
 
-#include "analysis/report/html.hpp"
+#include "analysis/report/charts.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof::html {

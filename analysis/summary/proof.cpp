@@ -66,10 +66,6 @@ bool has_weak_proof(const CaseRecord& record, const std::string& variant) {
                              [&](auto& point) { return point.concerns(variant); });
 }
 
-bool has_weak_proof(const StoredRun& run) {
-  return std::ranges::any_of(run.cases, [](auto& record) { return !weak_points(record).empty(); });
-}
-
 Json proof_json(const CaseRecord& record) {
   Json::Object tolerances;
   for (const AppliedTolerance& each : record.proof.tolerances) {

@@ -14,7 +14,6 @@ std::vector<std::string> weak_reasons(const CaseRecord& record);
 /// "Weak proof: zeros would pass for y; ...", or empty.
 std::string weak_sentence(const CaseRecord& record);
 bool has_weak_proof(const CaseRecord& record, const std::string& variant);
-bool has_weak_proof(const StoredRun& run);
 
 /// `proof` in summary.json.
 Json proof_json(const CaseRecord& record);

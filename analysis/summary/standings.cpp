@@ -71,6 +71,14 @@ std::optional<Comparison> compare_with_base(const CaseSummary& summary, Question
   return compare_twins(*summary.record, question, twin->name, candidate);
 }
 
+std::string base_variant(const CaseSummary& summary) {
+  if (std::ranges::count(summary.comparisons, Question::versus, &Comparison::question) > 0)
+    return summary.versus;
+  const auto found =
+      std::ranges::find(summary.comparisons, Question::technique, &Comparison::question);
+  return found != summary.comparisons.end() ? found->candidate->improves_on : "";
+}
+
 std::string usual_base(const std::vector<TwinRecord>& twins) {
   const auto vendor = std::ranges::find_if(twins, &TwinRecord::vendor);
   if (vendor != twins.end()) return vendor->family();

@@ -27,6 +27,8 @@ const TwinRecord* counterpart(const CaseSummary& summary, const std::string& bas
 std::optional<Comparison> compare_with_base(const CaseSummary& summary, Question question,
                                             const std::string& base, const TwinRecord& candidate);
 
+/// The variant that the others are compared with; empty if there is none.
+std::string base_variant(const CaseSummary& summary);
 /// The vendor's variant; or the first, if the variants name no bases of their own.
 std::string usual_base(const std::vector<TwinRecord>& twins);
 

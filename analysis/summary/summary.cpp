@@ -66,9 +66,9 @@ double per_nanosecond(std::int64_t amount, const TimingSummary& timing) {
 
 }  // namespace
 
-double TimingSummary::median(std::string_view metric) const {
+Quantiles TimingSummary::spread(std::string_view metric) const {
   const MetricSummary* found = find_named(metrics, metric);
-  return found != nullptr ? found->value.median : nan;
+  return found != nullptr ? found->value : Quantiles{nan, nan, nan};
 }
 
 std::optional<Comparison> compare_twins(const CaseRecord& record, Question question,

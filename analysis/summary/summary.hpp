@@ -21,7 +21,8 @@ struct TimingSummary {
   std::vector<MetricSummary> metrics;
 
   /// NaN if that metric was not measured.
-  double median(std::string_view metric) const;
+  Quantiles spread(std::string_view metric) const;
+  double median(std::string_view metric) const { return spread(metric).median; }
 };
 
 enum class Question { graph_replay, technique, versus };
@@ -47,6 +48,8 @@ struct Comparison {
   Quantiles ratio;
   std::optional<Interval> interval;
   Verdict verdict = Verdict::same;
+
+  bool is_within_noise() const { return verdict == Verdict::same; }
 };
 
 /// The metric of a twin or of the copy whose times are spread most, if that is too much.
@@ -88,6 +91,8 @@ double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& tim
 /// The copy baseline's median device time over this one's; NaN if there is no such baseline.
 double share_of_copy(const CaseSummary& summary, const TimingSummary& timing);
 
+/// A sentence on each variant's configurations, on the fastest variant, and on each technique.
+std::vector<std::string> verdict_sentences(const CaseSummary& summary);
 /// What a reader of the times should know, without full stops.
 std::vector<std::string> case_notes(const CaseSummary& summary);
 /// "Intel Xeon, 2 threads, AVX3", marked if it is simulated.

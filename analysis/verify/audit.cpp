@@ -13,17 +13,15 @@ namespace {
 
 constexpr std::size_t max_differences_shown = 3;
 
-void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (std::ranges::count(list, item) == 0) list.push_back(item);
-}
-
 std::string normal(const std::string& path) {
   return path.starts_with("./") ? path.substr(2) : path;
 }
 
 }  // namespace
 
-Audit::Audit(Path root, FolderKind kind) : root_(std::move(root)) {
+Audit::Audit(Path root, FolderKind kind, bool strict)
+    : result{.is_one_flat_case = kind == FolderKind::flat_case, .findings = Findings(strict)},
+      root_(std::move(root)) {
   if (exists(selection_name) && require(selection_name)) {
     attempt(selection_name, [&] {
       for (const std::string& path : read_omissions(root_)) omitted_.insert(normal(path));
@@ -42,7 +40,7 @@ Audit::Audit(Path root, FolderKind kind) : root_(std::move(root)) {
       return true;
     }
     if (has_manifest_ && !listed_.contains(file) && !exists(file)) {
-      result.warnings.push_back(file + " is declared omitted, but the manifest does not list it");
+      warn(file + " is declared omitted, but the manifest does not list it");
     }
     return stays_inside(root_, file) && exists(file);
   });
@@ -71,17 +69,15 @@ void Audit::hash_files(FolderKind kind) {
 }
 
 void Audit::problem(const std::string& file, const std::string& message) {
-  result.problems.push_back({printable(file), printable(message)});
+  result.findings.add(finding::damage, file, message);
+  ++problems_;
 }
 
-void Audit::unchecked(const std::string& what) { add_once(result.unchecked, printable(what)); }
-
-void Audit::warn(const std::string& what) { add_once(result.warnings, printable(what)); }
-
+// A run whose gates were never tested claims no strength, so `--strict` does not refuse it.
 void Audit::weak(const CaseRecord& record, const std::string& reason) {
-  const std::string text = printable(record.name() + ": " + reason);
-  record.proof.timed_calls_checked || !record.has_gates() ? add_once(result.weak, text)
-                                                          : warn("weak proof in " + text);
+  if (record.proof.timed_calls_checked || !record.has_gates())
+    return result.findings.add(finding::weak_proof, record.name(), reason);
+  warn(fmt::format("weak proof in {}: {}", record.name(), reason));
 }
 
 bool Audit::attempt(const std::string& file, const std::function<void()>& check) {
@@ -89,14 +85,13 @@ bool Audit::attempt(const std::string& file, const std::function<void()>& check)
     check();
     return true;
   } catch (const AccessError& error) {
-    result.obstacles.push_back({printable(file), printable(error.what())});
+    obstacles_.push_back({"", Severity::error, file, error.what()});
   } catch (const PlacedError& error) {
     problem(file, error.place == root_ / file ? error.cause : error.what());
   } catch (const InputError& error) {
     problem(file, error.what());
   } catch (const ResourceError& error) {
-    result.obstacles.push_back({printable(file), printable(error.what())});
-    result.lacked_resources = true;
+    obstacles_.push_back({"", Severity::unavailable, file, error.what()});
   }
   return false;
 }
@@ -141,6 +136,11 @@ bool Audit::require(const std::string& file) {
 }
 
 void Audit::finish() {
+  for (const RunFinding& each : obstacles_) {  // A problem stands, whatever else went unread.
+    result.findings.add({finding::unread.name, problems_ > 0 ? Severity::warning : each.severity},
+                        each.subject, each.message);
+  }
+  if (result.simulated) warn("simulated: true, so its times are not a GPU's");
   if (!has_manifest_) return;
   std::vector<std::string> unlisted;
   std::error_code error;
@@ -152,11 +152,11 @@ void Audit::finish() {
       at.disable_recursion_pending();
     } else if (!is_directory(at->symlink_status(ignored)) && !listed_.contains(file) &&
                !required_.contains(file) && !reported_.contains(file)) {
-      unlisted.push_back(printable(file) + " is not in the manifest, and was not read");
+      unlisted.push_back(file);
     }
   }
   std::ranges::sort(unlisted);
-  result.warnings.insert(result.warnings.end(), unlisted.begin(), unlisted.end());
+  for (const std::string& file : unlisted) warn(file + " is not in the manifest, and was not read");
 }
 
 void Audit::check_trace(const std::string& file, const FoundTrace& found) {
@@ -168,10 +168,10 @@ void Audit::check_trace(const std::string& file, const FoundTrace& found) {
                         found.trace.fixture, violation.rule, violation.message()));
   }
   const auto placed = [&](const std::string& text) {
-    return printable(fmt::format("{}, traces of {}: {}", found.file, found.trace.variant, text));
+    return fmt::format("{}, traces of {}: {}", found.file, found.trace.variant, text);
   };
-  for (const std::string& rule : check.unchecked) add_once(result.unchecked, placed(rule));
-  for (const std::string& warning : check.warnings) add_once(result.warnings, placed(warning));
+  for (const std::string& rule : check.unchecked) unchecked(placed(rule));
+  for (const std::string& warning : check.warnings) warn(placed(warning));
 }
 
 void Audit::check_figures(const std::string& file, const JsonPath& place, const Json& stored,
@@ -198,10 +198,10 @@ void Audit::check_values(const std::string& file, const std::string& twin, const
 }
 
 Verification verify(const Path& folder, const std::vector<Workload>& workloads,
-                    const std::string& expected_digest) {
+                    const std::string& expected_digest, bool strict) {
   const FolderKind kind = classify_folder(folder);
-  Audit audit(folder, kind);
-  const bool unread = audit.result.digest.empty() && !audit.result.obstacles.empty();
+  Audit audit(folder, kind, strict);
+  const bool unread = audit.result.digest.empty() && audit.met_obstacle();
   if (!expected_digest.empty() && audit.result.digest != expected_digest && !unread) {
     audit.problem(manifest_name,
                   fmt::format("the digest is {}, not the expected {}",
@@ -213,10 +213,11 @@ Verification verify(const Path& folder, const std::vector<Workload>& workloads,
   ProofStatement& statement = audit.result.statement = audit.proof.statement();
   if (kind != FolderKind::run && audit.result.outputs_rechecked > 0)
     statement.proved = {count_of(audit.result.outputs_rechecked, "stored output") + " are right"};
-  if (!audit.result.unchecked.empty())
+  if (audit.result.findings.has(finding::unchecked))
     statement.not_proved.emplace_back(
         "what is marked unchecked below, which rests on the run's own word");
-  if (!audit.result.holds(false)) statement = {{"nothing, for the reasons below"}, {}};
+  if (audit.problems() > 0 || audit.met_obstacle())
+    statement = {{"nothing, for the reasons below"}, {}};
   return std::move(audit.result);
 }
 

@@ -17,12 +17,14 @@ namespace kernelproof {
 class Audit {
  public:
   /// Hashes every file against the manifest.
-  Audit(Path root, FolderKind kind);
+  Audit(Path root, FolderKind kind, bool strict);
 
   const Path& root() const { return root_; }
   void problem(const std::string& file, const std::string& message);
-  void unchecked(const std::string& what);
-  void warn(const std::string& what);
+  std::size_t problems() const { return problems_; }
+  void unchecked(const std::string& what) { result.findings.add(finding::unchecked, "", what); }
+  void warn(const std::string& what) { result.findings.add(finding::warning, "", what); }
+  bool met_obstacle() const { return !obstacles_.empty(); }
   void weak(const CaseRecord& record, const std::string& reason);
   /// Runs `check`, and reports what it throws as a problem of the file, or as an obstacle of this
   /// machine. Returns whether it threw nothing.
@@ -35,7 +37,7 @@ class Audit {
   /// Whether a file that is needed may be read. It is a problem if the file is unlisted, lies
   /// outside the folder, or is neither there nor omitted.
   bool require(const std::string& file);
-  /// Warns of the unlisted files that nothing required.
+  /// Adds the obstacles, and warns of the unlisted files that nothing required.
   void finish();
 
   void check_trace(const std::string& file, const FoundTrace& found);
@@ -51,6 +53,8 @@ class Audit {
 
   Path root_;
   bool has_manifest_ = false;
+  std::size_t problems_ = 0;
+  std::vector<RunFinding> obstacles_;
   std::set<std::string> listed_;
   std::set<std::string> omitted_;
   std::set<std::string> required_;

@@ -33,7 +33,7 @@ class RecordCheck {
                           status_name(record_.status)));
     }
     if (record_.status != Status::pass) {
-      audit_.result.recorded_failures.push_back(printable(record_.name() + ": " + record_.reason));
+      audit_.result.findings.add(finding::recorded_failure, record_.name(), record_.reason);
     }
     for (const TwinRecord& twin : record_.twins) {
       if (!record_.has_gates()) {

@@ -54,7 +54,7 @@ class ResultCheck {
       trial != nullptr ? trial->wait() : GuardedRead::of_tensors(path).wait();
     };
     if (!audit_.require(tensors_file_) || !audit_.attempt(tensors_file_, try_file)) return;
-    const std::size_t known = audit_.result.problems.size();
+    const std::size_t known = audit_.problems();
     int judged = 0;
     for (int fixture = 0; fixture < fixture_count; ++fixture) {
       const auto check = [&] {
@@ -67,7 +67,7 @@ class ResultCheck {
       };
       if (!audit_.attempt(tensors_file_, check)) break;
     }
-    if (judged == fixture_count && audit_.result.problems.size() == known)
+    if (judged == fixture_count && audit_.problems() == known)
       audit_strength(audit_, record_, strength_);
   }
 
@@ -175,9 +175,8 @@ class ResultCheck {
     for (const auto& [name, tensor] :
          make_fixture(*problem_, spec, constants, settings_.seed, fixture)) {
       if (same_bits(tensor, inputs.at(name))) continue;
-      audit_.result.warnings.push_back(
-          fmt::format("{}: {} of fixture {} is not what this binary makes from the seed",
-                      tensors_file_, name, fixture));
+      audit_.warn(fmt::format("{}: {} of fixture {} is not what this binary makes from the seed",
+                              tensors_file_, name, fixture));
     }
   }
 

@@ -184,8 +184,8 @@ void audit_benchmark_json(Audit& audit, const RunRecord& run, const Records& rec
       return !expected.empty();
     };
     // After one entry that is out of place, all the later ones would differ too.
-    const std::size_t known = audit.result.problems.size();
-    const auto sound = [&] { return audit.result.problems.size() == known; };
+    const std::size_t known = audit.problems();
+    const auto sound = [&] { return audit.problems() == known; };
     json.items([&, index = 0]() mutable {
       if (!sound()) return json.skip();
       if (!has_more()) throw InputError("it has more repetitions than there are samples");

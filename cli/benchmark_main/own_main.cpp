@@ -50,7 +50,7 @@ void wrapped_initialize(int* argc, char** argv, void (*help)()) {
 // A success returns, so that the program can clean up.
 std::size_t wrapped_run() {
   const int code = run_main(static_cast<int>(our_arguments.size()), our_arguments.data(), {});
-  if (code != exit_code::ok) std::exit(code);
+  if (code != 0) std::exit(code);
   const std::vector<Workload> functions = with_functions({});
   return functions.empty() ? 0 : functions[0].variants.size();
 }

@@ -14,7 +14,7 @@ struct AbOptions {
   Judging judging;
 };
 
-int ab(const Program& program, AbOptions& options) {
+Severity ab(const Program& program, AbOptions& options) {
   check_judging(program, options.judging);
   options.request.metric = options.judging.metric;
   options.request.judging = options.judging.options;

@@ -12,7 +12,7 @@ struct CompareArguments {
   Judging judging;
 };
 
-int compare(const Program& program, CompareArguments& arguments) {
+Severity compare(const Program& program, CompareArguments& arguments) {
   const Judging& judging = arguments.judging;
   check_judging(program, judging);
   if (arguments.pair.size() == 2 && arguments.base.empty() && arguments.now.empty()) {

@@ -1,39 +1,34 @@
 #include "driver/devices.hpp"
-#include "cli/text/run_text.hpp"
-#include "cli/text/terminal.hpp"
+#include "analysis/summary/summary.hpp"
+#include "cli/command.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {
 
-int list_devices(const Program& program) {
+Severity list_devices(const Program& program) {
   const auto [reports, choice] = survey_devices(program.workloads, this_program());
   Json::Array devices;
   Json backends;
-  std::string text;
+  Document text;
   for (const BackendReport& report : reports) {
     backends[report.name] =
         Json::Object{{"available", !report.devices.empty()}, {"reason", report.reason()}};
     for (const DeviceInfo& device : report.devices) {
       devices.push_back(encode(device));
-      text += wrapped(fmt::format("{:<10}{}", device_label(device), device_text(device)), 0, 10);
+      text.field(device_label(device), device_text(device), 10);
     }
-    if (!report.reason().empty())
-      text += wrapped(fmt::format("{:<10}unavailable: {}", report.name, report.reason()), 0, 10);
+    if (!report.reason().empty()) text.field(report.name, "unavailable: " + report.reason(), 10);
   }
   Json automatic;
   if (choice) {
     automatic = Json::Object{{"device", device_label(choice->info)}, {"reason", choice->reason}};
-    text += wrapped(
-        fmt::format("auto      takes {}: {}", device_label(choice->info), choice->reason), 0, 10);
+    text.field("auto", fmt::format("takes {}: {}", device_label(choice->info), choice->reason), 10);
   } else {
-    text += "auto      finds no device for this program's workloads\n";
+    text.field("auto", "finds no device for this program's workloads", 10);
   }
-  print(program.json
-            ? Json(Json::Object{{"devices", devices}, {"backends", backends}, {"auto", automatic}})
-                  .dump()
-            : text);
-  return exit_code::ok;
+  return deliver(program, Findings(), text,
+                 Json::Object{{"devices", devices}, {"backends", backends}, {"auto", automatic}});
 }
 
 }  // namespace

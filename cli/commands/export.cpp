@@ -2,7 +2,6 @@
 
 #include "analysis/export/export.hpp"
 #include "cli/command.hpp"
-#include "cli/text/terminal.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 
@@ -15,36 +14,35 @@ struct ExportOptions {
   std::string out;
 };
 
-int export_as_asked(const Program& program, const ExportOptions& options) {
+Severity export_as_asked(const Program& program, const ExportOptions& options) {
   const Exported exported = export_run(RunFolder(options.run), options.to, options.out);
   const std::vector<std::string>& damage = exported.damage;
   if (!damage.empty()) {
     complain(program, fmt::format("{} is damaged, so nothing was exported: {}", options.run,
                                   fmt::join(damage, "; ")));
   }
-  if (program.json) {
-    print(Json(Json::Object{{"ok", damage.empty()},
-                            {"to", options.to},
-                            {"out", options.out},
-                            {"digest", exported.digest},
-                            {"files", exported.files},
-                            {"bytes", exported.bytes},
-                            {"omitted_files", exported.omitted_files},
-                            {"omitted_bytes", exported.omitted_bytes},
-                            {"remarks", to_json(exported.remarks)},
-                            {"damage", to_json(damage)}})
-              .dump());
-  } else if (damage.empty()) {
-    for (const std::string& remark : exported.remarks) print(note_text(remark));
-    print(fmt::format("wrote   {}: {}{}{}\ndigest  {}\n", printable(options.out),
-                      options.to == "csv" ? "" : fmt::format("{} files, ", exported.files),
-                      bytes_text(exported.bytes),
-                      exported.omitted_files == 0 ? ""
-                                                  : fmt::format("; left out {} of tensors",
-                                                                bytes_text(exported.omitted_bytes)),
-                      exported.digest));
+  Document text;
+  for (const std::string& remark : exported.remarks) text.note(remark);
+  if (damage.empty()) {
+    text.verbatim(fmt::format("wrote   {}: {}{}{}", printable(options.out),
+                              options.to == "csv" ? "" : fmt::format("{} files, ", exported.files),
+                              bytes_text(exported.bytes),
+                              exported.omitted_files == 0
+                                  ? ""
+                                  : fmt::format("; left out {} of tensors",
+                                                bytes_text(exported.omitted_bytes))))
+        .field("digest", exported.digest);
   }
-  return damage.empty() ? exit_code::ok : exit_code::failed;
+  return deliver(program, damage_findings(damage), text,
+                 Json::Object{{"to", options.to},
+                              {"out", options.out},
+                              {"digest", exported.digest},
+                              {"files", exported.files},
+                              {"bytes", exported.bytes},
+                              {"omitted_files", exported.omitted_files},
+                              {"omitted_bytes", exported.omitted_bytes},
+                              {"remarks", to_json(exported.remarks)},
+                              {"damage", to_json(damage)}});
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include "analysis/parity/batch.hpp"
 #include "cli/command.hpp"
 #include "cli/text/figures_text.hpp"
-#include "cli/text/terminal.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -50,31 +49,31 @@ void complete(BatchOptions& options) {
   }
 }
 
-std::string batch_text(const BatchResult& result, const std::vector<TensorFigures>& lines) {
-  Table rows = {
-      {{"dump"}, {}, {"single size"}, {"single RMS"}, {"differing"}, {"max error"}, {"input"}}};
-  for (const Utterance& each : result.utterances) {
-    const TensorFigures& figures = each.figures;
-    const bool compared = figures.elements > 0;
-    rows.push_back({{figures.name},
-                    verdict_cell(figures.passed),
-                    {std::to_string(each.single_values)},
-                    brief_cell(each.single_rms),
-                    {compared ? std::to_string(figures.differing) : "-"},
-                    brief_cell(figures.max_abs),
-                    {each.input}});
-  }
-  std::string text = table_text(rows, "llrrrrl") + failures_text(lines);
+Document batch_view(const BatchResult& result, const std::vector<TensorFigures>& lines) {
+  const auto differing = [](const Utterance& each) {
+    return each.figures.elements > 0 ? std::to_string(each.figures.differing) : "-";
+  };
+  Document text;
+  text.table(
+          table_of(result.utterances,
+                   {{"dump", [](auto& each) { return each.figures.name; }, Align::left},
+                    {"", [](auto& each) { return verdict_cell(each.figures.passed); }, Align::left},
+                    {"single size", [](auto& each) { return std::to_string(each.single_values); }},
+                    {"single RMS", [](auto& each) { return brief_cell(each.single_rms); }},
+                    {"differing", differing},
+                    {"max error", [](auto& each) { return brief_cell(each.figures.max_abs); }},
+                    {"input", &Utterance::input, Align::left}}))
+      .add(failures_view(lines));
   for (const ProgramFailure& failure : result.failures) {
     if (failure.last_errors.empty()) continue;
-    text += wrapped(failure.what + "; its error output ends:", 2, 4);
-    for (const std::string& line : split(failure.last_errors, '\n')) text += "    | " + line + "\n";
+    text.remark(failure.what + "; its error output ends:");
+    for (const std::string& line : split(failure.last_errors, '\n')) text.verbatim("| " + line, 4);
   }
   const auto failed = std::ranges::count(lines, false, &TensorFigures::passed);
-  return text + (failed == 0
-                     ? styled("Batching changes no result.\n", Style::good)
-                     : styled(fmt::format("{} of {} utterances fail.\n", failed, lines.size()),
-                              Style::bad));
+  return failed == 0
+             ? text.paragraph("Batching changes no result.", Style::good)
+             : text.paragraph(fmt::format("{} of {} utterances fail.", failed, lines.size()),
+                              Style::bad);
 }
 
 Json batch_json(const BatchResult& result, const TensorFigures* failed) {
@@ -93,13 +92,13 @@ Json batch_json(const BatchResult& result, const TensorFigures* failed) {
                       {"program_failures", failures}};
 }
 
-int gate_batch(const Program& program, BatchOptions& options) {
+Severity gate_batch(const Program& program, BatchOptions& options) {
   complete(options);
   const BatchResult result = check_batching(options.request);
   std::vector<TensorFigures> lines;
   for (const Utterance& each : result.utterances) lines.push_back(each.figures);
-  print(program.json ? batch_json(result, first_failed(lines)).dump() : batch_text(result, lines));
-  return first_failed(lines) != nullptr ? exit_code::failed : exit_code::ok;
+  return deliver(program, findings_of(lines), batch_view(result, lines),
+                 batch_json(result, first_failed(lines)));
 }
 
 }  // namespace

@@ -24,24 +24,23 @@ using window::VariantResult;
 
 std::string layer_of(const TensorFigures& line) { return line.name.substr(0, line.name.find('.')); }
 
-std::string variant_text(const VariantResult& result) {
-  std::string text = "\n" + styled(result.name, Style::bold) + "\n";
+Document variant_view(const VariantResult& result) {
+  Document text;
+  text.gap().heading({result.name});
   if (result.trial.status != Status::pass) {
-    return text +
-           styled(wrapped((result.failed() ? "failed: " : "is unavailable: ") + result.trial.reason,
-                          2, 4),
-                  result.failed() ? Style::bad : Style::warning);
+    return text.remark((result.failed() ? "failed: " : "is unavailable: ") + result.trial.reason,
+                       result.failed() ? Style::bad : Style::warning);
   }
-  text += figures_table(result.lines) + failures_text(result.lines);
-  Table rows = {{{"layer"}, {"device p10/med/p90, microseconds"}}};
-  for (const MetricSummary& time : result.times)
-    rows.push_back({{time.name}, {spread_text(time.value)}});
-  if (!result.times.empty()) text += table_text(rows, "lr");
+  text.table(figures_table(result.lines))
+      .add(failures_view(result.lines))
+      .table(table_of(result.times, {{"layer", &MetricSummary::name, Align::left},
+                                     {"device p10/med/p90, microseconds",
+                                      [](auto& time) { return spread_text(time.value); }}}));
   const TensorFigures* failed = first_failed(result.lines);
-  if (failed == nullptr) return text + styled("  Every layer passes.\n", Style::good);
-  return text + styled(fmt::format("  The first layer that fails is {}{}.\n", layer_of(*failed),
-                                   result.trial.steps_us.empty() ? "" : ", so no time is shown"),
-                       Style::bad);
+  if (failed == nullptr) return text.remark("Every layer passes.", Style::good);
+  return text.remark(fmt::format("The first layer that fails is {}{}.", layer_of(*failed),
+                                 result.trial.steps_us.empty() ? "" : ", so no time is shown"),
+                     Style::bad);
 }
 
 Json layers_json(const window::LayerCheck& check, bool chain, const DeviceInfo& device,
@@ -70,33 +69,30 @@ Json layers_json(const window::LayerCheck& check, bool chain, const DeviceInfo& 
                       {"variants", variants}};
 }
 
-int gate_layers(const Program& program, LayersOptions& options) {
+Severity gate_layers(const Program& program, LayersOptions& options) {
   options.run.child = this_program();
   const window::LayerTrials trials(program.workloads, options.layers, options.run);
   const window::LayerCheck& check = trials.check();
   const DeviceInfo& device = trials.device();
   if (!program.json) {
-    print(wrapped(fmt::format("device  {}: {}", device_label(device), device_text(device)), 0, 8) +
-          wrapped(
-              fmt::format("gates   {}, {}, against {}: a PSNR of {:g} dB, and no error past {:g}% "
-                          "of the peak",
-                          check.spec.name, options.layers.chain ? "chained" : "each layer isolated",
-                          options.layers.capture.empty() ? "float64" : options.layers.capture,
-                          check.criterion.min_psnr_db.value_or(0),
-                          100 * check.criterion.max_error_share),
-              0, 8));
+    print(
+        Document()
+            .field("device", device_label(device) + ": " + device_text(device))
+            .field("gates",
+                   fmt::format(
+                       "{}, {}, against {}: a PSNR of {:g} dB, and no error past {:g}% of the peak",
+                       check.spec.name, options.layers.chain ? "chained" : "each layer isolated",
+                       options.layers.capture.empty() ? "float64" : options.layers.capture,
+                       check.criterion.min_psnr_db.value_or(0),
+                       100 * check.criterion.max_error_share)));
   }
   std::vector<VariantResult> results;
   for (const Variant* variant : trials.variants()) {
     results.push_back(trials.attempt(*variant, options.timed_calls));
-    if (!program.json) print(variant_text(results.back()));
+    if (!program.json) print(variant_view(results.back()));
   }
-  if (program.json) print(layers_json(check, options.layers.chain, device, results).dump());
-  if (std::ranges::all_of(
-          results, [](auto& result) { return result.trial.status == Status::unavailable; })) {
-    throw ResourceError("nothing was checked: " + results[0].trial.reason);
-  }
-  return std::ranges::any_of(results, &VariantResult::failed) ? exit_code::failed : exit_code::ok;
+  return deliver(program, window::findings_of(results), {},
+                 layers_json(check, options.layers.chain, device, results));
 }
 
 }  // namespace

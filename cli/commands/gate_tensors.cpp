@@ -4,7 +4,6 @@
 #include "analysis/parity/dumps.hpp"
 #include "cli/command.hpp"
 #include "cli/text/figures_text.hpp"
-#include "cli/text/terminal.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 
@@ -35,22 +34,20 @@ std::string advice_text(const DumpComparison& found) {
       jumps.empty()
           ? "The error jumps at no tensor: it may be rounding, or be there from the first."
           : fmt::format("The error jumps {}.", fmt::join(jumps, ", and "));
-  return wrapped(
-      finding +
-          " To tell a bug from rounding, give --control a known-good run at your side's precision.",
-      0, 0);
+  return finding +
+         " To tell a bug from rounding, give --control a known-good run at your side's precision.";
 }
 
-std::string verdict_text(const DumpComparison& found, bool has_control) {
+Document verdict_view(const DumpComparison& found, bool has_control) {
   if (found.first_failure.empty()) {
-    return styled(found.lines.size() == 1
-                      ? "The tensor passes.\n"
-                      : fmt::format("All {} tensors pass.\n", found.lines.size()),
-                  Style::good);
+    return Document().paragraph(found.lines.size() == 1
+                                    ? "The tensor passes."
+                                    : fmt::format("All {} tensors pass.", found.lines.size()),
+                                Style::good);
   }
   const auto failures =
       std::ranges::count(found.lines, false, &TensorFigures::passed) - std::ssize(found.unread);
-  if (failures == 0) return "";
+  if (failures == 0) return {};
   std::string text = fmt::format(
       "{} of {} fail. The first is {}{}.", failures, found.lines.size(), found.first_failure,
       failures > 1 && !found.order_is_stated ? ", in the order that the names suggest" : "");
@@ -58,20 +55,21 @@ std::string verdict_text(const DumpComparison& found, bool has_control) {
   const bool may_be_rounding =
       !has_control && failures > 1 &&
       std::ranges::count_if(found.lines, [](auto& line) { return line.relative_l2 > 0; }) > 1;
-  return styled(wrapped(text, 0, 0), Style::bad) +
-         (may_be_rounding || !found.jumps.empty() ? advice_text(found) : "");
+  return Document()
+      .paragraph(text, Style::bad)
+      .paragraph(may_be_rounding || !found.jumps.empty() ? advice_text(found) : "");
 }
 
-std::string dumps_text(const DumpComparison& found, bool has_control) {
-  std::string text = figures_table(found.lines) + failures_text(found.lines);
+Document dumps_view(const DumpComparison& found, bool has_control) {
+  Document text;
+  text.table(figures_table(found.lines)).add(failures_view(found.lines));
   const std::size_t notes = found.not_compared.size();
   for (std::size_t i = 0; i < std::min(notes, max_notes); ++i)
-    text += note_text("not compared: " + found.not_compared[i]);
+    text.note("not compared: " + found.not_compared[i]);
   if (notes > max_notes)
-    text +=
-        note_text(fmt::format("{} more were not compared, which --json lists", notes - max_notes));
-  for (const std::string& warning : found.warnings) text += note_text(warning);
-  return text + verdict_text(found, has_control);
+    text.note(fmt::format("{} more were not compared, which --json lists", notes - max_notes));
+  for (const std::string& warning : found.warnings) text.note(warning);
+  return text.add(verdict_view(found, has_control));
 }
 
 Json dumps_json(const DumpComparison& found) {
@@ -90,7 +88,7 @@ Json dumps_json(const DumpComparison& found) {
       {"warnings", to_json(found.warnings)}};
 }
 
-int gate_tensors(const Program& program, const TensorsOptions& options) {
+Severity gate_tensors(const Program& program, const TensorsOptions& options) {
   const Criterion criterion =
       make_criterion(options.exact, options.atol, options.rtol, options.min_psnr_db);
   if (!options.rules.empty() && !criterion.is_default()) {
@@ -105,15 +103,8 @@ int gate_tensors(const Program& program, const TensorsOptions& options) {
   const DumpComparison found =
       compare_dumps(options.reference, options.actual, options.control,
                     options.rules.empty() ? Rules(criterion) : Rules(options.rules));
-  print(program.json ? dumps_json(found).dump() : dumps_text(found, !options.control.empty()));
-  if (!found.unread.empty()) {
-    throw InputError(printable(fmt::format(
-        "{} could not be judged, and only a rule may skip one. The first is {}: {}",
-        count_of(std::ssize(found.unread), "tensor"), found.unread[0],
-        std::ranges::find(found.lines, found.unread[0], &TensorFigures::name)->message)));
-  }
-  return std::ranges::all_of(found.lines, &TensorFigures::passed) ? exit_code::ok
-                                                                  : exit_code::failed;
+  return deliver(program, findings_of(found), dumps_view(found, !options.control.empty()),
+                 dumps_json(found));
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include "analysis/compare/history.hpp"
 #include "analysis/summary/figures.hpp"
 #include "cli/judging.hpp"
-#include "cli/text/terminal.hpp"
 
 namespace kernelproof {
 namespace {
@@ -24,59 +23,56 @@ Cell remark_cell(const HistoryPoint& point) {
   return point.proof && !point.proof->weak.empty() ? Cell{"weak proof", Style::warning} : Cell{};
 }
 
-std::string benchmark_text(const History& history, const BenchmarkHistory& benchmark) {
-  Table rows = {{{"run"}, {"started"}, {"commit"}, {"p10/med/p90"}, {"labels"}, {}}};
-  for (const HistoryPoint& point : benchmark.points) {
-    const Timings& run = history.runs[point.run];
-    rows.push_back(
-        {{run.path},
-         {run.started},
-         {run.commit},
-         point.status == Status::pass ? Cell{spread_text(point.time_us)} : Cell{"FAIL", Style::bad},
-         {labels_text(run.labels)},
-         remark_cell(point)});
-  }
-  std::string title = styled(printable(benchmark.name), Style::bold);
-  if (!benchmark.distinction.empty())
-    title += fmt::format("  ({})", printable(benchmark.distinction));
-  if (history.runs[benchmark.points[0].run].simulated) title += "  (simulated: true)";
-  return title + "\n" + table_text(rows, "lllrll") + "\n";
+Document benchmark_view(const History& history, const BenchmarkHistory& benchmark) {
+  const auto of_run = [&](std::string Timings::*text) {
+    return [&history, text](const HistoryPoint& point) { return history.runs[point.run].*text; };
+  };
+  const auto time = [](const HistoryPoint& point) {
+    return point.status == Status::pass ? Cell(spread_text(point.time_us))
+                                        : Cell("FAIL", Style::bad);
+  };
+  return Document()
+      .heading({benchmark.name,
+                benchmark.distinction.empty() ? "" : "(" + benchmark.distinction + ")",
+                history.runs[benchmark.points[0].run].simulated ? "(simulated: true)" : ""})
+      .table(table_of(
+          benchmark.points,
+          {{"run", of_run(&Timings::path), Align::left},
+           {"started", of_run(&Timings::started), Align::left},
+           {"commit", of_run(&Timings::commit), Align::left},
+           {"p10/med/p90", time},
+           {"labels", [&](auto& point) { return labels_text(history.runs[point.run].labels); },
+            Align::left},
+           {"", remark_cell, Align::left}}))
+      .gap();
 }
 
-std::string history_text(const History& history) {
-  std::string text;
-  std::string shifts;
+Document history_view(const History& history) {
+  Document text;
+  Document shifts;
   for (const BenchmarkHistory& benchmark : history.benchmarks) {
-    text += benchmark_text(history, benchmark);
+    text.add(benchmark_view(history, benchmark));
     for (const HistoryPoint& point : benchmark.points) {
       if (point.shift == 0) continue;
       const Timings& run = history.runs[point.run];
-      shifts += wrapped(fmt::format("{}: {} from {}{} on", benchmark.name, shift_text(point),
-                                    run.path, run.commit.empty() ? "" : " (" + run.commit + ")"),
-                        2, 4);
+      shifts.remark(fmt::format("{}: {} from {}{} on", benchmark.name, shift_text(point), run.path,
+                                run.commit.empty() ? "" : " (" + run.commit + ")"));
     }
   }
-  for (const std::string& note : history_notes(history)) text += note_text(note);
-  text += fmt::format("Times are {}, in microseconds.\n", printable(history.runs[0].metric));
-  if (!shifts.empty()) return text + "Lasting shifts:\n" + shifts;
-  return text +
-         (history.runs.size() < 2 * lasting_runs
-              ? fmt::format("It takes {} runs to tell whether a change lasts.\n", 2 * lasting_runs)
-              : "No change has lasted.\n");
+  for (const std::string& note : history_notes(history)) text.note(note);
+  if (history.runs.empty()) return text;
+  text.paragraph(fmt::format("Times are {}, in microseconds.", history.runs[0].metric));
+  if (!shifts.blocks.empty()) return text.paragraph("Lasting shifts:").add(shifts);
+  return text.paragraph(
+      history.runs.size() < 2 * lasting_runs
+          ? fmt::format("It takes {} runs to tell whether a change lasts.", 2 * lasting_runs)
+          : "No change has lasted.");
 }
 
-int history(const Program& program, const HistoryOptions& options) {
-  History found =
-      read_history(options.runs, options.judging.metric, options.judging.options.threshold_percent);
-  std::erase_if(found.benchmarks, [&](const BenchmarkHistory& each) {
-    return each.name.find(options.only) == std::string::npos;
-  });
-  if (found.benchmarks.empty()) {
-    throw InputError("these runs have timed no benchmark" +
-                     (options.only.empty() ? "" : " with " + options.only + " in its name"));
-  }
-  print(program.json ? history_json(found).dump() : history_text(found));
-  return exit_code::ok;
+Severity history(const Program& program, const HistoryOptions& options) {
+  const History found = read_history(options.runs, options.judging.metric,
+                                     options.judging.options.threshold_percent, options.only);
+  return deliver(program, findings_of(found), history_view(found), history_json(found));
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include "cli/command.hpp"
-#include "cli/text/terminal.hpp"
 #include "core/axes.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -57,41 +56,46 @@ Json workload_json(const Workload& workload) {
                       {"variants", variants}};
 }
 
-std::string workload_text(const Workload& workload) {
+Document workload_view(const Workload& workload) {
   const Problem& problem = workload.problem;
-  Table rows;
-  for (const ListedVariant& variant : listed_variants(workload)) {
-    rows.push_back({{variant.name}, {list_text(variant.backends)}, {variant.summary}});
+  const auto summary = [](const ListedVariant& variant) {
+    std::string text = variant.summary;
     for (const Axis& axis : variant.axes)
-      rows.push_back({{fmt::format("  axis {}: {}", axis.name, values_text(axis))}});
-  }
-  std::string text = styled(case_pattern(problem), Style::bold) +
-                     (problem.summary.empty() ? "" : "  " + problem.summary) + "\n" +
-                     table_text(rows, "lll");
+      text += fmt::format("{}axis {}: {}", text.empty() ? "" : "; ", axis.name, values_text(axis));
+    return text;
+  };
+  Table table =
+      table_of(listed_variants(workload),
+               {{"", &ListedVariant::name, Align::left},
+                {"", [](auto& variant) { return list_text(variant.backends); }, Align::left},
+                {"", summary, Align::left}});
+  table.shows_titles = false;
+  Document text;
+  text.heading({case_pattern(problem), problem.summary}).table(table);
   for (const Axis& axis : problem.axes)
-    text += wrapped(fmt::format("axis {}: {}", axis.name, values_text(axis)), 2, 4);
-  std::string suites;
+    text.remark(fmt::format("axis {}: {}", axis.name, values_text(axis)));
+  Document suites;
   for (const std::string& suite : suite_names({&workload, 1})) {
     if (const auto cases = suite_cases(problem, suite); !cases.empty())
-      suites += wrapped(fmt::format("{:<13} {}", suite + " suite:",
-                                    problem.axes.empty() ? list_text(cases)
-                                                         : count_of(std::ssize(cases), "case") +
-                                                               ", from " + cases[0]),
-                        2, 16);
+      suites.field("  " + suite + " suite:",
+                   problem.axes.empty()
+                       ? list_text(cases)
+                       : count_of(std::ssize(cases), "case") + ", from " + cases[0],
+                   16);
   }
-  return text + (suites.empty() ? "  in no suite: name it with --case\n" : suites);
+  return text.add(suites.blocks.empty() ? suites.remark("in no suite: name it with --case")
+                                        : suites);
 }
 
-int list(const Program& program) {
+Severity list(const Program& program) {
   Json::Array workloads;
-  std::vector<std::string> texts;
+  Document text;
   for (const Workload& workload : program.workloads) {
+    if (!workloads.empty()) text.gap();
     workloads.push_back(workload_json(workload));
-    texts.push_back(workload_text(workload));
+    text.add(workload_view(workload));
   }
-  print(program.json ? Json(Json::Object{{"workloads", workloads}}).dump()
-                     : fmt::format("{}", fmt::join(texts, "\n")));
-  return exit_code::ok;
+  return deliver(program, Findings(), text, Json::Object{{"workloads", workloads}});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <memory>
 
-#include "cli/text/run_text.hpp"
-#include "cli/text/terminal.hpp"
+#include "analysis/views/views.hpp"
+#include "cli/command.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 #include "driver/shards.hpp"
@@ -14,13 +14,15 @@ struct MergeOptions {
   std::string out;
 };
 
-int merge(const Program& program, const MergeOptions& options) {
+Severity merge(const Program& program, const MergeOptions& options) {
   const std::vector<std::string> damage = merge_shards(options.shards, options.out);
-  if (damage.empty()) return print_run(program, RunFolder(options.out).read(), options.out);
-  complain(program,
-           fmt::format("a shard is damaged, so nothing was merged: {}", fmt::join(damage, "; ")));
-  if (program.json) print(Json(Json::Object{{"damage", to_json(damage)}}).dump());
-  return exit_code::failed;
+  if (!damage.empty()) {
+    complain(program,
+             fmt::format("a shard is damaged, so nothing was merged: {}", fmt::join(damage, "; ")));
+    return deliver(program, damage_findings(damage), {}, Json::Object{{"damage", to_json(damage)}});
+  }
+  const StoredRun run = RunFolder(options.out).read();
+  return deliver(program, findings_of(run), run_view(run, options.out), run_json(run, options.out));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "analysis/report/report.hpp"
 #include "cli/judging.hpp"
-#include "cli/text/terminal.hpp"
 #include "core/text/text.hpp"
 #include "store/run/output_guard.hpp"
 
@@ -26,19 +25,18 @@ void require_free(const ReportOptions& options) {
   }
 }
 
-int report(const Program& program, const ReportOptions& options) {
+Severity report(const Program& program, const ReportOptions& options) {
   require_free(options);
   const Report made =
       make_report({options.runs, options.against, options.judging.metric, options.judging.options});
   write_file(options.out, made.html);
-  print(
-      program.json
-          ? Json(Json::Object{
-                     {"out", options.out}, {"bytes", made.html.size()}, {"verdict", made.verdict}})
-                .dump()
-          : wrapped(made.verdict, 0, 0) + fmt::format("wrote {}, {}\n", printable(options.out),
-                                                      bytes_text(made.html.size())));
-  return exit_code::ok;
+  return deliver(
+      program, made.findings,
+      Document()
+          .paragraph(made.verdict)
+          .verbatim(
+              fmt::format("wrote {}, {}", printable(options.out), bytes_text(made.html.size()))),
+      Json::Object{{"out", options.out}, {"bytes", made.html.size()}, {"verdict", made.verdict}});
 }
 
 }  // namespace

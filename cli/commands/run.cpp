@@ -2,8 +2,8 @@
 #include <csignal>
 #include <memory>
 
-#include "cli/text/overview_text.hpp"
-#include "cli/text/run_text.hpp"
+#include "analysis/views/views.hpp"
+#include "cli/command.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/system/subprocess.hpp"
 #include "core/text/text.hpp"
@@ -23,7 +23,7 @@ class RunPrinter {
     options.on_progress = [&](const std::string& name, double fraction) {
       bar_.update(name, fraction);
     };
-    const auto on_start = [&](const RunRecord& record, const Path& folder,
+    const auto on_start = [&](const StoredRun& planned, const Path& folder,
                               const std::vector<Retry>& retries) {
       advice_ = fmt::format(
           "; finished cases are kept, and the same command with `--out {} --resume` "
@@ -31,23 +31,17 @@ class RunPrinter {
           folder.string());
       for (const Retry& retry : retries)
         complain(program_, fmt::format("measuring {} again, since {}", retry.name, retry.cause));
-      show(header_text(record));
-      settings_ = record.settings;
-    };
-    const auto on_plan = [&](const std::vector<CaseRecord>& cases) {
-      overview_.emplace(cases, settings_);
-      show(overview_head(*overview_));
+      overview_.emplace(planned.cases, planned.record.settings);
+      show(header_view(planned.record, planned.cases).add(overview_->head()));
     };
     const auto on_case = [&](const CaseRecord& record, const RunRecord& run) {
-      if (!program_.json && !overview_->columns().empty()) {
-        show(overview_rows(*overview_, summarize_case(record, run.settings)));
-        details_ += case_text(record, run);
-      } else {
-        show(case_text(record, run));
-      }
+      const CaseSummary summary = summarize_case(record, run.settings);
+      show(overview_->rows(summary));
+      details_.add(case_view(summary, run.device));
+      if (!overview_->is_needed()) show(std::exchange(details_, {}));
     };
     try {
-      return perform_run(program_.workloads, options, {on_start, on_case, on_plan});
+      return perform_run(program_.workloads, options, {on_start, on_case});
     } catch (const Interrupted&) {
       bar_.clear();
       complain(program_, "interrupted" + advice_);
@@ -60,22 +54,20 @@ class RunPrinter {
   }
 
   /// Throws OutputError if any of the text was lost.
-  void conclude(const FinishedRun& run) {
-    bar_.clear();
-    try_print(program_.json
-                  ? run_document(run.stored, run.folder).dump()
-                  : details_ + "\n" + proof_text(run.stored) + footer_text(run.stored, run.folder));
+  void finish(const FinishedRun& run) {
+    show(details_.gap().add(proof_view(run.stored)).add(footer_view(run.stored, run.folder)));
+    if (program_.json) try_print(run.findings.added_to(run_json(run.stored, run.folder)).dump());
     if (!lost_.empty())
       throw OutputError(
           fmt::format("{}; the run itself is finished, in {}", lost_, run.folder.string()));
   }
 
  private:
-  void show(const std::string& text) {
+  void show(const Document& text) {
     bar_.clear();
     if (!program_.json) try_print(text);
   }
-  void try_print(const std::string& text) {
+  void try_print(const auto& text) {
     try {
       if (lost_.empty()) print(text);
     } catch (const OutputError& error) {
@@ -85,51 +77,49 @@ class RunPrinter {
 
   const Program& program_;
   ProgressBar bar_;
-  Settings settings_;
+
   std::optional<Overview> overview_;
-  std::string details_;  // They wait until the overview is whole.
+  Document details_;  // They wait until the overview is whole.
   std::string advice_;
   std::string lost_;
 };
 
-int run(const Program& program, const RunOptions& options) {
+Severity run(const Program& program, const RunOptions& options) {
   RunPrinter printer(program);
   const FinishedRun finished = printer.perform(options);
-  printer.conclude(finished);
-  if (std::ranges::count(finished.stored.cases, Fault::mistake, &CaseRecord::fault) > 0)
-    return exit_code::usage;
-  if (options.strict && has_weak_proof(finished.stored)) {
-    complain(program, "a proof is weak, which --strict does not allow");
-    return exit_code::failed;
-  }
-  return run_exit_code(finished.stored);
+  printer.finish(finished);
+  return conclude(program, finished.findings);
 }
 
-int run_once(const Program& program, RunOptions options) {
+Severity run_once(const Program& program, RunOptions options) {
   options.child = this_program();
-  Table rows = {{{"case"}, {"twin"}, {"gates"}}};
+  const FinishedRun run = call_once(program.workloads, options);
+  using Row = std::pair<std::string, TwinRecord>;
+  std::vector<Row> rows;
   Json cases = Json::Object{};
-  bool failed = false;
-  for (const auto& [name, twins] : call_once(program.workloads, options)) {
-    for (const TwinRecord& twin : twins) {
-      failed |= twin.status == Status::fail;
-      rows.push_back(
-          {{name},
-           {twin.name},
-           {status_name(twin.status) + (twin.reason.empty() ? "" : ": " + twin.reason)}});
-      cases[name]["twins"][twin.name] =
+  for (const CaseRecord& record : run.stored.cases) {
+    for (const TwinRecord& twin : record.twins) {
+      rows.emplace_back(record.name(), twin);
+      cases[record.name()]["twins"][twin.name] =
           Json::Object{{"status", status_name(twin.status)}, {"reason", twin.reason}};
     }
   }
-  print(
-      program.json
-          ? Json(Json::Object{{"cases", cases}}).dump()
-          : table_text(rows, "lll") +
-                wrapped(
-                    "Each twin that passed was called once more, in the NVTX range \"once\" and "
-                    "between cudaProfilerStart and cudaProfilerStop. Nothing was timed or stored.",
-                    0, 0));
-  return failed ? exit_code::failed : exit_code::ok;
+  const auto gates = [](const Row& row) {
+    return status_name(row.second.status) +
+           (row.second.reason.empty() ? "" : ": " + row.second.reason);
+  };
+  Document text;
+  text.table(table_of(rows, {{"case", &Row::first, Align::left},
+                             {"twin", [](const Row& row) { return row.second.name; }, Align::left},
+                             {"gates", gates, Align::left}}))
+      .paragraph(
+          "Each twin that passed was called once more, in the NVTX range \"once\" and "
+          "between cudaProfilerStart and cudaProfilerStop. Nothing was timed or stored.");
+  for (const CaseRecord& record : run.stored.cases) {
+    if (record.status == Status::error)
+      text.paragraph(record.name() + ": " + record.reason, Style::bad);
+  }
+  return deliver(program, run.findings, text, Json::Object{{"cases", cases}});
 }
 
 // With the program's own cases and variants.

@@ -1,6 +1,7 @@
 #include <memory>
 
-#include "cli/text/run_text.hpp"
+#include "analysis/views/views.hpp"
+#include "cli/command.hpp"
 #include "store/flat/flat_run.hpp"
 
 namespace kernelproof {
@@ -12,7 +13,9 @@ Command show_command() {
           {"show results/cold", "show results/cold --json"},
           {required({"RUN", "DIR", "A run, a review bundle or the flat layout", folder.get()})},
           [folder](const Program& program) {
-            return print_run(program, read_any_run(*folder), *folder);
+            const StoredRun run = read_any_run(*folder);
+            return deliver(program, findings_of(run), run_view(run, *folder),
+                           run_json(run, *folder));
           }};
 }
 

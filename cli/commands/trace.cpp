@@ -1,9 +1,7 @@
-#include <algorithm>
 #include <memory>
 
+#include "analysis/profiles/sections.hpp"
 #include "cli/command.hpp"
-#include "cli/text/profile_text.hpp"
-#include "cli/text/terminal.hpp"
 #include "cli/text/traces_text.hpp"
 #include "core/text/text.hpp"
 #include "store/run/output_guard.hpp"
@@ -21,7 +19,7 @@ struct TraceOptions {
   std::string html;
 };
 
-int trace_tasks(const Program& program, const TraceOptions& options, bool is_folder) {
+Severity trace_tasks(const Program& program, const TraceOptions& options, bool is_folder) {
   if (!options.range.empty() || !options.html.empty())
     throw InputError("--range and --html are for an application's profile, not for task traces");
   if (is_folder && !options.edges.empty())
@@ -45,13 +43,11 @@ int trace_tasks(const Program& program, const TraceOptions& options, bool is_fol
   for (const TraceResult& result : results) {
     if (program.json) traces.push_back(trace_json(result));
   }
-  print(program.json ? Json(Json::Object{{"traces", traces}}).dump() : traces_text(results));
-  const bool legal =
-      std::ranges::all_of(results, [](auto& result) { return result.violations.empty(); });
-  return legal ? exit_code::ok : exit_code::failed;
+  return deliver(program, findings_of(results), traces_view(results),
+                 Json::Object{{"traces", traces}});
 }
 
-int trace(const Program& program, const TraceOptions& options) {
+Severity trace(const Program& program, const TraceOptions& options) {
   std::error_code ignored;
   const bool is_folder = is_directory(Path(options.path), ignored);
   if (!options.perfetto.empty())
@@ -70,16 +66,18 @@ int trace(const Program& program, const TraceOptions& options) {
       is_folder ? summarize_ranks(ranks, options.range)
                 : std::vector{summarize_profile(read_profile(options.path, options.range))};
   if (!options.html.empty()) write_file(options.html, profile_page(profiles, is_folder));
-  const std::vector<Section> sections =
-      is_folder ? rank_findings(profiles) : profile_findings(profiles[0]);
-  if (!program.json) {
-    print(sections_text(sections));
-    return exit_code::ok;
+  Document text;
+  for (const Document& section :
+       is_folder ? std::vector{ranks_section(profiles)} : profile_sections(profiles[0]))
+    text.add(section);
+  Findings findings;
+  for (const std::string& warning : profile_warnings(profiles)) {
+    findings.add(finding::warning, "", warning);
+    if (program.json) complain(program, warning);
   }
-  for (const std::string& warning : sections[0].warnings) complain(program, warning);
-  print((is_folder ? ranks_json(profiles) : Json::Object{{"profile", profile_json(profiles[0])}})
-            .dump());
-  return exit_code::ok;
+  return deliver(
+      program, findings, text,
+      is_folder ? ranks_json(profiles) : Json::Object{{"profile", profile_json(profiles[0])}});
 }
 
 }  // namespace

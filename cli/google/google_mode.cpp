@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "analysis/views/views.hpp"
 #include "cli/google/flags.hpp"
-#include "cli/text/run_text.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/text/text.hpp"
 #include "driver/plan/plan.hpp"
@@ -16,20 +16,12 @@ namespace kernelproof {
 namespace {
 
 // All that Google Benchmark's formats have no place for.
-void tell_of_proof(const Program& program, const StoredRun& run) {
-  for (const CaseRecord& record : run.cases) {
-    if (record.status == Status::error) complain(program, record.name() + ": " + record.reason);
-    for (const TwinRecord& twin : record.twins) {
-      const bool has_row = twin.status == Status::pass ||
-                           (!record.has_gates() && twin.status == Status::unavailable);
-      if (!has_row && record.status != Status::error)
-        complain(program,
-                 fmt::format("{} has no time: {}", record.full_name(twin.name), twin.reason));
-    }
-    for (const std::string& note : case_notes(summarize_case(record, run.record.settings)))
-      complain(program, record.name() + ": " + note);
+void tell_of_proof(const Program& program, const FinishedRun& run) {
+  for (const RunFinding& each : run.findings.all()) {
+    if (each.kind != finding::weak_proof.name && each.severity < Severity::error)
+      complain(program, finding_text(each));
   }
-  print_error(proof_text(run));
+  print_error(as_text(proof_view(run.stored)));
 }
 
 }  // namespace
@@ -39,12 +31,12 @@ bool asks_for_google_mode(const Program& program, const std::vector<std::string>
                            : arguments[0].starts_with("--benchmark_");
 }
 
-int run_google_mode(const Program& program, const std::vector<std::string>& arguments) {
+Severity run_google_mode(const Program& program, const std::vector<std::string>& arguments) {
   const GoogleFlags flags = parse_google_flags(arguments);
   GoogleSelection selection = select_benchmarks(program.workloads, flags.request);
   if (flags.list_tests) {
     print(fmt::format("{}\n", fmt::join(selection.names, "\n")));
-    return exit_code::ok;
+    return conclude(program, Findings());
   }
   if (!flags.ignored.empty()) complain(program, "ignoring " + list_text(flags.ignored));
   // A script that names a file wants nothing else left behind.
@@ -77,9 +69,9 @@ int run_google_mode(const Program& program, const std::vector<std::string>& argu
     file << kept.context << kept.results << std::flush;
     require_file();
   }
-  tell_of_proof(program, run.stored);
+  tell_of_proof(program, run);
   if (keeps_run) print_error(fmt::format("run        {}\n", printable(run.folder.string())));
-  return run_exit_code(run.stored);
+  return conclude(program, run.findings);
 }
 
 }  // namespace kernelproof

@@ -7,6 +7,6 @@ namespace kernelproof {
 
 /// Whether they begin with one of its flags, or there are none and the program has its functions.
 bool asks_for_google_mode(const Program& program, const std::vector<std::string>& arguments);
-int run_google_mode(const Program& program, const std::vector<std::string>& arguments);
+Severity run_google_mode(const Program& program, const std::vector<std::string>& arguments);
 
 }  // namespace kernelproof

@@ -22,54 +22,47 @@ Cell verdict_cell(bool passed) {
 
 Cell brief_cell(double value) { return {std::isnan(value) ? "-" : fmt::format("{:.3g}", value)}; }
 
-std::string figures_table(const std::vector<TensorFigures>& lines) {
+Table figures_table(const std::vector<TensorFigures>& lines) {
   using Line = const TensorFigures&;
+  constexpr Align right = Align::right;
   const auto any = [&](auto has) { return std::ranges::any_of(lines, has); };
   const bool has_control = any([](Line line) { return !std::isnan(line.over_control); });
-  Table rows = {{{"tensor"}, {}}};
-  for (Line line : lines) rows.push_back({{line.name}, verdict_cell(line.passed)});
-  const auto column = [&](const char* title, bool shown, auto cell_of) {
-    if (!shown) return;
-    rows[0].push_back({title});
-    for (std::size_t i = 0; i < lines.size(); ++i) rows[i + 1].push_back(cell_of(lines[i]));
-  };
   const auto fixed = [](double value, int digits) {
-    return Cell{std::isnan(value) ? "-" : fmt::format("{:.{}f}", value, digits)};
+    return std::isnan(value) ? "-" : fmt::format("{:.{}f}", value, digits);
   };
-  column("elements", true, [](Line line) { return Cell{std::to_string(line.elements)}; });
-  column("masks", any([](Line line) { return line.masks > 0; }),
-         [](Line line) { return Cell{std::to_string(line.masks)}; });
-  column("% exact", !has_control, [](Line line) { return percent(line.exact_pct); });
-  column("<=1 ULP", !has_control, [](Line line) { return percent(line.within_1ulp_pct); });
-  column("<=4 ULP", !has_control, [](Line line) { return percent(line.within_4ulp_pct); });
-  column("max ULP", !has_control, [](Line line) { return brief_cell(line.max_ulp); });
-  column("max error", true, [](Line line) { return brief_cell(line.max_abs); });
-  column("rel L2", true, [](Line line) { return brief_cell(line.relative_l2); });
-  column("cosine", true, [&](Line line) { return fixed(line.cosine, 6); });
-  column("PSNR dB", true, [&](Line line) { return fixed(line.psnr_db, 1); });
-  column("% finite", any([](Line line) { return line.finite_pct < 100; }),
-         [](Line line) { return percent(line.finite_pct); });
-  column("vs control", has_control, [&](Line line) { return fixed(line.over_control, 2); });
-  return table_text(rows, "ll" + std::string(rows[0].size() - 2, 'r'));
+  return table_of(
+      lines,
+      {{"tensor", &TensorFigures::name, Align::left},
+       {"", [](Line line) { return verdict_cell(line.passed); }, Align::left},
+       {"elements", [](Line line) { return std::to_string(line.elements); }},
+       {"masks", [](Line line) { return std::to_string(line.masks); }, right,
+        any([](Line line) { return line.masks > 0; })},
+       {"% exact", [](Line line) { return percent(line.exact_pct); }, right, !has_control},
+       {"<=1 ULP", [](Line line) { return percent(line.within_1ulp_pct); }, right, !has_control},
+       {"<=4 ULP", [](Line line) { return percent(line.within_4ulp_pct); }, right, !has_control},
+       {"max ULP", [](Line line) { return brief_cell(line.max_ulp); }, right, !has_control},
+       {"max error", [](Line line) { return brief_cell(line.max_abs); }},
+       {"rel L2", [](Line line) { return brief_cell(line.relative_l2); }},
+       {"cosine", [&](Line line) { return fixed(line.cosine, 6); }},
+       {"PSNR dB", [&](Line line) { return fixed(line.psnr_db, 1); }},
+       {"% finite", [](Line line) { return percent(line.finite_pct); }, right,
+        any([](Line line) { return line.finite_pct < 100; })},
+       {"vs control", [&](Line line) { return fixed(line.over_control, 2); }, right, has_control}});
 }
 
-std::string failures_text(const std::vector<TensorFigures>& lines) {
-  std::vector<std::string> remarks;
+Document failures_view(const std::vector<TensorFigures>& lines) {
+  Document text;
   for (const TensorFigures& line : lines) {
-    if (!line.passed)
-      remarks.push_back(styled(wrapped(line.name + ": " + line.message, 2, 4), Style::bad));
+    if (!line.passed) text.remark(line.name + ": " + line.message, Style::bad);
     if (line.zero_reference) {
-      remarks.push_back(
-          note_text("the reference of " + line.name +
-                    " is all zeros; a capture may have missed the launch that writes it"));
+      text.note("the reference of " + line.name +
+                " is all zeros; a capture may have missed the launch that writes it");
     }
   }
-  if (remarks.size() > max_remarks) {
-    remarks[max_remarks] =
-        fmt::format("  and {} more, which --json gives\n", remarks.size() - max_remarks);
-    remarks.resize(max_remarks + 1);
-  }
-  return fmt::format("{}", fmt::join(remarks, ""));
+  const std::size_t remarks = text.blocks.size();
+  if (remarks <= max_remarks) return text;
+  text.blocks.resize(max_remarks);
+  return text.remark(fmt::format("and {} more, which --json gives", remarks - max_remarks));
 }
 
 Json figures_json(const TensorFigures& figures) {

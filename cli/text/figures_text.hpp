@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cli/text/terminal.hpp"
+#include "analysis/document/document.hpp"
 #include "core/text/json.hpp"
 #include "reference/gates/compare.hpp"
 
@@ -13,9 +13,9 @@ Cell verdict_cell(bool passed);
 /// Three digits; "-" for NaN.
 Cell brief_cell(double value);
 
-std::string figures_table(const std::vector<TensorFigures>& lines);
+Table figures_table(const std::vector<TensorFigures>& lines);
 /// Each failure's cause and each all-zero reference, or the first few of them.
-std::string failures_text(const std::vector<TensorFigures>& lines);
+Document failures_view(const std::vector<TensorFigures>& lines);
 Json figures_json(const TensorFigures& figures);
 /// Null if all pass.
 const TensorFigures* first_failed(const std::vector<TensorFigures>& lines);

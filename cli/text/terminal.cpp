@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 
 #include <kernelproof/error.hpp>
@@ -29,11 +28,6 @@ std::size_t columns_of(int descriptor) {
   return known ? std::min<std::size_t>(size.ws_col, line_width) : line_width;
 }
 
-// In characters: each has one byte that continues no other.
-std::size_t width_of(const std::string& text) {
-  return std::ranges::count_if(printable(text), [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 }  // namespace
 
 void print(const std::string& text) {
@@ -49,53 +43,8 @@ bool shows_colour() {
   return is_terminal(STDOUT_FILENO) && (refusal == nullptr || *refusal == 0);
 }
 
-std::string styled(const std::string& text, Style style) {
-  constexpr std::array codes = {0, 1, 32, 31, 33};
-  if (style == Style::plain || !shows_colour()) return text;
-  return fmt::format("\033[{}m{}\033[0m", codes.at(static_cast<std::size_t>(style)), text);
-}
-
-std::string wrapped(const std::string& text, std::size_t first_indent, std::size_t later_indent) {
-  const std::size_t width = columns_of(STDOUT_FILENO);
-  std::string result;
-  std::string line(first_indent, ' ');
-  bool fresh = true;
-  for (const std::string& word : split(printable(text), ' ')) {
-    if (!fresh && line.size() + 1 + word.size() > width) {
-      result += std::exchange(line, std::string(later_indent, ' ')) + "\n";
-      fresh = true;
-    }
-    line += std::exchange(fresh, false) ? word : " " + word;
-  }
-  return result + line + "\n";
-}
-
-std::string note_text(const std::string& note) {
-  return styled(wrapped("Note: " + note + ".", 2, 4), Style::warning);
-}
-
-std::string table_text(const Table& rows, const std::string& alignment,
-                       std::vector<std::size_t> widths) {
-  widths.resize(alignment.size());
-  const auto padded_cells = [&](const std::vector<Cell>& row) {
-    return row.size() < widths.size() ? row.size() - 1 : row.size();
-  };
-  for (const std::vector<Cell>& row : rows) {
-    for (std::size_t i = 0; i < padded_cells(row); ++i) {
-      widths[i] = std::max(widths[i], width_of(row[i].text));
-    }
-  }
-  std::string text;
-  for (const std::vector<Cell>& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = styled(printable(row[i].text), row[i].style);
-      const std::string padding(i < padded_cells(row) ? widths[i] - width_of(row[i].text) : 0, ' ');
-      text += "  " + (alignment[i] == 'r' ? padding + cell : cell + padding);
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += "\n";
-  }
-  return text;
+void print(const Document& document) {
+  print(as_text(document, columns_of(STDOUT_FILENO), shows_colour()));
 }
 
 ProgressBar::ProgressBar() : visible_(is_terminal(STDERR_FILENO)), start_ns_(now_ns()) {}

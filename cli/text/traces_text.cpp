@@ -1,91 +1,70 @@
 #include "cli/text/traces_text.hpp"
 
-#include <algorithm>
-
+#include "analysis/outcome/findings.hpp"
 #include "analysis/summary/figures.hpp"
-#include "cli/text/terminal.hpp"
+#include "cli/text/figures_text.hpp"
 
 namespace kernelproof {
 namespace {
 
-std::string overview_table(const std::vector<TraceResult>& results) {
-  Table rows = {{{"trace"},
-                 {"rules"},
-                 {"tasks"},
-                 {"SMs"},
-                 {"span"},
-                 {"path"},
-                 {"even"},
-                 {"early B/C/C"},
-                 {"limit"}}};
-  for (const TraceResult& result : results) {
-    const Schedule& schedule = result.schedule;
-    rows.push_back(
-        {{result.label},
-         result.violations.empty() ? Cell{"pass", Style::good} : Cell{"FAIL", Style::bad},
-         {std::to_string(result.tasks)},
-         {std::to_string(schedule.sms.size())},
-         {figure(schedule.span_us)},
-         {figure(schedule.critical_path_us)},
-         {figure(schedule.balanced_us)},
-         {fmt::format("{}/{}/{}", result.overlap.b_before_last_a, result.overlap.c_before_last_a,
-                      result.overlap.c_before_last_b)},
-         {limit_name(schedule.limit())}});
-  }
-  return table_text(rows, "llrrrrrrl") +
-         wrapped(
-             "Times are in microseconds. path: the critical path; even: the work, perfectly "
-             "balanced; "
-             "early: B and C tasks that start before the last A ends, and C before the last B.",
-             2, 2);
+Document traces_table(const std::vector<TraceResult>& results) {
+  const auto time = [](double Schedule::*time_us) {
+    return [time_us](const TraceResult& result) { return figure(result.schedule.*time_us); };
+  };
+  const auto early = [](const TraceResult& result) {
+    return fmt::format("{}/{}/{}", result.overlap.b_before_last_a, result.overlap.c_before_last_a,
+                       result.overlap.c_before_last_b);
+  };
+  return Document()
+      .table(table_of(
+          results,
+          {{"trace", &TraceResult::label, Align::left},
+           {"rules", [](auto& result) { return verdict_cell(result.violations.empty()); },
+            Align::left},
+           {"tasks", [](auto& result) { return std::to_string(result.tasks); }},
+           {"SMs", [](auto& result) { return std::to_string(result.schedule.sms.size()); }},
+           {"span", time(&Schedule::span_us)},
+           {"path", time(&Schedule::critical_path_us)},
+           {"even", time(&Schedule::balanced_us)},
+           {"early B/C/C", early},
+           {"limit", [](auto& result) { return limit_name(result.schedule.limit()); },
+            Align::left}}))
+      .remark(
+          "Times are in microseconds. path: the critical path; even: the work, perfectly balanced; "
+          "early: B and C tasks that start before the last A ends, and C before the last B.");
 }
 
-std::string detail_text(const Schedule& schedule) {
-  Table rows = {{{"SM"}, {"tasks"}, {"at once"}, {"busy"}, {"idle"}, {"gaps"}, {"longest gap"}}};
-  for (const SmLoad& load : schedule.sms) {
-    rows.push_back({{load.sm < 0 ? "?" : std::to_string(load.sm)},
-                    {std::to_string(load.tasks)},
-                    {std::to_string(load.most_at_once)},
-                    {figure(load.busy_us)},
-                    {figure(load.idle_us)},
-                    {std::to_string(load.gaps)},
-                    {figure(load.longest_gap_us)}});
-  }
+Document schedule_view(const Schedule& schedule) {
+  const Table loads = table_of(
+      schedule.sms, {{"SM", [](auto& load) { return load.sm < 0 ? "?" : std::to_string(load.sm); }},
+                     {"tasks", [](auto& load) { return std::to_string(load.tasks); }},
+                     {"at once", [](auto& load) { return std::to_string(load.most_at_once); }},
+                     {"busy", [](auto& load) { return figure(load.busy_us); }},
+                     {"idle", [](auto& load) { return figure(load.idle_us); }},
+                     {"gaps", [](auto& load) { return std::to_string(load.gaps); }},
+                     {"longest gap", [](auto& load) { return figure(load.longest_gap_us); }}});
   const Limit limit = schedule.limit();
-  return "\n" + table_text(rows, "rrrrrrr") + "\n" +
-         wrapped(fmt::format(
-                     "The span is {}x the critical path of {} tasks, and {}x perfect "
-                     "balance. The busiest SM "
-                     "has {}x the mean's work. The limit is the {}.",
-                     figure(schedule.span_us / schedule.critical_path_us),
-                     schedule.critical_path.size(), figure(schedule.span_us / schedule.balanced_us),
-                     figure(schedule.imbalance),
-                     limit == Limit::schedule ? "schedule: time goes between tasks"
-                     : limit == Limit::work   ? "work: only faster tasks or more SMs would help"
-                                              : "chain of dependencies"),
-                 2, 2);
+  return Document().gap().table(loads).gap().remark(fmt::format(
+      "The span is {}x the critical path of {} tasks, and {}x perfect "
+      "balance. The busiest SM "
+      "has {}x the mean's work. The limit is the {}.",
+      figure(schedule.span_us / schedule.critical_path_us), schedule.critical_path.size(),
+      figure(schedule.span_us / schedule.balanced_us), figure(schedule.imbalance),
+      limit == Limit::schedule ? "schedule: time goes between tasks"
+      : limit == Limit::work   ? "work: only faster tasks or more SMs would help"
+                               : "chain of dependencies"));
 }
 
 }  // namespace
 
-std::string traces_text(const std::vector<TraceResult>& results) {
-  std::string text = overview_table(results);
-  text += results.size() == 1
-              ? detail_text(results[0].schedule)
-              : wrapped("For each SM's figures, choose one trace with --only.", 2, 2);
-  std::vector<std::string> warnings;
-  for (const TraceResult& result : results) {
-    for (const Violation& violation : result.violations) {
-      text += styled(wrapped(fmt::format("{} breaks the rule {}: {}", result.label, violation.rule,
-                                         violation.message()),
-                             2, 4),
-                     Style::bad);
-    }
-    for (const std::string& warning : result.warnings) {
-      if (std::ranges::count(warnings, warning) == 0)
-        text += note_text(warnings.emplace_back(warning));
-    }
-  }
+Document traces_view(const std::vector<TraceResult>& results) {
+  Document text = traces_table(results);
+  results.size() == 1 ? text.add(schedule_view(results[0].schedule))
+                      : text.remark("For each SM's figures, choose one trace with --only.");
+  const Findings findings = findings_of(results);
+  for (const RunFinding& each : findings.all())
+    each.severity == Severity::warning ? text.note(each.message)
+                                       : text.remark(each.subject + " " + each.message, Style::bad);
   return text;
 }
 

@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "analysis/document/document.hpp"
 #include "trace/tasks/trace_result.hpp"
 
 namespace kernelproof {
 
-std::string traces_text(const std::vector<TraceResult>& results);
+Document traces_view(const std::vector<TraceResult>& results);
 
 }  // namespace kernelproof

@@ -24,6 +24,11 @@ struct AbRequest {
 /// One of the two programs left no run.
 struct FailedRun : InputError {
   FailedRun(const std::string& what, Ending how) : InputError(what), ending(std::move(how)) {}
+  Severity severity() const {
+    return ending.status == static_cast<int>(Severity::unavailable) ? Severity::unavailable
+                                                                    : Severity::error;
+  }
+
   Ending ending;
 };
 

@@ -9,7 +9,7 @@
 namespace kernelproof {
 namespace {
 
-constexpr int out_of_resources = 3;  // The exit code.
+constexpr int out_of_resources = static_cast<int>(Severity::unavailable);
 
 // A run that is either waiting for a turn, or has ended.
 class Player {

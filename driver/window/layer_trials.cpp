@@ -33,6 +33,21 @@ bool VariantResult::failed() const {
   return trial.status == Status::fail || !std::ranges::all_of(lines, &TensorFigures::passed);
 }
 
+Findings findings_of(const std::vector<VariantResult>& results) {
+  Findings found;
+  for (const VariantResult& result : results) {
+    if (result.trial.status != Status::pass)
+      found.add(result.failed() ? finding::failed : finding::unavailable, result.name,
+                result.trial.reason);
+    for (const TensorFigures& line : result.lines) {
+      if (!line.passed) found.add(finding::failed, result.name + "/" + line.name, line.message);
+    }
+  }
+  if (found.of(finding::unavailable).size() == results.size())
+    found.add(finding::nothing_timed, "", "nothing was checked: " + results[0].trial.reason);
+  return found;
+}
+
 LayerTrials::LayerTrials(const std::vector<Workload>& workloads, const LayerRequest& request,
                          const RunOptions& options)
     : execution_{workloads, options.child, options.timeout_s},

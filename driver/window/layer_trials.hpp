@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/outcome/findings.hpp"
 #include "analysis/summary/summary.hpp"
 #include "bench/protocol/trial.hpp"
 #include "driver/steps/executor.hpp"
@@ -19,6 +20,8 @@ struct VariantResult {
 
   bool failed() const;
 };
+
+Findings findings_of(const std::vector<VariantResult>& results);
 
 class LayerTrials {
  public:

@@ -5,7 +5,7 @@
 
 #include "analysis/export/export.hpp"
 #include "analysis/report/report.hpp"
-#include "cli/text/run_text.hpp"
+#include "analysis/views/views.hpp"
 #include "core/text/text.hpp"
 #include "driver/provenance.hpp"
 #include "driver/run.hpp"
@@ -73,18 +73,37 @@ RunOptions options_of(const nb::dict& keywords) {
   return options;
 }
 
+nb::object plain_value(const Json& value) {
+  if (value.is<std::string>()) return nb::cast(value.text());
+  if (value.is<bool>()) return nb::cast(value.boolean());
+  return value.is<std::int64_t>() ? nb::cast(value.integer()) : nb::cast(value.number());
+}
+
 void bind_stored_run(nb::module_& module) {
   nb::class_<FinishedRun>(module, "StoredRun")
       .def("__init__",
            [](FinishedRun* self, const std::string& folder) {
-             new (self) FinishedRun{folder, read_any_run(folder)};
+             const StoredRun run = read_any_run(folder);
+             new (self) FinishedRun{folder, run, findings_of(run)};
            })
       .def("folder", [](const FinishedRun& run) { return run.folder.string(); })
-      .def("passed", [](const FinishedRun& run) { return run.stored.all_pass(); })
+      .def("exit_code",
+           [](const FinishedRun& run) { return static_cast<int>(run.findings.outcome()); })
       .def("document",
-           [](const FinishedRun& run) { return run_document(run.stored, run.folder).dump(); })
-      .def("text", [](const FinishedRun& run) { return run_text(run.stored, run.folder); })
-      .def("csv", [](const FinishedRun& run) { return samples_csv(run.stored); })
+           [](const FinishedRun& run) {
+             return run.findings.added_to(run_json(run.stored, run.folder)).dump();
+           })
+      .def("text", [](const FinishedRun& run) { return as_text(run_view(run.stored, run.folder)); })
+      .def("samples",
+           [](const FinishedRun& run) {
+             nb::list rows;
+             list_samples(run.stored, [&](const Json::Array& cells) {
+               nb::list row;
+               for (const Json& cell : cells) row.append(plain_value(cell));
+               rows.append(row);
+             });
+             return rows;
+           })
       .def("report", [](const FinishedRun& run) { return make_report({{run.folder}}).html; });
 }
 

@@ -66,10 +66,10 @@ def bench(
     if options.get("out") is not None:
         options["out"] = os.fspath(options["out"])
     describe_program()
-    run = Run(_core.run(problem, options | {"device": problem.device}), bool(options.get("strict")))
-    for case in run.summary["cases"].values():
-        if case["fault"] == "mistake":
-            raise InputError(case["reason"])
+    run = Run(_core.run(problem, options | {"device": problem.device}))
+    for finding in run.findings:
+        if finding["kind"] == "mistake":
+            raise InputError(finding["message"])
     for reason in run.weak:
         warnings.warn(f"weak proof in {reason}", WeakProofWarning, stacklevel=2)
     return run

@@ -1,10 +1,8 @@
 """A stored run."""
 
 import html
-import io
 import json
 import os
-import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,11 +10,16 @@ from typing import Any
 from . import _core
 
 
+def finding_text(finding: dict[str, str]) -> str:
+    return ": ".join(filter(None, (finding["subject"], finding["message"])))
+
+
 class Run:
     """Print it for its tables. In a notebook it shows its report."""
 
-    def __init__(self, stored: _core.StoredRun, strict: bool = False) -> None:
-        self._stored, self._strict = stored, strict
+    def __init__(self, stored: _core.StoredRun) -> None:
+        self._stored = stored
+        self.exit_code = stored.exit_code()
         self.path = Path(stored.folder()).absolute()
 
     @cached_property
@@ -26,31 +29,29 @@ class Run:
         return document
 
     @property
+    def findings(self) -> list[dict[str, str]]:
+        """All that decided `ok`, and the warnings."""
+        return list(self.summary["findings"])
+
+    @property
     def weak(self) -> list[str]:
         """Why a proof is weak, case by case."""
-        return [
-            f"{name}: {reason}"
-            for name, case in self.summary["cases"].items()
-            for reason in case["proof"]["weak"]
-        ]
+        return [finding_text(each) for each in self.findings if each["kind"] == "weak_proof"]
 
     @property
     def ok(self) -> bool:
-        """Whether it is whole and unchanged, and no variant was wrong."""
-        is_whole = not self.summary["missing_cases"] and not self.summary["changed_files"]
-        return self._stored.passed() and is_whole and not (self._strict and self.weak)
+        """Whether the command would exit with 0."""
+        return self.exit_code == 0
 
     def to_pandas(self) -> Any:
         """A row for each sample, with the columns of the CSV export."""
         import pandas
 
-        frame = pandas.read_csv(
-            io.StringIO(self._stored.csv()), keep_default_na=False, na_values=[""]
-        )
-        return frame.replace(r"^'", "", regex=True)  # That mark is for spreadsheets.
+        titles, *rows = self._stored.samples()
+        return pandas.DataFrame(rows, columns=titles)
 
     def __str__(self) -> str:
-        return re.sub(r"\033\[\d+m", "", self._stored.text()).rstrip()
+        return self._stored.text().rstrip()
 
     __repr__ = __str__
 

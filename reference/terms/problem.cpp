@@ -139,7 +139,9 @@ std::string histogram(const Tensor& classes) {
 
 Finding check_forms(const Evidence& /*evidence*/, const TwinOutputs& twin) {
   std::vector<Finding> findings;
-  std::string report = "layer\tshape\tchannels\tactivation terms\tdiffering\tmax error\n";
+  constexpr std::string_view line = "{:<7}{:<32}{:<12}{:<18}{:<11}{}\n";
+  std::string report =
+      fmt::format(line, "layer", "shape", "channels", "activation terms", "differing", "max error");
   int differing_layers = 0;
   for (const Convolution& layer : layers) {
     const auto compare = [&](const std::string& part) {
@@ -154,10 +156,12 @@ Finding check_forms(const Evidence& /*evidence*/, const TwinOutputs& twin) {
     const bool terms_agree = !layer.transposed || compare(".terms").passed;
     differing_layers += whole.passed && terms_agree ? 0 : 1;
     const Shape& shape = twin.tensors.at(layer.name + ".stacked").shape();
-    report += fmt::format(
-        "{0}\t{1}x{1}/{2}{3} to {4}x{5}\t{6} to {7}\t{8}\t{9}\t{10:.3g}\n", layer.name, layer.size,
-        layer.stride, layer.transposed ? " transposed" : "", shape.at(1), shape.at(0), layer.inputs,
-        layer.outputs, layer.activation_terms, whole.differing, whole.max_abs);
+    report +=
+        fmt::format(line, layer.name,
+                    fmt::format("{0}x{0}/{1}{2} to {3}x{4}", layer.size, layer.stride,
+                                layer.transposed ? " transposed" : "", shape.at(1), shape.at(0)),
+                    fmt::format("{} to {}", layer.inputs, layer.outputs), layer.activation_terms,
+                    whole.differing, fmt::format("{:.3g}", whole.max_abs));
   }
   Finding finding = combine(findings);
   finding.report =

@@ -23,10 +23,6 @@ void remove_file(const Path& path) {
 
 }  // namespace
 
-bool StoredRun::all_pass() const {
-  return std::ranges::count(cases, Status::pass, &CaseRecord::status) == std::ssize(cases);
-}
-
 std::string describe_differences(const Json& one, const Json& other) {
   std::vector<std::string> differences;
   for (const auto& [key, value] : one.object()) {

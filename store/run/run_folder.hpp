@@ -23,8 +23,6 @@ struct StoredRun {
   std::vector<std::string> changed;        ///< The cases whose files no longer match the manifest.
   std::vector<std::string> changed_files;  ///< Every such file that was read.
   bool flat = false;  ///< Read from the flat layout, which has no gate results and few settings.
-
-  bool all_pass() const;
 };
 
 /// "rounds 21 against 5; ...", of two objects with the same keys.

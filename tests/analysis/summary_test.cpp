@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/summary/case_table.hpp"
+#include "analysis/views/views.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {
@@ -101,11 +101,9 @@ TEST_CASE("a table's share of the copy follows from the device times that it sho
     samples.series.push_back({metric::device_single, std::vector(6, 16.0)});
   record.baselines = {
       {baseline::copy, {{metric::host_single, {9}}, {metric::device_single, {4}}}, {}}};
-  const CaseTable table = case_table(summarize_case(record, {}));
-  using Cells = std::vector<std::string>;
-  CHECK(table.rows.at(0).cells ==
-        Cells{"30.0/30.0/30.0", "20.0/20.0/20.0", "1.50x", "16.0", "2.00", "25%"});
-  CHECK(table.rows.at(1).cells == Cells{"", "", "", "4.00", "8.00", "100%"});
+  const std::string text = as_text(Document().table(variants_table(summarize_case(record, {}))));
+  CHECK_CONTAINS(text,
+                 "v pass 30.0/30.0/30.0 20.0/20.0/20.0 1.50x 16.0 2.00 25% (copy) 4.00 8.00 100%");
 }
 
 TEST_CASE("a failed twin's samples give no figure") {

@@ -47,7 +47,7 @@ TEST_CASE("a run in the caller's process gives data and a stored run that verifi
   CHECK_CONTAINS(found.twins.at("wrong_stream").reason, "y[5]");
   CHECK(found.twins.at("wrong_stream").metrics.empty());
   CHECK(result.summary_json == read_text_file(scratch / "run/summary.json"));
-  CHECK(verify(result.folder, {benchmark}, result.digest).holds(false));
+  CHECK(verify(result.folder, {benchmark}, result.digest).findings.ok());
 }
 
 TEST_CASE("a wrong call of run_workloads is an exception and writes nothing") {
@@ -56,10 +56,10 @@ TEST_CASE("a wrong call of run_workloads is an exception and writes nothing") {
   benchmark.add(doubling_then("right", [](auto) {}));
   RunOptions options = in_process(scratch);
   options.rounds = 0;
-  CHECK_CONTAINS(input_error([&] { run_workloads({benchmark}, options); }), "rounds is 0");
+  CHECK_CONTAINS(input_error([&] { run_workloads({benchmark}, options); }), "--rounds: expected");
   options.rounds = 1;
   options.cache = "tepid";
-  CHECK_CONTAINS(input_error([&] { run_workloads({benchmark}, options); }), "warm, cold or both");
+  CHECK_CONTAINS(input_error([&] { run_workloads({benchmark}, options); }), "warm or cold or both");
   CHECK_FALSE(exists(Path(options.out)));
 }
 

@@ -24,7 +24,7 @@ std::string weak_text(const Benchmark& benchmark) {
   const RunResult result = run_briefly(benchmark, scratch / "run");
   INFO(result.summary_json);
   REQUIRE(result.ok);
-  CHECK(verify(result.folder, {benchmark}).holds(true) == result.cases[0].weak.empty());
+  CHECK(verify(result.folder, {benchmark}, "", true).findings.ok() == result.cases[0].weak.empty());
   return list_text(result.cases[0].weak);
 }
 
@@ -79,12 +79,15 @@ TEST_CASE("a tolerance that zeros would pass is stored and makes the proof weak 
   CHECK(result.cases[0].passed);
   CHECK(at(Json::parse(result.summary_json), "cases/double-64/proof/tolerances/y/absolute")
             .number() == 1e9);
-  CHECK(verify(result.folder, {lenient}).holds(false));
-  CHECK_FALSE(verify(result.folder, {}).weak.empty());
+  CHECK(verify(result.folder, {lenient}).findings.ok());
+  CHECK_FALSE(verify(result.folder, {}).findings.of(finding::weak_proof).empty());
   CHECK_CONTAINS(execute({"kernelproof", "show", result.folder}).out, "zeros would pass for y");
   CHECK_CONTAINS(read_text_file(scratch / "run/report.html"), "The proof is weak in 1 case");
   CHECK_CONTAINS(read_text_file(scratch / "run/benchmark.json"), "weak proof");
-  CHECK_CONTAINS(verify(result.folder, {doubling_within({}, false)}).problems.at(0).message,
+  CHECK_CONTAINS(verify(result.folder, {doubling_within({}, false)})
+                     .findings.of(finding::damage)
+                     .at(0)
+                     .message,
                  "gate reference");
 }
 
@@ -169,7 +172,7 @@ TEST_CASE("a check of the user's own takes any of several right answers and no w
   CHECK(found.twins.at("last_graph").passed);
   CHECK_CONTAINS(found.twins.at("least_graph").reason, "row 0 has a larger value");
   CHECK(found.weak.empty());
-  CHECK(verify(scratch / "run", {argmax}).holds(false));
+  CHECK(verify(scratch / "run", {argmax}).findings.ok());
 }
 
 TEST_CASE("fp8 and boolean buffers are gated and stored and verified") {

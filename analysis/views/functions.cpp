@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
+#include "analysis/views/views.hpp"
 
 namespace kernelproof {
 namespace {
@@ -26,35 +26,31 @@ std::string counter_text(const FunctionRecord& function, const MetricSummary& co
                                                   : "/s");
 }
 
-std::string time_cell(const TimingSummary& timing, const char* metric, const std::string& unit) {
-  const MetricSummary* found = find_named(timing.metrics, metric);
-  if (found == nullptr) return "-";
-  const double scale = unit == "ns" ? 1e3 : unit == "ms" ? 1e-3 : unit == "s" ? 1e-6 : 1;
-  const Quantiles& us = found->value;
-  return spread_text({us.p10 * scale, us.median * scale, us.p90 * scale}) + " " + unit;
-}
-
 }  // namespace
 
-CaseTable function_table(const CaseSummary& summary) {
-  CaseTable table{{"real time", "CPU time", ""},
-                  {},
-                  "Times are per iteration, as p10/median/p90 over the rounds."};
-  for (const FunctionRecord& function : summary.record->functions) {
-    CaseRow& row = table.rows.emplace_back(CaseRow{function.name});
-    const TimingSummary* timing = find_named(summary.twins, function.name);
-    if (timing == nullptr) continue;
-    std::vector<std::string> remarks;
+Table functions_table(const CaseSummary& summary) {
+  const auto time = [&](const char* metric) {
+    return [&summary, metric](const FunctionRecord& function) -> Cell {
+      const TimingSummary* timing = find_named(summary.twins, function.name);
+      if (timing == nullptr) return Cell("not timed").ending_row();
+      const std::string& unit = function.time_unit;
+      const double scale = unit == "ns" ? 1e3 : unit == "ms" ? 1e-3 : unit == "s" ? 1e-6 : 1;
+      const Quantiles us = timing->spread(metric);
+      return spread_text({us.p10 * scale, us.median * scale, us.p90 * scale}) + " " + unit;
+    };
+  };
+  const auto remarks = [&](const FunctionRecord& function) {
+    std::string text;
     if (const TimingSummary* counters = find_named(summary.counters, function.name)) {
       for (const MetricSummary& counter : counters->metrics)
-        remarks.push_back(counter_text(function, counter));
+        text += counter_text(function, counter) + " ";
     }
-    if (!function.label.empty()) remarks.push_back(function.label);
-    row.cells = {time_cell(*timing, metric::real_time, function.time_unit),
-                 time_cell(*timing, metric::cpu_time, function.time_unit),
-                 fmt::format("{}", fmt::join(remarks, " "))};
-  }
-  return table;
+    return text + function.label;
+  };
+  return table_of(summary.record->functions, {{"benchmark", &FunctionRecord::name, Align::left},
+                                              {"real time", time(metric::real_time)},
+                                              {"CPU time", time(metric::cpu_time)},
+                                              {"", remarks, Align::left}});
 }
 
 }  // namespace kernelproof

@@ -1,41 +1,18 @@
-// The report's building blocks. Charts lay their text out as HTML, so that it stays legible at any
-// width.
+// Charts lay their text out as HTML, so that it stays legible at any width.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "analysis/document/html.hpp"
 #include "core/statistics.hpp"
 #include "store/run/records.hpp"
 
 namespace kernelproof::html {
 
-/// Markup. Text becomes markup only by being escaped.
-class Html {
- public:
-  Html() = default;
-  // NOLINTBEGIN(google-explicit-constructor): text is the usual content
-  Html(const std::string& text);
-  Html(const char* text) : Html(std::string(text)) {}
-  // NOLINTEND(google-explicit-constructor)
-  static Html raw(std::string markup);
-
-  Html& operator+=(const Html& more);
-  const std::string& markup() const { return markup_; }
-
- private:
-  std::string markup_;
-};
-inline Html operator+(Html first, const Html& second) { return first += second; }
-
-/// `opening` is a tag's name and any attributes, and holds nothing from a user.
-Html element(const std::string& opening, const Html& content);
-/// The first row is the header. `alignment` has an `l` or an `r` for each column.
-Html table(const std::vector<std::vector<Html>>& rows, const std::string& alignment);
 Html figure_with(const std::string& caption, const Html& content);
 /// An entry of a legend.
 Html key(const std::string& label, int colour, bool dashed);
-std::string page(const Html& body);
 
 inline constexpr int failure_colour = 4;
 inline constexpr int baseline_colour = 5;

@@ -1,10 +1,8 @@
-#include "analysis/report/case_section.hpp"
+#include "analysis/report/run_charts.hpp"
 
 #include <algorithm>
 
-#include "analysis/summary/case_table.hpp"
 #include "analysis/summary/figures.hpp"
-#include "analysis/summary/proof.hpp"
 #include "trace/tasks/schedule.hpp"
 
 namespace kernelproof::html {
@@ -18,31 +16,24 @@ int colour_of(const CaseRecord& record, const std::string& twin) {
              : baseline_colour;
 }
 
-Html figures_table(const CaseTable& figures, const char* first_title) {
-  std::vector<std::vector<Html>> rows = {{first_title}};
-  rows[0].insert(rows[0].end(), figures.titles.begin(), figures.titles.end());
-  for (const CaseRow& row : figures.rows) {
-    if (row.cells.empty()) continue;
-    rows.push_back({row.name});
-    rows.back().insert(rows.back().end(), row.cells.begin(), row.cells.end());
-  }
-  if (rows.size() == 1) return {};
-  return table(rows, "l" + std::string(figures.titles.size(), 'r')) +
-         (figures.footnote.empty() ? Html() : element("p class=soft", figures.footnote));
-}
-
-Html times(const CaseSummary& summary, const char* metric, const char* meaning) {
-  std::vector<Bar> bars;
-  for (const auto* timings : {&summary.twins, &summary.baselines}) {
-    for (const TimingSummary& timing : *timings) {
-      const MetricSummary* found = find_named(timing.metrics, metric);
-      if (found == nullptr) continue;
-      bars.push_back({timing.name, found->value, spread_text(found->value),
-                      colour_of(*summary.record, timing.name)});
+Html times(const CaseSummary& summary) {
+  Html charts;
+  for (const Metric& metric : metrics) {
+    if (metric.caption == nullptr) continue;
+    std::vector<Bar> bars;
+    for (const auto* timings : {&summary.twins, &summary.baselines}) {
+      for (const TimingSummary& timing : *timings) {
+        const Quantiles value = timing.spread(metric.name);
+        if (std::isnan(value.median)) continue;
+        bars.push_back(
+            {timing.name, value, spread_text(value), colour_of(*summary.record, timing.name)});
+      }
     }
+    charts += figure_with(
+        fmt::format("{} ({}), {}: p10/median/p90", metric.caption, metric.name, metric.unit),
+        range_chart(bars));
   }
-  return figure_with(fmt::format("{} ({}), µs: p10/median/p90", meaning, metric),
-                     range_chart(bars));
+  return charts;
 }
 
 Html ratios(const CaseSummary& summary) {
@@ -62,8 +53,8 @@ Html rounds(const CaseSummary& summary) {
   const char* shown = !record.has_gates() ? metric::real_time : metric::host_single;
   std::vector<Line> lines;
   for (const Samples& samples : record.samples) {
-    const Series* series = find_named(samples.series, shown);
-    if (series == nullptr || !record.passes(samples.name)) continue;
+    const Series* series = record.series_of(samples.name, shown);
+    if (series == nullptr) continue;
     Line& line = lines.emplace_back(
         Line{samples.name,
              {},
@@ -103,13 +94,12 @@ Html margins(const CaseRecord& record) {
 }
 
 Html tolerances(const CaseRecord& record) {
-  std::vector<std::vector<Html>> rows = {{"output", "absolute", "relative"}};
-  for (const AppliedTolerance& each : record.proof.tolerances) {
-    rows.push_back({each.name, fmt::format("{:.3g}", each.allowed.absolute),
-                    fmt::format("{:.3g}", each.allowed.relative)});
-  }
-  return rows.size() > 1 ? element("details", element("summary", "Tolerances") + table(rows, "lrr"))
-                         : Html();
+  const Table table = table_of(
+      record.proof.tolerances,
+      {{"output", &AppliedTolerance::name, Align::left},
+       {"absolute", [](auto& each) { return fmt::format("{:.3g}", each.allowed.absolute); }},
+       {"relative", [](auto& each) { return fmt::format("{:.3g}", each.allowed.relative); }}});
+  return as_html(Document().fold("Tolerances", Document().table(table)));
 }
 
 Html steps(const CaseSummary& summary) {
@@ -154,36 +144,10 @@ Html timelines(const CaseTraces& traces) {
 
 }  // namespace
 
-Html status_word(const CaseRecord& record) {
-  const Status status = record.status;
-  if (status == Status::pass && !record.has_gates()) return element("b class=warn", "unchecked");
-  if (record.is_unavailable()) return element("b class=warn", "n/a");
-  return element(status == Status::pass ? "b class=good" : "b class=bad", status_name(status));
-}
-
-Html case_section(const CaseSummary& summary, const CaseTraces& traces) {
+Html case_charts(const CaseSummary& summary, const CaseTraces& traces) {
   const CaseRecord& record = *summary.record;
-  Html section = figures_table(case_table(summary), !record.has_gates() ? "benchmark" : "variant") +
-                 figures_table(ways_table(summary), "on the device");
-  if (record.status == Status::error) section += element("p class=bad", record.reason);
-  for (const TwinRecord& twin : record.twins) {
-    if (twin.status == Status::fail)
-      section += element("p class=bad", twin.name + " failed: " + twin.reason);
-    if (twin.status == Status::unavailable)
-      section += element("p class=soft", twin.name + " is unavailable: " + twin.reason);
-  }
-  if (const std::string weak = weak_sentence(record); !weak.empty())
-    section += element("p class=warn", weak);
-  if (record.fits_in_cache)
-    section += element("p class=soft", "The case fits in the last-level cache.");
-  for (const std::string& note : case_notes(summary))
-    section += element("p class=warn", "Note: " + note + ".");
-  return section +
-         element("div class=grid",
-                 times(summary, metric::host_single, "One call, to completion") +
-                     times(summary, metric::device_single, "The device's own time") +
-                     times(summary, metric::real_time, "One iteration") +
-                     times(summary, metric::kernel_busy, "Kernels alone") +
+  return element("div class=grid",
+                 times(summary) +
                      element("div", ratios(summary) + margins(record) + tolerances(record)) +
                      rounds(summary) + steps(summary)) +
          timelines(traces);

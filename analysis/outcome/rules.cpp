@@ -1,0 +1,131 @@
+// What each kind of result finds.
+#include "analysis/compare/compare.hpp"
+#include "analysis/compare/history.hpp"
+#include "analysis/outcome/findings.hpp"
+#include "analysis/parity/dumps.hpp"
+#include "analysis/parity/weights.hpp"
+#include "analysis/summary/proof.hpp"
+#include "core/failure.hpp"
+#include "core/text/text.hpp"
+#include "trace/tasks/trace_result.hpp"
+
+namespace kernelproof {
+
+Findings findings_of(const StoredRun& run, bool strict) {
+  Findings found(strict);
+  for (const CaseRecord& record : run.cases) {
+    if (record.status == Status::error) {
+      found.add(record.fault == Fault::mistake ? finding::mistake : finding::failed, record.name(),
+                record.reason);
+      continue;
+    }
+    for (const TwinRecord& twin : record.twins) {
+      if (twin.status == Status::pass) continue;
+      found.add(twin.status == Status::fail ? finding::failed : finding::unavailable,
+                record.full_name(twin.name), twin.reason);
+    }
+    if (record.status != Status::pass && !found.has(finding::failed))
+      found.add(finding::failed, record.name(), record.reason);
+    for (const std::string& reason : weak_reasons(record))
+      found.add(finding::weak_proof, record.name(), reason);
+    for (const std::string& note : case_notes(summarize_case(record, run.record.settings)))
+      found.add(finding::warning, record.name(), note);
+  }
+  return found;
+}
+
+Findings findings_of(const Changes& changes, bool strict) {
+  Findings found(strict);
+  for (const BenchmarkChange& result : changes.results) {
+    const auto add = [&](Change verdict, const FindingKind& kind, const std::string& otherwise) {
+      if (result.verdict == verdict)
+        found.add(kind, result.name, result.reason.empty() ? otherwise : result.reason);
+    };
+    add(Change::regression, finding::regression,
+        fmt::format("it takes {:.3f} times as long as the base ({})", result.estimate.ratio.median,
+                    interval_text(result.estimate)));
+    add(Change::failed, finding::failed, "it failed");
+    add(Change::missing, finding::missing, "only the base timed it");
+    add(Change::inconclusive, finding::inconclusive, "");
+  }
+  for (const std::string& note : changes.notes) found.add(finding::warning, "", note);
+  return found;
+}
+
+Findings findings_of(const History& history) {
+  Findings found;
+  for (const BenchmarkHistory& benchmark : history.benchmarks) {
+    for (const HistoryPoint& point : benchmark.points) {
+      const std::string& path = history.runs[point.run].path;
+      if (point.status == Status::fail)
+        found.add(finding::recorded_failure, benchmark.name, "it failed in " + path);
+      if (point.shift > 1)
+        found.add(finding::warning, benchmark.name, shift_text(point) + " from " + path + " on");
+    }
+  }
+  if (history.benchmarks.empty() && found.ok())
+    found.add(finding::mistake, "", "these runs have timed no such benchmark");
+  for (const std::string& note : history_notes(history)) found.add(finding::warning, "", note);
+  return found;
+}
+
+Findings findings_of(const std::vector<TensorFigures>& lines) {
+  Findings found;
+  for (const TensorFigures& line : lines) {
+    if (!line.passed) found.add(finding::failed, line.name, line.message);
+  }
+  return found;
+}
+
+Findings findings_of(const DumpComparison& comparison) {
+  Findings found = findings_of(comparison.lines);
+  if (const std::vector<std::string>& unread = comparison.unread; !unread.empty()) {
+    found.add(
+        finding::unread, "",
+        fmt::format("{} could not be judged, and only a rule may skip one. The first is {}: {}",
+                    count_of(std::ssize(unread), "tensor"), unread[0],
+                    find_named(comparison.lines, unread[0])->message));
+  }
+  for (const std::string& warning : comparison.warnings) found.add(finding::warning, "", warning);
+  return found;
+}
+
+Findings findings_of(const std::vector<TraceResult>& traces) {
+  Findings found;
+  for (const TraceResult& trace : traces) {
+    for (const Violation& violation : trace.violations)
+      found.add(finding::failed, trace.label,
+                fmt::format("breaks the rule {}: {}", violation.rule, violation.message()));
+    for (const std::string& warning : trace.warnings) found.add(finding::warning, "", warning);
+  }
+  return found;
+}
+
+Findings findings_of(const WeightReport& report) {
+  Findings found;
+  bool has_checked = report.dumped_values.has_value();
+  for (const WeightResult& result : report.results) {
+    has_checked |= result.verdict <= WeightVerdict::fail;
+    if (result.verdict == WeightVerdict::fail)
+      found.add(finding::failed, result.tensor.name, result.message);
+  }
+  if (!has_checked)
+    found.add(finding::unread, "",
+              "nothing was checked: no tensor has a quantized type that is supported");
+  return found;
+}
+
+Findings findings_of(const Failure& thrown) {
+  Findings found;
+  found.add(thrown.kind == Failure::Kind::resource ? finding::nothing_timed : finding::mistake, "",
+            thrown.message);
+  return found;
+}
+
+Findings damage_findings(const std::vector<std::string>& damage) {
+  Findings found;
+  for (const std::string& sentence : damage) found.add(finding::damage, "", sentence);
+  return found;
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,76 @@
+// What a case's comparisons say, in sentences.
+#include <algorithm>
+
+#include "analysis/summary/standings.hpp"
+#include "core/text/text.hpp"
+
+namespace kernelproof {
+namespace {
+
+// "block=128".
+std::string configuration_text(const TwinRecord& twin) {
+  return twin.variant.substr(std::min(twin.variant.size(), twin.family().size() + 1));
+}
+
+std::string configuration_sentence(const Standing& standing) {
+  std::vector<std::string> tied;
+  for (const TwinRecord* twin : standing.tied) tied.push_back(configuration_text(*twin));
+  return fmt::format(
+      "{} is best with {}{}.", standing.best->family(), configuration_text(*standing.best),
+      tied.empty() ? "" : fmt::format(", which cannot be told from {}", fmt::join(tied, " or ")));
+}
+
+std::string winner_sentence(const CaseSummary& summary, const std::vector<Standing>& variants) {
+  std::multimap<double, const TwinRecord*> by_time;
+  for (const Standing& standing : variants)
+    by_time.emplace(find_named(summary.twins, standing.best->name)->median(metric::device_single),
+                    standing.best);
+  if (by_time.size() < 2) return "";
+  const TwinRecord& first = *by_time.begin()->second;
+  std::vector<std::string> ties;
+  for (const auto& [median, twin] : by_time) {
+    const auto gain = compare_twins(*summary.record, Question::versus, twin->name, first);
+    if (gain && gain->verdict != Verdict::faster) ties.push_back(twin->variant);
+  }
+  if (ties.empty()) return first.variant + " is the fastest.";
+  return fmt::format("{} has the least time, but is within the noise of {}.", first.variant,
+                     list_text(ties));
+}
+
+std::string technique_sentence(const Comparison& comparison) {
+  const TwinRecord& candidate = *comparison.candidate;
+  const double ratio = comparison.ratio.median;
+  const std::string standing = comparison.verdict == Verdict::same ? "within the noise of"
+                               : comparison.verdict == Verdict::faster
+                                   ? fmt::format("{:.2f}x as fast as", ratio)
+                                   : fmt::format("{:.2f}x as slow as", 1 / ratio);
+  return fmt::format("{} {}: {} is {} {}.",
+                     candidate.technique.empty() ? "The change" : candidate.technique,
+                     comparison.verdict == Verdict::faster ? "paid" : "did not pay",
+                     candidate.variant, standing, comparison.base->variant);
+}
+
+}  // namespace
+
+std::vector<std::string> verdict_sentences(const CaseSummary& summary) {
+  if (std::ranges::count(summary.comparisons, Verdict::too_few_rounds, &Comparison::verdict) > 0) {
+    return {"Too few rounds to tell a difference from the noise (?): that takes at least 6."};
+  }
+  const std::vector<Standing> variants = standings(summary);
+  std::vector<std::string> sentences;
+  for (const Standing& standing : variants) {
+    const auto members = std::ranges::count(summary.record->twins, standing.best->family(),
+                                            &TwinRecord::configuration_of);
+    if (members > 2) sentences.push_back(configuration_sentence(standing));
+  }
+  sentences.push_back(winner_sentence(summary, variants));
+  for (const Comparison& comparison : summary.comparisons) {
+    if (comparison.question == Question::technique &&
+        std::ranges::count(variants, comparison.candidate, &Standing::best) > 0)
+      sentences.push_back(technique_sentence(comparison));
+  }
+  std::erase(sentences, "");
+  return sentences;
+}
+
+}  // namespace kernelproof

@@ -1,0 +1,120 @@
+// A comparison.
+#include <algorithm>
+
+#include "analysis/compare/compare.hpp"
+#include "analysis/profiles/short_names.hpp"
+#include "analysis/summary/figures.hpp"
+#include "analysis/views/views.hpp"
+
+namespace kernelproof {
+namespace {
+
+Cell change_cell(const BenchmarkChange& result) {
+  const Change change = result.verdict;
+  return {change_name(change), change <= Change::missing        ? Style::bad
+                               : change == Change::inconclusive ? Style::warning
+                               : change == Change::improvement  ? Style::good
+                                                                : Style::plain};
+}
+
+// A reason that many share is given once.
+std::vector<std::string> remarks(std::span<const BenchmarkChange> results) {
+  std::map<std::string, std::vector<std::string>> names_by_reason;
+  for (const BenchmarkChange& result : results) {
+    if (result.reason.empty()) continue;
+    names_by_reason[change_name(result.verdict) + ": " + result.reason].push_back(result.name);
+  }
+  std::vector<std::string> lines;
+  lines.reserve(names_by_reason.size());
+  for (const auto& [reason, names] : names_by_reason) {
+    lines.push_back(fmt::format("{}, {}", benchmarks_text(names), reason));
+  }
+  return lines;
+}
+
+Document comment_part(std::span<const BenchmarkChange> results) {
+  constexpr std::size_t most_rows = 200;  // A comment holds 65,536 characters.
+  const auto percent = [](double ratio) {
+    return std::isfinite(ratio) ? fmt::format("{:+.1f}%", 100 * (ratio - 1)) : "-";
+  };
+  const auto interval = [&](const BenchmarkChange& result) {
+    const Estimate& found = result.estimate;
+    return std::isnan(found.low) ? "-" : percent(found.low) + " to " + percent(found.high);
+  };
+  Document text;
+  text.table(
+      table_of(results.first(std::min(results.size(), most_rows)),
+               {{"benchmark", &BenchmarkChange::name, Align::left},
+                {"verdict", change_cell, Align::left},
+                {"change", [&](auto& result) { return percent(result.estimate.ratio.median); }},
+                {"interval", interval},
+                {"base (µs)", [](auto& result) { return figure(result.base.median); }},
+                {"new (µs)", [](auto& result) { return figure(result.now.median); }}}));
+  if (results.size() > most_rows)
+    text.paragraph(
+        fmt::format("{} more are left out; --json has them all.", results.size() - most_rows));
+  for (const std::string& remark : remarks(results)) text.remark(remark);
+  return text;
+}
+
+Changes with_short_names(Changes changes) {
+  if (!changes.use) return changes;
+  std::vector<std::string> names;
+  for (const BenchmarkChange& result : changes.results) names.push_back(result.name);
+  names = short_names(names, 44);
+  for (std::size_t i = 0; i < names.size(); ++i) changes.results[i].name = names[i];
+  return changes;
+}
+
+}  // namespace
+
+Document changes_view(const Changes& given) {
+  const Changes changes = with_short_names(given);
+  const auto ratio = [](const BenchmarkChange& result) {
+    const double median = result.estimate.ratio.median;
+    return std::isfinite(median) ? fmt::format("{:.3f}", median) : "-";
+  };
+  Document text;
+  text.table(table_of(changes.results,
+                      {{changes.use ? "kernel (microseconds)" : "benchmark (microseconds)",
+                        &BenchmarkChange::name, Align::left},
+                       {"base p10/med/p90", [](auto& result) { return spread_text(result.base); }},
+                       {"new p10/med/p90", [](auto& result) { return spread_text(result.now); }},
+                       {"new/base", ratio},
+                       {"interval", [](auto& result) { return interval_text(result.estimate); }},
+                       {"verdict", change_cell, Align::left}}));
+  for (const std::string& note : changes.notes) text.note(note);
+  for (const std::string& remark : remarks(changes.results)) text.note(remark);
+  return text.gap()
+      .paragraph(changes.method())
+      .paragraph(changes.use ? changes.use->sentence() : "", Style::bold)
+      .paragraph(changes.headline(), changes.alarming() ? Style::bad : Style::bold);
+}
+
+Document changes_comment(const Changes& given) {
+  const Changes changes = with_short_names(given);
+  std::vector<BenchmarkChange> results = changes.results;
+  std::ranges::stable_sort(results, {}, [](const BenchmarkChange& result) {
+    return std::pair{result.verdict, std::isnan(result.estimate.ratio.median)
+                                         ? 0
+                                         : -std::abs(std::log(result.estimate.ratio.median))};
+  });
+  const auto rest = std::ranges::stable_partition(results, [](const BenchmarkChange& result) {
+    return result.verdict != Change::same && result.verdict != Change::inconclusive;
+  });
+  const auto known = [](const std::string& text) { return text.empty() ? "unknown" : text; };
+  Document text;
+  text.paragraph(changes.headline(), Style::bold)
+      .paragraph(fmt::format("Base commit: {}. New commit: {}. Device: {}.",
+                             known(changes.base_commit), known(changes.new_commit),
+                             known(changes.device)))
+      .paragraph(changes.use ? changes.use->sentence() : "")
+      .add(comment_part({results.begin(), rest.begin()}));
+  for (const std::string& note : changes.notes) text.remark(note);
+  return text.fold(rest.empty()
+                       ? "The method"
+                       : count_of(std::ssize(rest), "other benchmark") + ", and the method",
+                   comment_part(rest).paragraph(changes.method()));
+}
+
+}  // namespace kernelproof
