@@ -24,6 +24,8 @@ std::ptrdiff_t Changes::count(Change change) const {
 bool Changes::alarming() const { return findings_of(*this).outcome() == Severity::failure; }
 
 std::string Changes::headline() const {
+  if (!changed_files.empty()) return changed_warning(changed_files) + ".";
+  if (!obstacle.empty() && !alarming()) return "Nothing was compared: " + obstacle + ".";
   std::vector<std::string> counts;
   for (std::size_t i = 0; i < change_names.size(); ++i) {
     const auto change = static_cast<Change>(i);

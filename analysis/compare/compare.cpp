@@ -207,6 +207,18 @@ void note_methods(Changes& changes, const std::vector<Match>& matches) {
   }
 }
 
+std::string why_none_compared(const std::vector<Timings>& base, const std::vector<Timings>& now) {
+  for (const Timings* run : {&base.front(), &now.front()}) {
+    const std::vector<Timing>& all = run->benchmarks;
+    if (std::ranges::count(all, Status::pass, &Timing::status) > 0) continue;
+    const auto failed = std::ranges::find(all, Status::fail, &Timing::status);
+    const auto cause = failed != all.end() ? failed : all.begin();
+    return fmt::format("{} timed nothing{}", run == &base.front() ? "the base" : "the new side",
+                       all.empty() ? "" : fmt::format(" ({}: {})", cause->name, cause->reason));
+  }
+  return "no benchmark was timed on both sides";
+}
+
 BenchmarkChange compare_one(const Match& match, const Changes& changes) {
   const SampleKind kind = changes.sample_kind;
   BenchmarkChange result{.name = match.name,
@@ -246,7 +258,14 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
                   .base_commit = commits_of(base),
                   .new_commit = commits_of(now),
                   .device = devices_of(now)};
+  for (const auto* side : {&base, &now}) {
+    for (const Timings& run : *side)
+      std::ranges::copy(run.changed_files, std::back_inserter(changes.changed_files));
+  }
+  if (!changes.changed_files.empty()) return changes;
   std::vector<Match> matches = match_by_name(base, now);
+  if (std::ranges::none_of(matches, &Match::is_compared))
+    changes.obstacle = why_none_compared(base, now);
   if (const std::set<std::string> found = obstacles(base, now, matches); !found.empty()) {
     const std::string causes = fmt::format("{}", fmt::join(found, "; "));
     if (!options.force)
@@ -269,7 +288,7 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
         "the sides' batches differ in size, which can move {}; give both the same --batch",
         changes.metric));
   }
-  if (matches.empty()) throw InputError("there is nothing to compare: no benchmark was timed");
+
   const auto compared = std::ranges::count_if(matches, &Match::is_compared);
   changes.significance = options.level_share * suite_significance /
                          static_cast<double>(std::max<std::ptrdiff_t>(compared, 1));

@@ -65,8 +65,11 @@ struct Changes {
   std::string device;
   std::optional<UseChange> use;  ///< Only profiles have it. Their benchmarks are kernels.
 
+  std::vector<std::string> changed_files;  ///< If there are any, there are no results.
+  std::string obstacle;  ///< Why no benchmark could be held against its base; empty if one was.
+
   std::ptrdiff_t count(Change change) const;
-  /// Whether there is a regression, or a benchmark that failed or went missing.
+  /// Whether there is a finding that is a failure.
   bool alarming() const;
   /// The counts of the verdicts, in a sentence.
   std::string headline() const;

@@ -96,6 +96,8 @@ History read_history(const std::vector<std::string>& paths, const std::string& m
   const std::string chosen = common_metric(paths, metric);
   for (const std::string& path : paths) {
     Timings run = read_timings(path, chosen);
+    std::ranges::copy(run.changed_files, std::back_inserter(history.changed_files));
+    if (!run.changed_files.empty()) continue;
     run.conditions["simulated"] = run.simulated ? "true" : "false";
     for (Timing& timing : std::exchange(run.benchmarks, {})) {
       if (timing.status == Status::unavailable || timing.name.find(only) == std::string::npos)
@@ -189,7 +191,7 @@ Json history_json(const History& history) {
                                          {"shifts", std::move(shifts)},
                                          {"points", std::move(points)}});
   }
-  return Json::Object{{"metric", history.runs.at(0).metric},
+  return Json::Object{{"metric", history.runs.empty() ? "" : history.runs[0].metric},
                       {"runs", std::move(runs)},
                       {"benchmarks", std::move(benchmarks)}};
 }

@@ -42,6 +42,7 @@ struct BenchmarkHistory {
 struct History {
   std::vector<Timings> runs;  ///< In time order, without their benchmarks.
   std::vector<BenchmarkHistory> benchmarks;
+  std::vector<std::string> changed_files;  ///< Their runs are left out.
 };
 
 /// Reads one run at a time. If any has no date, they keep the order given. A benchmark

@@ -112,6 +112,7 @@ Changes compare_profiles(const std::vector<std::string>& base, const std::vector
   use.base = median_use(summaries[0], use.per_step);
   use.now = median_use(summaries[1], use.per_step);
   changes.use = use;
+  changes.obstacle.clear();  // The busy time is compared, whatever the kernels are called.
   return changes;
 }
 

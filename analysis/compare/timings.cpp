@@ -71,15 +71,15 @@ bool is_folder(const Path& path) {
 
 // A run's benchmark.json is covered by that run's manifest, and by its proofs.
 Timings read_benchmark_file(const Path& path, const std::string& metric) {
-  Timings timings = read_result_file(path, metric);
   const RunFolder folder(absolute(path).parent_path());
   if (path.filename() != benchmark_name || !folder.is_started() ||
       !is_folder(folder.root() / "cases"))
-    return timings;
-  StoredRun run = folder.read(metric::device_single);
+    return read_result_file(path, metric);
+  Timings of_run = timings_of(folder.read(metric::device_single), "");
   for (const std::string& file : unlike_manifest(folder.root(), {benchmark_name}))
-    run.changed_files.push_back(file);
-  Timings of_run = timings_of(run, "");
+    of_run.changed_files.push_back(file);
+  if (!of_run.changed_files.empty()) return {.changed_files = of_run.changed_files};
+  Timings timings = read_result_file(path, metric);
   timings.warnings = of_run.warnings;
   timings.commit = of_run.commit;
   for (Timing& timing : timings.benchmarks) {
@@ -117,6 +117,7 @@ std::string common_metric(const std::vector<std::string>& paths, const std::stri
 }
 
 Timings timings_of(const StoredRun& run, const std::string& metric) {
+  if (!run.changed_files.empty()) return {.changed_files = run.changed_files};
   const RunRecord& record = run.record;
   const bool only_functions =
       !run.cases.empty() && std::ranges::none_of(run.cases, &CaseRecord::has_gates);
@@ -128,8 +129,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
                   .labels = record.labels,
                   .simulated = record.device.simulated,
                   .conditions = run_conditions(run)};
-  if (!run.changed_files.empty()) timings.warnings.push_back(changed_warning(run.changed_files));
-  if (!run.flat && run.digest.empty()) timings.warnings.emplace_back("The run is unfinished");
+  if (run.is_unfinished) timings.warnings.emplace_back("The run is unfinished");
   if (record.device.software)
     timings.warnings.emplace_back("It ran on a software device, so its times are not a GPU's");
   std::set<std::string> known;
@@ -178,6 +178,8 @@ Timings read_timings(const Path& path, const std::string& metric) {
     return is_folder(path) ? timings_of(run, metric) : read_benchmark_file(path, metric);
   });
   timings.path = path;
+  for (std::string& file : timings.changed_files)
+    file = (is_folder(path) ? path : path.parent_path()) / file;
   for (Timing& timing : timings.benchmarks) {
     const auto bad = std::ranges::find_if(
         timing.samples_us, [](double time) { return !(std::isfinite(time) && time >= 0); });

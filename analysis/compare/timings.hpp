@@ -62,6 +62,7 @@ struct Timings {
   Conditions conditions;
   std::vector<std::string> warnings;
   std::vector<Timing> benchmarks;
+  std::vector<std::string> changed_files;  ///< If there are any, it has no benchmarks.
 };
 
 /// The metric to read from all of these: `wanted` if it is given, the one that the flat layout has

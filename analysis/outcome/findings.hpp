@@ -29,8 +29,10 @@ inline constexpr FindingKind failed = {"failed", Severity::failure};
 inline constexpr FindingKind regression = {"regression", Severity::failure};
 inline constexpr FindingKind missing = {"missing", Severity::failure};
 inline constexpr FindingKind damage = {"damage", Severity::failure};
+inline constexpr FindingKind unfinished = {"unfinished", Severity::failure};
 inline constexpr FindingKind mistake = {"mistake", Severity::error};
 inline constexpr FindingKind unread = {"unread", Severity::error};
+inline constexpr FindingKind nothing_compared = {"nothing_compared", Severity::error};
 inline constexpr FindingKind nothing_timed = {"nothing_timed", Severity::unavailable};
 }  // namespace finding
 
@@ -78,7 +80,9 @@ Findings findings_of(const DumpComparison& comparison);
 Findings findings_of(const std::vector<TraceResult>& traces);
 Findings findings_of(const WeightReport& report);
 Findings findings_of(const Failure& thrown);
-/// Of sentences on files that no longer match their manifest.
+/// For files that no longer match their manifest.
+void add_changed(Findings& found, const std::vector<std::string>& files);
+/// The same, of sentences that say how.
 Findings damage_findings(const std::vector<std::string>& damage);
 
 }  // namespace kernelproof

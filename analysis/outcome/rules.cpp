@@ -11,6 +11,11 @@
 
 namespace kernelproof {
 
+void add_changed(Findings& found, const std::vector<std::string>& files) {
+  for (const std::string& file : files)
+    found.add(finding::damage, file, "does not match the manifest");
+}
+
 Findings findings_of(const StoredRun& run, bool strict) {
   Findings found(strict);
   for (const CaseRecord& record : run.cases) {
@@ -31,6 +36,15 @@ Findings findings_of(const StoredRun& run, bool strict) {
     for (const std::string& note : case_notes(summarize_case(record, run.record.settings)))
       found.add(finding::warning, record.name(), note);
   }
+  add_changed(found, run.changed_files);
+  if (run.is_unfinished)
+    found.add(finding::unfinished, "", "the run is unfinished; `run --resume` completes it");
+  if (found.ok() && !run.cases.empty() &&
+      std::ranges::all_of(run.cases, &CaseRecord::is_unavailable)) {
+    const std::vector<RunFinding> causes = found.of(finding::unavailable);
+    found.add(finding::nothing_timed, "",
+              "nothing could be timed" + (causes.empty() ? "" : "; " + finding_text(causes[0])));
+  }
   return found;
 }
 
@@ -49,6 +63,9 @@ Findings findings_of(const Changes& changes, bool strict) {
     add(Change::inconclusive, finding::inconclusive, "");
   }
   for (const std::string& note : changes.notes) found.add(finding::warning, "", note);
+  add_changed(found, changes.changed_files);
+  if (!changes.obstacle.empty() && found.ok())
+    found.add(finding::nothing_compared, "", "there is nothing to compare: " + changes.obstacle);
   return found;
 }
 
@@ -63,6 +80,7 @@ Findings findings_of(const History& history) {
         found.add(finding::warning, benchmark.name, shift_text(point) + " from " + path + " on");
     }
   }
+  add_changed(found, history.changed_files);
   if (history.benchmarks.empty() && found.ok())
     found.add(finding::mistake, "", "these runs have timed no such benchmark");
   for (const std::string& note : history_notes(history)) found.add(finding::warning, "", note);

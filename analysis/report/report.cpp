@@ -28,8 +28,7 @@ struct CaseLine {
 // The overview's rows and the sections, as cases are added.
 struct Cases {
   void add(const StoredRun& run, const Path& folder, const std::string& origin) {
-    for (const std::string& file : run.changed_files)
-      changed.push_back(origin.empty() ? file : (folder / file).string());
+    for (const std::string& file : run.changed_files) changed.insert(folder / file);
     for (const CaseRecord& record : run.cases) {
       if (!names.insert(record.name()).second) continue;
       const CaseSummary summary = summarize_case(record, run.record.settings);
@@ -68,6 +67,7 @@ struct Cases {
 
   // Another tool's file has times and nothing else.
   void add(Timings file) {
+    changed.insert(file.changed_files.begin(), file.changed_files.end());
     std::erase_if(file.benchmarks,
                   [&](const Timing& timing) { return !names.insert(timing.name).second; });
     for (const Timing& timing : file.benchmarks) {
@@ -116,7 +116,7 @@ struct Cases {
   }
 
   ProofTally proof;
-  std::vector<std::string> changed;
+  std::set<std::string> changed;
   std::size_t weak = 0;
   std::set<std::string> names;
   std::vector<std::string> failed;
@@ -209,12 +209,13 @@ Document settings_section(const StoredRun& run) {
 }  // namespace
 
 Report make_report(const ReportRequest& request) {
-  const bool several = request.runs.size() > 1;
-  const History history =
-      several ? read_history(request.runs, request.metric, request.options.threshold_percent)
-              : History{};
+  const History history = request.runs.size() > 1 ? read_history(request.runs, request.metric,
+                                                                 request.options.threshold_percent)
+                                                  : History{};
+  const bool several = !history.runs.empty();
   const std::string latest_path = several ? history.runs.back().path : request.runs.at(0);
   Cases cases;
+  cases.changed = {history.changed_files.begin(), history.changed_files.end()};
   const StoredRun latest = cases.add(latest_path, request.metric, several ? latest_path : "");
   const bool is_run = !latest.record.planned_cases.empty() || !latest.record.version.empty();
   std::set<std::size_t, std::greater<>> with_other_cases;
@@ -228,14 +229,15 @@ Report make_report(const ReportRequest& request) {
   }
 
   std::string verdict = cases.verdict();
-  bool alarming = !cases.failed.empty() || !cases.changed.empty();
+  bool alarming = !cases.failed.empty();
   Html comparisons;
   if (!request.against.empty()) {
     const std::string metric = common_metric({request.against, latest_path}, request.metric);
     const Changes changes = compare_timings({read_timings(request.against, metric)},
                                             {read_timings(latest_path, metric)}, request.options);
     verdict = changes.headline() + " " + verdict;
-    alarming |= changes.alarming();
+    alarming |= !findings_of(changes).ok();
+    cases.changed.insert(changes.changed_files.begin(), changes.changed_files.end());
     comparisons +=
         as_html(Document().heading({"Against " + request.against}).add(changes_view(changes)));
   }
@@ -250,7 +252,9 @@ Report make_report(const ReportRequest& request) {
         "The device is simulated (simulated: true), so these times are not a GPU's. " + verdict;
   if (latest.cases.size() < latest.record.planned_cases.size())
     verdict += " The run is unfinished.";
-  if (!cases.changed.empty()) verdict = changed_warning(cases.changed) + ". " + verdict;
+  Findings findings;
+  add_changed(findings, {cases.changed.begin(), cases.changed.end()});
+  if (!findings.ok()) verdict = changed_warning({cases.changed.begin(), cases.changed.end()}) + ".";
 
   Document opening =
       statement_view(cases.changed.empty() ? cases.proof.statement()
@@ -269,10 +273,10 @@ Report make_report(const ReportRequest& request) {
                    Style::soft);
   }
   const Html body = element("p class=soft", "kernelproof report") +
-                    element(alarming ? "h1 class=bad" : "h1", verdict) + as_html(opening) +
-                    comparisons + html::sweep_sections(latest) + cases.sections +
+                    element(alarming || !findings.ok() ? "h1 class=bad" : "h1", verdict) +
+                    as_html(opening) + comparisons + html::sweep_sections(latest) + cases.sections +
                     as_html(is_run ? settings_section(latest) : Document());
-  return {verdict, html::page(body), Findings()};
+  return {verdict, html::page(body), findings};
 }
 
 }  // namespace kernelproof

@@ -9,6 +9,7 @@
 #include "analysis/verify/verify.hpp"
 #include "store/flat/flat_layout.hpp"
 #include "store/run/guarded_read.hpp"
+#include "store/run/run_folder.hpp"
 #include "trace/tasks/task_sources.hpp"
 
 namespace kernelproof {
@@ -77,7 +78,5 @@ void audit_strength(Audit& audit, const CaseRecord& record, const ProofRecord& r
 /// Tensors, gates and traces. `tensors` is the trial of their file, if that has begun.
 void audit_case_results(Audit& audit, const CaseRecord& record, const Settings& settings,
                         const Problem* problem, GuardedRead* tensors);
-inline std::string case_file_name(const std::string& name) { return "cases/" + name + ".h5"; }
-inline std::string tensors_file_name(const std::string& name) { return "tensors/" + name + ".h5"; }
 
 }  // namespace kernelproof

@@ -231,6 +231,12 @@ void audit_run(Audit& audit, const std::vector<Workload>& workloads) {
     audit.unchecked("benchmark.json, and the summaries of the cases that cannot be read");
   }
   audit.require(report_name);
+  audit.result.has_measurement = std::ranges::any_of(records, [](const auto& entry) {
+    return std::ranges::count(entry.second.twins, Status::pass, &TwinRecord::status) > 0;
+  });
+  if (!audit.result.has_measurement && !records.empty() && audit.problems() == 0 &&
+      !audit.met_obstacle() && !audit.result.findings.has(finding::recorded_failure))
+    audit.result.findings.add(finding::nothing_timed, "", "the run holds no measurement");
 }
 
 }  // namespace kernelproof

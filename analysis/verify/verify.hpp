@@ -21,6 +21,7 @@ struct Verification {
   std::int64_t traces_rechecked = 0;
   std::int64_t outputs_rechecked = 0;  ///< One per twin and fixture.
   bool is_one_flat_case = false;
+  bool has_measurement = true;
   /// A problem is `damage`. What this machine or this user could not do is `unread`, and says
   /// nothing about the evidence.
   Findings findings;

@@ -86,7 +86,7 @@ Document changes_view(const Changes& given) {
   for (const std::string& note : changes.notes) text.note(note);
   for (const std::string& remark : remarks(changes.results)) text.note(remark);
   return text.gap()
-      .paragraph(changes.method())
+      .paragraph(changes.results.empty() ? "" : changes.method())
       .paragraph(changes.use ? changes.use->sentence() : "", Style::bold)
       .paragraph(changes.headline(), changes.alarming() ? Style::bad : Style::bold);
 }

@@ -48,12 +48,16 @@ Document flat_view(const StoredRun& run) {
       .field("digest", digest_cell(run));
 }
 
-std::vector<std::string> missing_cases(const StoredRun& run) {
+// Those that were planned and are not there, either because their files have changed or not.
+std::vector<std::string> absent_cases(const StoredRun& run, bool have_changed) {
   std::set<std::string> present;
   for (const CaseRecord& record : run.cases) present.insert(record.name());
-  std::vector<std::string> missing = run.record.planned_cases;
-  std::erase_if(missing, [&](const std::string& name) { return present.contains(name); });
-  return missing;
+  std::vector<std::string> absent = run.record.planned_cases;
+  std::erase_if(absent, [&](const std::string& name) {
+    return present.contains(name) ||
+           (std::ranges::count(run.changed_files, case_file_name(name)) > 0) != have_changed;
+  });
+  return absent;
 }
 
 }  // namespace
@@ -113,18 +117,21 @@ Document footer_view(const StoredRun& run, const Path& folder) {
   }
   Document text;
   if (!failed.empty()) text.field("failed", {list_text(failed), Style::bad});
+  if (!run.cases.empty() && std::ranges::all_of(run.cases, &CaseRecord::is_unavailable))
+    text.paragraph("Nothing could run here, so this run holds no measurement.", Style::bad);
   if (is_mixed)
     text.paragraph("devices are mixed: compare times only within a case", Style::warning);
   text.verbatim("run     " + printable(folder.string()));
-  if (!run.digest.empty()) return text.field("digest", digest_cell(run));
+  if (!run.is_unfinished) return text.field("digest", digest_cell(run));
   return text.paragraph(fmt::format("The run is unfinished (cases missing: {}). Repeat its command "
                                     "with --resume and this folder as --out.",
-                                    list_text(missing_cases(run))),
+                                    list_text(absent_cases(run, false))),
                         Style::bad);
 }
 
 Document run_view(const StoredRun& run, const Path& folder) {
   Document text = proof_view(run).gap();
+  if (run.cases.empty() && !run.changed_files.empty()) return text.add(footer_view(run, folder));
   if (run.flat) return text.add(flat_view(run));
   const Overview overview(run.cases, run.record.settings);
   text.add(header_view(run.record, run.cases)).add(overview.head());
@@ -138,12 +145,13 @@ Document run_view(const StoredRun& run, const Path& folder) {
 }
 
 Json run_json(const StoredRun& run, const Path& folder) {
-  Json document = summary_json(run);
+  const bool is_unread = run.record.planned_cases.empty() && !run.changed_files.empty();
+  Json document = is_unread ? Json::Object{{"cases", Json::Object{}}} : summary_json(run);
   document["folder"] = folder.string();
   document["digest"] = run.digest.empty() || !run.changed_files.empty() ? Json() : Json(run.digest);
-  document["changed_cases"] = to_json(run.changed);
+  document["changed_cases"] = to_json(absent_cases(run, true));
   document["changed_files"] = to_json(run.changed_files);
-  document["missing_cases"] = to_json(missing_cases(run));
+  document["missing_cases"] = to_json(absent_cases(run, false));
   return document;
 }
 

@@ -7,13 +7,15 @@
 namespace kernelproof {
 namespace {
 
-std::string verification_verdict(const Findings& findings) {
+std::string verification_verdict(const Verification& found) {
+  const Findings& findings = found.findings;
   if (findings.has(finding::damage))
     return fmt::format("The evidence does NOT hold: {}.",
                        count_of(std::ssize(findings.of(finding::damage)), "problem"));
   if (findings.has(finding::unread))
     return "The check could not be completed on this machine, which says nothing against the "
            "evidence.";
+  if (!found.has_measurement) return "The files are intact, but the run holds no measurement.";
   if (!findings.ok())
     return "No problem was found, but --strict allows nothing unchecked, failed or weak.";
   if (findings.has(finding::weak_proof)) return "The evidence is intact, but a proof is weak.";
@@ -55,8 +57,7 @@ Document verification_view(const Verification& found) {
                  found.outputs_rechecked, found.traces_rechecked),
              11)
       .field("digest", found.digest, 11)
-      .paragraph(verification_verdict(found.findings),
-                 found.findings.ok() ? Style::good : Style::bad);
+      .paragraph(verification_verdict(found), found.findings.ok() ? Style::good : Style::bad);
 }
 
 Json verification_json(const Verification& found) {

@@ -60,7 +60,9 @@ Document history_view(const History& history) {
     }
   }
   for (const std::string& note : history_notes(history)) text.note(note);
-  if (history.runs.empty()) return text;
+  if (!history.changed_files.empty())
+    text.paragraph(changed_warning(history.changed_files) + ".", Style::bad);
+  if (history.benchmarks.empty()) return text;
   text.paragraph(fmt::format("Times are {}, in microseconds.", history.runs[0].metric));
   if (!shifts.blocks.empty()) return text.paragraph("Lasting shifts:").add(shifts);
   return text.paragraph(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/compare/significance.hpp"
+#include "analysis/outcome/findings.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 #include "driver/ab/google_pair.hpp"
@@ -43,7 +44,8 @@ class AbTrial {
   Changes run() {
     for (Looks looks;;) {
       add_pair();
-      if (pairs() == 1) judge(1);  // To refuse early what cannot be compared.
+      // What cannot be compared is refused at once.
+      if (pairs() == 1 && findings_of(judge(1)).has(finding::nothing_compared)) return judge(1);
       if (pairs() == request_.pairs) return judge(1);
       if (request_.pairs > 0) continue;
       if (is_out_of_time()) {

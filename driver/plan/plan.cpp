@@ -111,10 +111,8 @@ Plan::Plan(const std::vector<Workload>& declared, const RunOptions& options) {
       if (std::ranges::count(options.cases, name) > 0) throw InputError(left_out[name]);
     }
   }
-  if (cases.empty()) {
-    throw InputError(left_out.empty() ? "the suite is empty; name a --case"
-                                      : "every case is skipped; " + left_out.begin()->second);
-  }
+  if (cases.empty() && left_out.empty()) throw InputError("the suite is empty; name a --case");
+  if (cases.empty()) throw ResourceError("every case is skipped; " + left_out.begin()->second);
   std::set<std::string> names;
   for (const PlannedCase& planned : cases) {
     if (!names.insert(planned.spec.name).second) {

@@ -30,10 +30,13 @@ def document(command: str, sources: tuple[Source, ...], options: dict[str, Any])
         if value is not False and value is not None:
             words.append(flag if value is True else f"{flag}={word(value)}")
     done = subprocess.run([*words, "--", *map(word, sources)], capture_output=True, text=True)
-    if done.returncode not in (0, 1) or not done.stdout:
+    found: dict[str, Any] = json.loads(done.stdout or "{}")
+    is_result = done.returncode in (0, 1) or any(
+        finding["kind"] == "nothing_timed" for finding in found.get("findings", [])
+    )
+    if not found or not is_result:
         kind = ResourceError if done.returncode == 3 else InputError
-        raise kind(done.stderr.strip().removeprefix("kernelproof: ") or done.stdout)
-    found: dict[str, Any] = json.loads(done.stdout)
+        raise kind(done.stderr.strip().removeprefix("kernelproof: "))
     return found
 
 

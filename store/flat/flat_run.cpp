@@ -124,6 +124,7 @@ StoredRun read_any_run(const Path& folder, const std::string& metric) {
   std::error_code ignored;
   if (exists(folder / manifest_name, ignored)) run.digest = run_digest(folder);
   run.changed_files = changed_flat_files(folder, kind);
+  if (!run.changed_files.empty()) return run;
   Settings& settings = run.record.settings = {.rounds = 0, .warmups = 0, .seed = 0, .cache = ""};
   const auto add_case = [&](const Path& case_folder) {
     const std::string name = flat_case_name(case_folder);

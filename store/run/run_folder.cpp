@@ -5,7 +5,6 @@
 #include "core/context.hpp"
 #include "core/text/text.hpp"
 #include "store/run/case_file.hpp"
-#include "store/run/guarded_read.hpp"
 
 namespace kernelproof {
 namespace {
@@ -34,16 +33,9 @@ std::string describe_differences(const Json& one, const Json& other) {
 }
 
 std::string changed_warning(const std::vector<std::string>& files) {
-  return printable(
-      fmt::format("These files do not match the manifest, so run `verify`: {}", list_text(files)));
-}
-
-Path RunFolder::case_path(const std::string& name) const {
-  return root_ / "cases" / (name + ".h5");
-}
-
-Path RunFolder::tensors_path(const std::string& name) const {
-  return root_ / "tensors" / (name + ".h5");
+  return printable(fmt::format(
+      "These files do not match the manifest, so they give no verdict; run `verify`: {}",
+      list_text(files)));
 }
 
 bool RunFolder::is_started() const { return present(root_ / record_name); }
@@ -69,19 +61,18 @@ RunRecord RunFolder::read_record() const {
 }
 
 StoredRun RunFolder::read(const std::string& metric) const {
-  StoredRun run{read_record(), {}, is_finished() ? run_digest(root_) : ""};
-  std::vector<std::string> files = {record_name};
-  for (const std::string& name : run.record.planned_cases)
-    files.push_back(case_path(name).lexically_relative(root_));
+  StoredRun run{.digest = is_finished() ? run_digest(root_) : "",
+                .changed_files = unlike_manifest(root_, {record_name}),
+                .is_unfinished = !is_finished()};
+  if (!run.changed_files.empty()) return run;
+  run.record = read_record();
+  std::vector<std::string> files;
+  for (const std::string& name : run.record.planned_cases) files.push_back(case_file_name(name));
   run.changed_files = unlike_manifest(root_, files);
-  for (std::size_t file = 1; const std::string& name : run.record.planned_cases) {
-    const bool is_changed = std::ranges::count(run.changed_files, files[file++]) > 0;
-    if (!is_finished() && !has_case(name)) continue;
+  for (const std::string& name : run.record.planned_cases) {
+    if (!has_case(name) || std::ranges::count(run.changed_files, case_file_name(name)) > 0)
+      continue;
     const Path path = case_path(name);
-    if (is_changed) {
-      GuardedRead::of_case(path).wait();
-      run.changed.push_back(name);
-    }
     run.cases.push_back(metric.empty() ? read_case_record(path) : read_case_metric(path, metric));
   }
   return run;

@@ -15,14 +15,19 @@ inline constexpr const char* benchmark_name = "benchmark.json";
 inline constexpr const char* report_name = "report.html";
 inline constexpr const char* record_name = "run.json";
 
+inline std::string case_file_name(const std::string& name) { return "cases/" + name + ".h5"; }
+inline std::string tensors_file_name(const std::string& name) { return "tensors/" + name + ".h5"; }
+
 /// A run, or a review bundle, read back.
 struct StoredRun {
   RunRecord record;
-  std::vector<CaseRecord> cases;           ///< The finished ones, in the planned order.
-  std::string digest;                      ///< Empty while the run is unfinished.
-  std::vector<std::string> changed;        ///< The cases whose files no longer match the manifest.
-  std::vector<std::string> changed_files;  ///< Every such file that was read.
+  std::vector<CaseRecord> cases;  ///< The finished ones, in the planned order.
+  std::string digest;             ///< Empty while the run is unfinished.
+  /// Those that were to be read, and no longer match the manifest. Their cases are left out, and if
+  /// run.json is one, the record is empty too.
+  std::vector<std::string> changed_files;
   bool flat = false;  ///< Read from the flat layout, which has no gate results and few settings.
+  bool is_unfinished = false;
 };
 
 /// "rounds 21 against 5; ...", of two objects with the same keys.
@@ -35,8 +40,8 @@ class RunFolder {
   explicit RunFolder(Path root) : root_(std::move(root)) {}
 
   const Path& root() const { return root_; }
-  Path case_path(const std::string& name) const;
-  Path tensors_path(const std::string& name) const;
+  Path case_path(const std::string& name) const { return root_ / case_file_name(name); }
+  Path tensors_path(const std::string& name) const { return root_ / tensors_file_name(name); }
 
   bool is_started() const;
   bool is_finished() const;
