@@ -138,7 +138,9 @@ void weigh_proofs(BenchmarkChange& result, const Match& match) {
   for (const ProofTerms* now : terms_of(match.now)) {
     may_be_idle |= admits_no_work(*now);
     for (const ProofTerms* base : terms_of(match.base)) {
-      if (result.weakened.empty()) result.weakened = weakenings(*base, *now);
+      if (result.is_loosened) continue;
+      if (const auto found = weakenings(*base, *now); !found.empty()) result.weakened = found;
+      result.is_loosened = !loosenings(*base, *now).empty();
     }
   }
   std::set<std::string> seen;

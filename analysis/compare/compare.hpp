@@ -36,6 +36,7 @@ struct BenchmarkChange {
   bool wants_samples = false;         ///< It is inconclusive, and more of them could change that.
   std::vector<std::string> weakened;  ///< How the new side's proof is weaker than the base's.
   std::vector<std::string> weak;      ///< Why either side's is weak.
+  bool is_loosened = false;           ///< It is weaker by its author's doing.
 };
 
 /// A profile's busy and idle time: the medians of its steps, or the whole if it has none.

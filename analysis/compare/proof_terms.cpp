@@ -20,31 +20,59 @@ std::string tolerance_text(const Tolerance& allowed) {
   return fmt::format("(absolute {:.3g}, relative {:.3g})", allowed.absolute, allowed.relative);
 }
 
+bool has_weakness(const ProofTerms& terms, Weakness kind) {
+  return std::ranges::count(terms.weak, kind, &WeakPoint::kind) > 0;
+}
+
 }  // namespace
 
 ProofTerms proof_terms(const CaseRecord& record, const std::string& variant) {
-  ProofTerms terms{record.proof.timed_calls_checked, record.proof.tolerances, weak_points(record)};
+  ProofTerms terms{record.proof.timed_calls_checked, record.proof.tolerances, weak_points(record),
+                   record.proof.held_to};
+  for (const Buffer& buffer : record.problem.spec.buffers) {
+    if (find_named(terms.tolerances, buffer.name) != nullptr)
+      terms.types[buffer.name] = buffer.dtype;
+  }
   std::erase_if(terms.weak, [&](const WeakPoint& point) { return !point.concerns(variant); });
   return terms;
 }
 
-std::vector<std::string> weakenings(const ProofTerms& base, const ProofTerms& now) {
+std::vector<std::string> loosenings(const ProofTerms& base, const ProofTerms& now) {
   std::vector<std::string> found;
-  const auto is_new = [&](Weakness kind) {
-    return std::ranges::count(now.weak, kind, &WeakPoint::kind) > 0 &&
-           std::ranges::count(base.weak, kind, &WeakPoint::kind) == 0;
-  };
-  if (is_new(Weakness::no_reference)) found.emplace_back("the reference was dropped");
+  const bool had_reference = !has_weakness(base, Weakness::no_reference);
+  if (had_reference && has_weakness(now, Weakness::no_reference))
+    found.emplace_back("the reference was dropped");
   for (const AppliedTolerance& before : base.tolerances) {
     const AppliedTolerance* after = find_named(now.tolerances, before.name);
-    if (after == nullptr && now.timed_calls_checked) {
-      found.push_back(fmt::format("the reference for {} was dropped", before.name));
-    } else if (after != nullptr && is_looser(*after, before)) {
-      found.push_back(fmt::format("the tolerance of {} was loosened from {} to {}", before.name,
-                                  tolerance_text(before.allowed), tolerance_text(after->allowed)));
+    if (after == nullptr) {
+      if (now.timed_calls_checked && had_reference)
+        found.push_back(fmt::format("the reference for {} was dropped", before.name));
+      continue;
     }
+    // For one type, the default tolerance moves only with the data and with kernelproof's version.
+    const bool is_default = before.follows_data && after->follows_data &&
+                            base.types.contains(before.name) && now.types.contains(before.name) &&
+                            base.types.at(before.name) == now.types.at(before.name);
+    if (is_default || !is_looser(*after, before)) continue;
+    found.push_back(fmt::format("the tolerance of {} was loosened from {} to {}", before.name,
+                                tolerance_text(before.allowed), tolerance_text(after->allowed)));
   }
-  if (found.empty() && std::ranges::any_of(now.weak, is_new, &WeakPoint::kind))
+  // A reference may take the place of a check.
+  if (!found.empty() || !had_reference || now.held_to.empty() ||
+      now.tolerances.size() > base.tolerances.size())
+    return found;
+  for (const std::string& gate : base.held_to) {
+    if (std::ranges::count(now.held_to, gate) == 0)
+      found.push_back(gate == "check" ? "the check was dropped"
+                                      : "the gate " + gate + " was dropped");
+  }
+  return found;
+}
+
+std::vector<std::string> weakenings(const ProofTerms& base, const ProofTerms& now) {
+  std::vector<std::string> found = loosenings(base, now);
+  if (found.empty() &&
+      !std::ranges::all_of(now.weak, [&](auto& point) { return has_weakness(base, point.kind); }))
     found.emplace_back("the proof has become weak");
   return found;
 }

@@ -13,10 +13,14 @@ struct ProofTerms {
   bool timed_calls_checked = false;
   std::vector<AppliedTolerance> tolerances;
   std::vector<WeakPoint> weak;
+  std::vector<std::string> held_to;
+  std::map<std::string, DType> types;  ///< Of the buffers that have tolerances.
 };
 ProofTerms proof_terms(const CaseRecord& record, const std::string& variant);
 
-/// How `now` proves less than `base`, in phrases; empty if it does not.
+/// What the author of `now` has loosened or dropped, in phrases.
+std::vector<std::string> loosenings(const ProofTerms& base, const ProofTerms& now);
+/// Those, or else that its proof has become weak by itself; empty if it proves no less.
 std::vector<std::string> weakenings(const ProofTerms& base, const ProofTerms& now);
 
 /// Whether a kernel could have passed without doing its work.

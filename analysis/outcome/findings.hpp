@@ -28,6 +28,7 @@ inline constexpr FindingKind recorded_failure = {"recorded_failure", Severity::w
 inline constexpr FindingKind failed = {"failed", Severity::failure};
 inline constexpr FindingKind regression = {"regression", Severity::failure};
 inline constexpr FindingKind missing = {"missing", Severity::failure};
+inline constexpr FindingKind loosened = {"loosened", Severity::failure};
 inline constexpr FindingKind damage = {"damage", Severity::failure};
 inline constexpr FindingKind unfinished = {"unfinished", Severity::failure};
 inline constexpr FindingKind mistake = {"mistake", Severity::error};

@@ -61,6 +61,8 @@ Findings findings_of(const Changes& changes, bool strict) {
     add(Change::failed, finding::failed, "it failed");
     add(Change::missing, finding::missing, "only the base timed it");
     add(Change::inconclusive, finding::inconclusive, "");
+    for (const std::string& how : result.weakened)
+      found.add(result.is_loosened ? finding::loosened : finding::weak_proof, result.name, how);
   }
   for (const std::string& note : changes.notes) found.add(finding::warning, "", note);
   add_changed(found, changes.changed_files);

@@ -78,6 +78,10 @@ void audit_strength(Audit& audit, const CaseRecord& record, const ProofRecord& r
       audit.problem(
           file, fmt::format("no gate applies the tolerance of {} that is on record", stored.name));
   }
+  for (const std::string& gate : record.proof.held_to) {
+    if (std::ranges::count(recomputed.held_to, gate) == 0)
+      audit.unchecked(fmt::format("the gate \"{}\", which this program lacks", gate));
+  }
   for (const WeakPoint& point : recomputed.weak) {
     const WeakPoint* stored = find_named(record.proof.weak, point.name);
     if (stored == nullptr || stored->kind != point.kind || stored->variant != point.variant)

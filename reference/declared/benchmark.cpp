@@ -145,6 +145,7 @@ Benchmark::operator Workload() const {
     return seeded_inputs(layout_of(spec), seed, fixture);
   };
   problem.has_reference = reference || check;
+  problem.has_check = reference && check;
   problem.gates = {problem.has_reference ? reference_gate(layout_of, reference, check)
                                          : consensus_gate(layout_of)};
   if (task_graph) {

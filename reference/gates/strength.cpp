@@ -185,6 +185,11 @@ bool is_surely_within(const Tensor& values, const Tensor& gated,
 
 void judge_strength(const Problem& problem, const Evidence& evidence, const GateResults& results,
                     const EarlierOutput& earlier, ProofRecord& proof) {
+  proof.held_to.clear();
+  for (const Gate& gate : problem.gates) proof.held_to.push_back(gate.name);
+  if (problem.has_check) proof.held_to.emplace_back("check");
+  if (problem.variants_agree) proof.held_to.emplace_back("variants_agree");
+  if (problem.task_graph) proof.held_to.emplace_back("trace");
   bool tried = !problem.has_reference;  // Such gates judge no twin by itself.
   for (std::size_t i = 0; i < results.size(); ++i) {
     const TwinOutputs& twin = evidence.twins[i];

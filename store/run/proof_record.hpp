@@ -70,6 +70,7 @@ struct ProofRecord {
   std::map<std::string, std::string> new_input_sha256;  ///< By "<twin> <number>".
   std::vector<FirstSight> first_sight;
   std::map<std::string, std::map<std::string, int>> checks;  ///< How often each was made, by twin.
+  std::vector<std::string> held_to;  ///< The gates and checks that its author declared, if known.
 
   int times_made(const std::string& check, const std::string& twin) const;
   /// Keeps the first of each name.

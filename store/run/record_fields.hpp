@@ -215,6 +215,7 @@ void fields(Field&& field, ProofRecord& r) {
   field("first_sight", r.first_sight);
   field("new_input_sha256", r.new_input_sha256, optional_key);  // Not every reader needs it.
   field("checks", r.checks, optional_key);
+  field("held_to", r.held_to, optional_key);
 }
 
 template <class Field>
