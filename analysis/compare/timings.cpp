@@ -144,8 +144,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
                                                               {},
                                                               case_conditions(each, run.flat)});
       if (each.status == Status::error) timing = {timing.name, Status::fail, each.reason};
-      const FunctionRecord* function = find_named(each.functions, twin.name);
-      if (function != nullptr && function->is_error) timing.status = Status::fail;
+
       const Samples* samples = find_named(each.samples, twin.name);
       if (timing.status != Status::pass || samples == nullptr) continue;
       for (const Series& series : samples->series) known.insert(series.name);

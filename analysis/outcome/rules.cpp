@@ -128,8 +128,13 @@ Findings findings_of(const WeightReport& report) {
     has_checked |= result.verdict <= WeightVerdict::fail;
     if (result.verdict == WeightVerdict::fail)
       found.add(finding::failed, result.tensor.name, result.message);
+    if (result.verdict != WeightVerdict::unsupported) continue;
+    found.add(finding::unread, result.tensor.name,
+              fmt::format("its type, {}, cannot be checked{}; --tensor chooses others",
+                          result.tensor.type_name,
+                          result.message.empty() ? "" : ", since " + result.message));
   }
-  if (!has_checked)
+  if (!has_checked && found.ok())
     found.add(finding::unread, "",
               "nothing was checked: no tensor has a quantized type that is supported");
   return found;

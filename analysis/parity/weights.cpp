@@ -105,9 +105,12 @@ std::vector<WeightSelection> select_weights(const Path& gguf, const std::vector<
 WeightResult check_weights(const WeightSelection& selection, const quant::GgmlLibrary& ggml) {
   const GgufTensor& tensor = selection.tensor;
   if (!type_mismatch(selection).empty()) return {WeightVerdict::fail, type_mismatch(selection)};
-  if (quant::find_format(tensor.type) == nullptr) return {WeightVerdict::unsupported};
-  if (tensor.type == find_ggml_type("F32") || element_count(tensor.shape) == 0)
-    return {WeightVerdict::plain};
+  const bool is_known = quant::find_format(tensor.type) != nullptr;
+  const bool is_unquantized =
+      is_known ? tensor.type == find_ggml_type("F32")
+               : find_ggml_type(tensor.type_name) != nullptr && tensor.type->block_values == 1;
+  if (is_unquantized || element_count(tensor.shape) == 0) return {WeightVerdict::plain};
+  if (!is_known) return {WeightVerdict::unsupported};
   if (!ggml.knows(*tensor.type))
     return {WeightVerdict::unsupported, "your ggml is older than this type"};
   const quant::ToFloat to_float = ggml.to_float(*tensor.type);

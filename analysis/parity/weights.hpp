@@ -19,7 +19,7 @@ struct WeightSelection {
 std::vector<WeightSelection> select_weights(const Path& gguf, const std::vector<std::string>& names,
                                             const std::vector<std::int64_t>& experts);
 
-/// A float32 tensor is `plain`.
+/// A tensor of float32, float64 or integers is `plain`.
 enum class WeightVerdict { pass, fail, unsupported, plain };
 constexpr auto enum_names(WeightVerdict /*any*/) {
   return std::array{"pass", "fail", "unsupported", "plain"};

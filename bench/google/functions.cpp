@@ -148,7 +148,7 @@ std::optional<FunctionRounds::Turn> FunctionRounds::take_turn(TwinRecord& twin,
   std::map<std::string, std::vector<double>> counters;
   for (const GoogleRun& run : runs) {
     if (const auto skip = skip_of(run)) {
-      twin.status = Status::unavailable;
+      twin.status = skip->second ? Status::fail : Status::unavailable;
       twin.reason = printable(skip->first);
       function.is_error = skip->second;
       return std::nullopt;

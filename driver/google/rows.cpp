@@ -93,7 +93,8 @@ std::vector<GoogleRow> google_rows(const StoredRun& run, const std::vector<std::
         if (row.benchmark.repetitions <= 1) row.benchmark.repetitions = repetitions;
         std::ranges::move(timed_rows(record, *find_named(record.samples, twin.name), row),
                           std::back_inserter(rows));
-      } else if (twin.status == Status::unavailable && !record.has_gates()) {
+      } else if (!record.has_gates() &&
+                 (twin.status == Status::unavailable || row.benchmark.is_error)) {
         row.skipped = twin.reason;
         rows.push_back(row);
       }

@@ -1,6 +1,9 @@
 #include "driver/steps/executor.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <atomic>
 
 #include "driver/children/child.hpp"
 #include "driver/steps/server.hpp"
@@ -10,6 +13,24 @@ namespace {
 
 constexpr double probe_timeout_s = 120;
 
+// A kernel that calls exit(0) must not end its caller as a success.
+class ExitGuard {
+ public:
+  ExitGuard() {
+    [[maybe_unused]] static const int once = std::atexit([] {
+      if (guarded_process_ != getpid()) return;
+      std::fputs("kernelproof: the program was told to exit during a measurement\n", stderr);
+      std::fflush(nullptr);
+      std::_Exit(static_cast<int>(Severity::failure));
+    });
+    guarded_process_ = getpid();
+  }
+  ~ExitGuard() { guarded_process_ = 0; }
+
+ private:
+  static inline std::atomic<pid_t> guarded_process_;
+};
+
 class InProcess final : public Executor, Observer {
  public:
   explicit InProcess(const std::vector<Workload>& workloads) : server_(workloads, *this, false) {}
@@ -18,6 +39,7 @@ class InProcess final : public Executor, Observer {
 
  private:
   message::Reply exchange(const message::Request& request) override {
+    const ExitGuard guard;
     return server_.answer(request);
   }
 

@@ -21,7 +21,8 @@ nb::object call_python(Blame blame, nb::handle function, const Arguments&... arg
     const nb::object errors = nb::module_::import_("kernelproof.errors");
     if (error.matches(errors.attr("Unavailable")))
       throw Unavailable(nb::str(error.value()).c_str());
-    if (blame == Blame::caller || !error.matches(PyExc_Exception))
+    if (blame == Blame::caller ||
+        !(error.matches(PyExc_Exception) || error.matches(PyExc_SystemExit)))
       throw PythonStop{{}, std::current_exception()};
     const auto text = nb::cast<std::string>(errors.attr("describe")(error.value()));
     if (error.matches(PyExc_MemoryError)) throw ResourceError(text);

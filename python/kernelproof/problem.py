@@ -172,7 +172,7 @@ class Problem:
                         variant.function(*unmarked(arguments), **self.own_axes[name].keywords(own))
                     )
                     yield fresh_results(arrays, written)
-                except Exception:
+                except (Exception, SystemExit):
                     continue  # It fails again under the engine, which records that.
 
     def result_forms(self, point: Point, case: Case) -> list[Memory]:

@@ -183,7 +183,7 @@ struct FunctionRecord {
   std::string label;
   int threads = 1;
   int repetitions = 1;    ///< Its own. A round keeps their median.
-  bool is_error = false;  ///< It is unavailable since it called SkipWithError.
+  bool is_error = false;  ///< It called SkipWithError.
   std::map<std::string, int> counter_flags;
   std::vector<std::string> byte_counters;  ///< Those whose thousand is 1,024.
 };
