@@ -49,6 +49,7 @@ struct UseChange {
   bool lost_work = false;  ///< On either side, so that neither figure can be trusted.
   DeviceUse base;
   DeviceUse now;
+  bool base_lost_work = false;  ///< So that a rise may be none.
 
   std::string sentence() const;
 };

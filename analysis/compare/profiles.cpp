@@ -9,6 +9,10 @@
 namespace kernelproof {
 namespace {
 
+double total_us(const Timing& kernel) {
+  return std::reduce(kernel.samples_us.begin(), kernel.samples_us.end());
+}
+
 Timings kernel_timings(const Profile& profile, const std::string& path) {
   Timings timings{.path = path, .metric = kernel_metric, .warnings = profile.warnings};
   if (!profile.device.empty()) timings.conditions["device"] = printable(profile.device);
@@ -26,15 +30,7 @@ Timings kernel_timings(const Profile& profile, const std::string& path) {
     timing.are_launches = true;
     timing.tick_us = is_rounded ? 0.5 : 0;  // Rounding moves a time by half its unit.
   }
-  const auto total = [](const Timing& timing) {
-    return std::reduce(timing.samples_us.begin(), timing.samples_us.end());
-  };
-  std::multimap<double, Timing, std::greater<>> by_total;
-  for (Timing& timing : std::exchange(timings.benchmarks, {})) {
-    const double total_us = total(timing);
-    by_total.emplace(total_us, std::move(timing));
-  }
-  for (auto& [total_us, timing] : by_total) timings.benchmarks.push_back(std::move(timing));
+  std::ranges::stable_sort(timings.benchmarks, std::greater(), total_us);
   return timings;
 }
 
@@ -52,6 +48,59 @@ void doubt_other_work(BenchmarkChange& result, const ProfileSummary& base,
   result.verdict = Change::inconclusive;
   result.reason = fmt::format("it was launched {} times and then {}, so perhaps on other shapes",
                               result.base_samples, result.new_samples);
+}
+
+// A kernel's launches and time in one step, in the mean of one side's profiles.
+struct Load {
+  double launches = 0;
+  double time_us = 0;
+};
+
+std::map<std::string, Load> loads_of(const std::vector<Timings>& runs,
+                                     const std::vector<ProfileSummary>& summaries, bool per_step) {
+  double steps = 0;
+  for (const ProfileSummary& summary : summaries)
+    steps += per_step ? static_cast<double>(summary.steps.size()) : 1;
+  std::map<std::string, Load> loads;
+  for (const Timings& run : runs) {
+    for (const Timing& kernel : run.benchmarks) {
+      loads[kernel.name].launches += static_cast<double>(kernel.samples_us.size()) / steps;
+      loads[kernel.name].time_us += total_us(kernel) / steps;
+    }
+  }
+  return loads;
+}
+
+// A kernel that is new, or is launched more often, has no launches of the base to be held against.
+// It has regressed if the busy time rose, and such kernels bring most of that.
+void blame_more_work(Changes& changes, std::map<std::string, Load> base,
+                     std::map<std::string, Load> now) {
+  const UseChange& use = *changes.use;
+  const double rise_us = use.now.busy_us - use.base.busy_us;
+  std::map<std::string, double> gains_us;
+  double net_us = 0;
+  double most_us = 0;
+  for (const BenchmarkChange& result : changes.results) {
+    const Load before = base[result.name];
+    const Load after = now[result.name];
+    // Without steps, more launches of a kernel may only mean a longer recording.
+    if (!use.per_step && before.launches > 0 && after.launches > 0 &&
+        before.launches != after.launches)
+      return;
+    if (before.launches == after.launches) continue;
+    net_us += after.time_us - before.time_us;
+    if (after.launches > before.launches)
+      most_us = std::max(most_us, gains_us[result.name] = after.time_us - before.time_us);
+  }
+  if (rise_us <= use.base.busy_us * changes.threshold_percent / 100 || net_us < rise_us / 2) return;
+  for (BenchmarkChange& result : changes.results) {
+    if (gains_us[result.name] <= most_us / 4 || result.verdict == Change::regression) continue;
+    result.reason =
+        fmt::format("it is {}, and the busy time{} rose by {}",
+                    result.verdict == Change::added ? "new" : "launched more often",
+                    use.per_step ? " of a step" : "", percent_text(rise_us / use.base.busy_us));
+    result.verdict = use.base_lost_work ? Change::inconclusive : Change::regression;
+  }
 }
 
 DeviceUse median_use(const std::vector<ProfileSummary>& profiles, bool per_step) {
@@ -100,7 +149,8 @@ Changes compare_profiles(const std::vector<std::string>& base, const std::vector
       timings.at(side).push_back(kernel_timings(profile, path));
       summaries.at(side).push_back(summarize_profile(profile));
       use.per_step = use.per_step && !profile.steps.empty();
-      use.lost_work = use.lost_work || profile.damage.lost_work();
+      use.lost_work |= profile.damage.lost_work();
+      use.base_lost_work |= side == 0 && use.lost_work;
     }
   }
   Changes changes = compare_timings(timings[0], timings[1], options);
@@ -112,6 +162,8 @@ Changes compare_profiles(const std::vector<std::string>& base, const std::vector
   use.base = median_use(summaries[0], use.per_step);
   use.now = median_use(summaries[1], use.per_step);
   changes.use = use;
+  blame_more_work(changes, loads_of(timings[0], summaries[0], use.per_step),
+                  loads_of(timings[1], summaries[1], use.per_step));
   changes.obstacle.clear();  // The busy time is compared, whatever the kernels are called.
   return changes;
 }
