@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/export/export.hpp"
+#include "analysis/summary/summary.hpp"
 #include "core/text/text.hpp"
 #include "store/run/record_fields.hpp"
 
@@ -31,6 +32,7 @@ struct SampleRow {
   const Samples* samples;
   const TwinRecord* twin;  // Null for a baseline.
   std::size_t round;
+  bool has_rates;
 };
 using Getter = std::function<Json(const SampleRow&)>;
 
@@ -48,7 +50,7 @@ Json axis_value(const SampleRow& row, const std::string& axis) {
 
 Json rate_of(std::int64_t amount, const SampleRow& row) {
   const double time_us = value_in(row.samples, metric::device_single, row.round).number();
-  return amount > 0 ? Json(static_cast<double>(amount) / time_us / 1e3) : Json();
+  return amount > 0 && row.has_rates ? Json(static_cast<double>(amount) / time_us / 1e3) : Json();
 }
 
 std::vector<std::pair<std::string, Getter>> sample_columns(const StoredRun& run) {
@@ -126,8 +128,11 @@ void list_samples(const StoredRun& run, const std::function<void(const Json::Arr
   for (const auto& column : columns) cells.emplace_back(column.first);
   on_row(cells);
   for (const CaseRecord& record : run.cases) {
+    const CaseSummary summary = summarize_case(record, run.record.settings);
     const auto add_rows = [&](const char* kind, const Samples& samples, const std::string& twin) {
-      SampleRow row{&record, kind, &samples, find_named(record.twins, twin), 0};
+      SampleRow row{&record,  kind,
+                    &samples, find_named(record.twins, twin),
+                    0,        !summary.withholds_rates(twin)};
       if (!twin.empty() && !record.passes(twin)) return;
       for (; !samples.series.empty() && row.round < samples.series[0].values.size(); ++row.round) {
         std::ranges::transform(columns, cells.begin(),

@@ -60,6 +60,7 @@ struct Cases {
         if (pair.question != Question::graph_replay || pair.verdict == Verdict::too_few_rounds)
           continue;
         ++pairs;
+        undecided += pair.verdict == Verdict::inconclusive ? 1 : 0;
         graph_wins += pair.verdict == Verdict::faster ? 1 : 0;
       }
     }
@@ -110,8 +111,9 @@ struct Cases {
                           count_of(functions, "Google Benchmark function"));
     if (weak > 0) text += fmt::format(" The proof is weak in {}.", count_of(weak, "case"));
     if (pairs > 0)
-      text +=
-          fmt::format(" Graph replay paid in {} of {}.", graph_wins, count_of(pairs, "comparison"));
+      text += fmt::format(
+          " Graph replay paid in {} of {}{}.", graph_wins, count_of(pairs, "comparison"),
+          undecided > 0 ? fmt::format(", and the noise leaves {} open", undecided) : "");
     return text;
   }
 
@@ -129,6 +131,7 @@ struct Cases {
   std::size_t timed = 0;
   std::size_t pairs = 0;
   std::size_t graph_wins = 0;
+  std::size_t undecided = 0;
 };
 
 Html history_section(const History& history, std::size_t& shifts) {

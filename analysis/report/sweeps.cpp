@@ -47,8 +47,12 @@ struct Sweep {
       const MetricSummary* time =
           timing != nullptr ? find_named(timing->metrics, metric::device_single) : nullptr;
       if (time == nullptr) return;
-      SweepPoint& point = points.emplace_back(
-          SweepPoint{variant, place, {}, time->value, static_cast<double>(spec.bytes)});
+      SweepPoint& point = points.emplace_back(SweepPoint{
+          variant,
+          place,
+          {},
+          time->value,
+          summary.withholds_rates(timing->name) ? NAN : static_cast<double>(spec.bytes)});
       for (const auto& [axis, value] : own) note(point.of_variant, axis, value);
       if (!variant.empty() && std::ranges::count(variants, variant) == 0)
         variants.push_back(variant);

@@ -16,6 +16,10 @@ std::int64_t checked_calls(const CaseRecord& record) {
   return calls;
 }
 
+void say(std::vector<std::string>& list, bool applies, std::string phrase) {
+  if (applies) list.push_back(std::move(phrase));
+}
+
 std::string cases_text(const std::vector<std::string>& names) {
   return names.size() > 3 ? count_of(std::ssize(names), "case") : list_text(names);
 }
@@ -77,18 +81,26 @@ Json proof_json(const CaseRecord& record) {
                       {"weak", to_json(weak_reasons(record))}};
 }
 
-void ProofTally::add(const CaseSummary& summary) {
+void ProofTally::add(const CaseSummary& summary, Witness witness) {
   const CaseRecord& record = *summary.record;
   if (summary.twins.empty()) return;
   if (!record.has_gates()) {
     functions_ += std::ssize(summary.twins);
     return;
   }
-  (record.problem.has_reference ? held_to_reference_ : held_to_each_other_) +=
+  Counts& of_outputs = witness == Witness::not_rechecked ? recorded_ : proved_;
+  (record.problem.has_reference ? of_outputs.held_to_reference : of_outputs.held_to_each_other) +=
       std::ssize(summary.twins);
-  for (const TimingSummary& twin : summary.twins)
-    traced_ += find_named(record.gates_of(twin.name, 0), "trace") != nullptr ? 1 : 0;
-  checked_calls_ += checked_calls(record);
+  (witness == Witness::run ? proved_ : recorded_).checked_calls += checked_calls(record);
+  bool has_unchecked_batches = false;
+  for (const TimingSummary& twin : summary.twins) {
+    proved_.traced += find_named(record.gates_of(twin.name, 0), "trace") != nullptr ? 1 : 0;
+    if (find_named(record.twins, twin.name)->batch < 2 || !record.proof.timed_calls_checked)
+      continue;
+    (record.proof.times_made(check::batch_ends, twin.name) > 0 ? has_batch_ends_
+                                                               : has_unchecked_batches) = true;
+  }
+  if (has_unchecked_batches) in_place_.push_back(record.name());
   if (!record.proof.timed_calls_checked) unchecked_.push_back(record.name());
   if (!weak_points(record).empty()) weak_.push_back(record.name());
   if (!summary.impossible.empty()) impossible_.push_back(record.name());
@@ -99,20 +111,19 @@ void ProofTally::add(const StoredRun& run) {
     run.flat ? add_ungated() : add(summarize_case(record, run.record.settings));
 }
 
-ProofStatement ProofTally::statement() const {
-  ProofStatement said;
-  const auto say = [](std::vector<std::string>& list, bool applies, std::string phrase) {
-    if (applies) list.push_back(std::move(phrase));
-  };
-  say(said.proved, held_to_reference_ > 0,
-      fmt::format("right outputs from {}", count_of(held_to_reference_, "twin")));
-  say(said.proved, held_to_each_other_ > 0,
-      fmt::format("agreement among {} without a reference", count_of(held_to_each_other_, "twin")));
-  say(said.proved, checked_calls_ > 0,
-      fmt::format("the results of {}", count_of(checked_calls_, "timed single call")));
-  say(said.proved, traced_ > 0, fmt::format("the task order of {}", count_of(traced_, "twin")));
-  say(said.proved, said.proved.empty(), "nothing");
+std::vector<std::string> ProofTally::Counts::phrases() const {
+  std::vector<std::string> said;
+  say(said, held_to_reference > 0, "right outputs from " + count_of(held_to_reference, "twin"));
+  say(said, held_to_each_other > 0,
+      fmt::format("agreement among {} without a reference", count_of(held_to_each_other, "twin")));
+  say(said, checked_calls > 0, "the results of " + count_of(checked_calls, "timed single call"));
+  say(said, traced > 0, "the task order of " + count_of(traced, "twin"));
+  return said;
+}
 
+ProofStatement ProofTally::statement() const {
+  ProofStatement said{proved_.phrases(), {}, recorded_.phrases()};
+  say(said.proved, said.proved.empty(), "nothing");
   say(said.not_proved, functions_ > 0,
       fmt::format("the results of {}, which nothing checks",
                   count_of(functions_, "Google Benchmark function")));
@@ -120,12 +131,16 @@ ProofStatement ProofTally::statement() const {
       fmt::format("that the kernels of {} did their work, since the proof is weak",
                   cases_text(weak_)));
   say(said.not_proved, !impossible_.empty(),
-      fmt::format("the times of {}, which are too fast to be possible", cases_text(impossible_)));
+      fmt::format("the times of {}, which are too fast for the bytes that are stated",
+                  cases_text(impossible_)));
   say(said.not_proved, !unchecked_.empty(),
       "that the timed calls were right: the version that made this run did not check them");
   say(said.not_proved, ungated_cases_ > 0,
       "that the timed calls were right: these files have no record of that");
-  say(said.not_proved, checked_calls_ > 0,
+  say(said.not_proved, !in_place_.empty(),
+      fmt::format("the batches of {}, which work in place and are never checked",
+                  cases_text(in_place_)));
+  say(said.not_proved, has_batch_ends_,
       "the calls inside a batch, which is checked only at its end");
   return said;
 }

@@ -22,25 +22,38 @@ Json proof_json(const CaseRecord& record);
 struct ProofStatement {
   std::vector<std::string> proved;
   std::vector<std::string> not_proved;
+  std::vector<std::string> recorded;  ///< What `verify` takes on the run's own word.
 };
+
+/// Who speaks: the run itself, or `verify`, which has judged the outputs again or has not.
+enum class Witness { run, rechecked, not_rechecked };
 
 /// Gathers the statement a case at a time.
 class ProofTally {
  public:
-  void add(const CaseSummary& summary);
+  void add(const CaseSummary& summary, Witness witness = Witness::run);
   /// For a case in the flat layout, or another tool's results.
   void add_ungated() { ++ungated_cases_; }
   void add(const StoredRun& run);
   ProofStatement statement() const;
 
  private:
-  std::int64_t held_to_reference_ = 0;  // These three count twins.
-  std::int64_t held_to_each_other_ = 0;
-  std::int64_t traced_ = 0;
-  std::int64_t checked_calls_ = 0;
+  struct Counts {
+    std::int64_t held_to_reference = 0;  // These three count twins.
+    std::int64_t held_to_each_other = 0;
+    std::int64_t traced = 0;
+    std::int64_t checked_calls = 0;
+
+    std::vector<std::string> phrases() const;
+  };
+
+  Counts proved_;
+  Counts recorded_;
+  bool has_batch_ends_ = false;
   std::int64_t ungated_cases_ = 0;
   std::int64_t functions_ = 0;
-  std::vector<std::string> unchecked_;  // These three name cases.
+  std::vector<std::string> unchecked_;  // These four name cases.
+  std::vector<std::string> in_place_;
   std::vector<std::string> weak_;
   std::vector<std::string> impossible_;
 };

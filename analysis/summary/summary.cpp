@@ -21,11 +21,13 @@ TimingSummary summarize(const Samples& samples) {
   return summary;
 }
 
-Verdict judge(double median, const std::optional<Interval>& interval) {
+Verdict judge(double median, const std::optional<Interval>& interval, bool is_too_fine) {
   if (!interval) return Verdict::too_few_rounds;
-  if (interval->low > 1 && median > 1 + least_difference) return Verdict::faster;
-  if (interval->high < 1 && 1 / median > 1 + least_difference) return Verdict::slower;
-  return Verdict::same;
+  if (!is_too_fine && interval->low > 1 && median > 1 + least_difference) return Verdict::faster;
+  if (!is_too_fine && interval->high < 1 && 1 / median > 1 + least_difference)
+    return Verdict::slower;
+  return std::max(interval->high, 1 / interval->low) <= 1 + most_sameness ? Verdict::same
+                                                                          : Verdict::inconclusive;
 }
 
 // Half a tick more, since times in microseconds are not exact multiples of it.
@@ -48,20 +50,28 @@ void find_noise(CaseSummary& summary, const TimingSummary& timing) {
   if (worst != nullptr) summary.noisy.push_back({timing.name, *worst});
 }
 
+// No kernel moves its bytes three times as fast as the copy does through memory. Within the cache
+// the copy may have had one thread, and a kernel that only reads is a few times as fast on each.
 void find_impossible(CaseSummary& summary) {
   constexpr std::int64_t cache_if_unknown = 256 << 20;
   const CaseRecord& record = *summary.record;
   const std::int64_t cache =
       record.device.cache_bytes > 0 ? record.device.cache_bytes : cache_if_unknown;
-  if (record.problem.spec.bytes / 2 <= cache) return;
+  const double limit = record.problem.spec.bytes / 2 > cache ? 3
+                       : summary.rules < 2                   ? INFINITY
+                                           : 5.0 * std::max(record.device.threads, 2);
   for (const TimingSummary& twin : summary.twins) {
-    if (share_of_copy(summary, twin) > impossible_share) summary.impossible.push_back(twin.name);
+    if (const double share = share_of_copy(summary, twin); share > limit) {
+      summary.impossible.push_back(twin.name);
+      summary.impossible_share = std::max(summary.impossible_share, share);
+    }
   }
 }
 
-double per_nanosecond(std::int64_t amount, const TimingSummary& timing) {
-  return amount > 0 ? static_cast<double>(amount) / timing.median(metric::device_single) / 1e3
-                    : nan;
+double per_nanosecond(std::int64_t amount, const CaseSummary& summary,
+                      const TimingSummary& timing) {
+  if (amount <= 0 || summary.withholds_rates(timing.name)) return nan;
+  return static_cast<double>(amount) / timing.median(metric::device_single) / 1e3;
 }
 
 }  // namespace
@@ -87,20 +97,19 @@ std::optional<Comparison> compare_twins(const CaseRecord& record, Question quest
   }
   const Quantiles ratio = quantiles(ratios);
   const auto interval = median_interval(ratios);
-  const bool too_fine =
-      interval && is_within_ticks(quantiles(differences_us).median, record.tick_us(metric));
+  const bool is_too_fine =
+      is_within_ticks(quantiles(differences_us).median, record.tick_us(metric));
   return Comparison{question,
                     base,
                     &candidate,
                     metric,
                     ratio,
                     interval,
-                    too_fine ? Verdict::same : judge(ratio.median, interval)};
+                    judge(ratio.median, interval, is_too_fine)};
 }
 
-CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
-  CaseSummary summary;
-  summary.record = &record;
+CaseSummary summarize_case(const CaseRecord& record, const Settings& settings, int rules) {
+  CaseSummary summary{&record, rules};
   summary.is_cold = settings.cache == "cold";
   summary.rounds = record.round_count(settings);
   for (const Samples& samples : record.samples) {
@@ -126,7 +135,9 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
                         twin),
           compare_with_base(summary, Question::technique, twin.improves_on, twin),
           compare_with_base(summary, Question::versus, summary.versus, twin)}) {
-      if (found) summary.comparisons.push_back(*found);
+      if (!found) continue;
+      Verdict& verdict = summary.comparisons.emplace_back(*found).verdict;
+      if (rules < 2 && verdict == Verdict::inconclusive) verdict = Verdict::same;
     }
   }
   for (const TimingSummary& twin : summary.twins) find_noise(summary, twin);
@@ -138,7 +149,7 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings) {
 }
 
 double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing) {
-  return per_nanosecond(summary.record->problem.spec.bytes, timing);
+  return per_nanosecond(summary.record->problem.spec.bytes, summary, timing);
 }
 
 const char* cold_metric(const CaseSummary& summary, const TimingSummary& timing) {
@@ -161,12 +172,12 @@ bool outputs_fit_in_cache(const CaseRecord& record) {
 }
 
 double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& timing) {
-  return per_nanosecond(summary.record->problem.spec.flops, timing);
+  return per_nanosecond(summary.record->problem.spec.flops, summary, timing);
 }
 
 double share_of_copy(const CaseSummary& summary, const TimingSummary& timing) {
   const TimingSummary* copy = find_named(summary.baselines, baseline::copy);
-  if (copy == nullptr) return nan;
+  if (copy == nullptr || summary.withholds_rates(timing.name)) return nan;
   return copy->median(metric::device_single) / timing.median(metric::device_single);
 }
 

@@ -1,6 +1,7 @@
 // What a stored case's samples say.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,17 +28,21 @@ struct TimingSummary {
 
 enum class Question { graph_replay, technique, versus };
 /// How the candidate compares with its base.
-enum class Verdict { faster, slower, same, too_few_rounds };
+enum class Verdict { faster, slower, same, too_few_rounds, inconclusive };
 
 /// Medians that differ by less than this count as the same, however steady the rounds were.
 inline constexpr double least_difference = 0.02;
-/// So do times that differ by no more than this many ticks of their clock, where the run knows it.
+/// It takes an interval within this share to call two twins the same.
+inline constexpr double most_sameness = 0.05;
+/// Nor is there a winner among times that differ by no more than this many ticks of their clock,
+/// where the run knows it.
 inline constexpr double least_ticks = 2;
 /// A p90 of more than this many times the p10 is noise enough to warn of.
 inline constexpr double noisy_spread = 2;
 
-/// No kernel moves data that does not fit in the cache this many times as fast as the copy.
-inline constexpr double impossible_share = 3;
+/// Raised when figures or verdicts are derived otherwise, so that a stored summary is checked by
+/// the rules that it was written under. The first withheld no rate, and had no `inconclusive`.
+inline constexpr int summary_rules = 2;
 
 /// Two twins, paired within each round. The ratio is base / candidate: above 1, the candidate wins.
 struct Comparison {
@@ -49,7 +54,9 @@ struct Comparison {
   std::optional<Interval> interval;
   Verdict verdict = Verdict::same;
 
-  bool is_within_noise() const { return verdict == Verdict::same; }
+  bool is_within_noise() const {
+    return verdict == Verdict::same || verdict == Verdict::inconclusive;
+  }
 };
 
 /// The metric of a twin or of the copy whose times are spread most, if that is too much.
@@ -61,6 +68,7 @@ struct Noise {
 /// Points into the record that it summarises. Only twins that passed have timings or comparisons.
 struct CaseSummary {
   const CaseRecord* record = nullptr;
+  int rules = summary_rules;
   int rounds = 0;
   bool is_cold = false;  ///< Every single call was.
   std::vector<TimingSummary> twins;
@@ -70,16 +78,23 @@ struct CaseSummary {
   std::string versus;                   ///< The variant that the others are held against, if any.
   std::vector<Comparison> comparisons;
   std::vector<Noise> noisy;
-  std::vector<std::string> impossible;  ///< The twins that are faster than the memory allows.
+  std::vector<std::string> impossible;  ///< The twins whose rates no memory allows.
+  double impossible_share = 0;          ///< The largest of those, over the copy's.
   std::vector<std::string> warnings;    ///< See case_warnings.
+
+  bool withholds_rates(const std::string& twin) const {
+    return rules > 1 && std::ranges::count(impossible, twin) > 0;
+  }
 };
 
-CaseSummary summarize_case(const CaseRecord& record, const Settings& settings);
+CaseSummary summarize_case(const CaseRecord& record, const Settings& settings,
+                           int rules = summary_rules);
 /// Empty unless both twins have that question's metric.
 std::optional<Comparison> compare_twins(const CaseRecord& record, Question question,
                                         const std::string& base, const TwinRecord& candidate);
 
-/// Bytes per second, in units of 10^9, by the median device time; NaN if the case states no bytes.
+/// Bytes per second, in units of 10^9, by the median device time; NaN if the case states no bytes,
+/// or if the rate is withheld.
 double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing);
 /// The metric that holds its cold times; null if it has none.
 const char* cold_metric(const CaseSummary& summary, const TimingSummary& timing);

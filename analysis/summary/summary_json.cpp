@@ -12,7 +12,7 @@ using Object = Json::Object;
 
 Json comparison_json(const Comparison& comparison) {
   constexpr std::array questions = {"graph_replay", "technique", "versus"};
-  constexpr std::array verdicts = {"faster", "slower", "same", "too_few_rounds"};
+  constexpr std::array verdicts = {"faster", "slower", "same", "too_few_rounds", "inconclusive"};
   Json interval;
   if (const auto& found = comparison.interval) {
     interval =
@@ -68,6 +68,7 @@ Json case_json(const CaseSummary& summary) {
                           "libraries", "twins", "graphs", "gates"}) {
     json[key] = record.at(key);
   }
+  json["rules"] = summary.rules;
   json["rounds"] = summary.rounds;
   for (const char* key : {"kind", "stopped_by", "fault", "host_tick_ns", "device_tick_ns"})
     json[key] = record.at(key);

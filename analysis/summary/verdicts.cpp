@@ -40,12 +40,18 @@ std::string winner_sentence(const CaseSummary& summary, const std::vector<Standi
 std::string technique_sentence(const Comparison& comparison) {
   const TwinRecord& candidate = *comparison.candidate;
   const double ratio = comparison.ratio.median;
-  const std::string standing = comparison.verdict == Verdict::same ? "within the noise of"
-                               : comparison.verdict == Verdict::faster
-                                   ? fmt::format("{:.2f}x as fast as", ratio)
-                                   : fmt::format("{:.2f}x as slow as", 1 / ratio);
-  return fmt::format("{} {}: {} is {} {}.",
-                     candidate.technique.empty() ? "The change" : candidate.technique,
+  const std::string technique = candidate.technique.empty() ? "The change" : candidate.technique;
+  if (comparison.verdict == Verdict::inconclusive) {
+    return fmt::format(
+        "{} gets no verdict: {} is {:.2f}x as fast as {}, within the noise ({:.2f}x to {:.2f}x).",
+        technique, candidate.variant, ratio, comparison.base->variant, comparison.interval->low,
+        comparison.interval->high);
+  }
+  const std::string standing =
+      comparison.verdict == Verdict::same     ? fmt::format("within {:g}% of", 100 * most_sameness)
+      : comparison.verdict == Verdict::faster ? fmt::format("{:.2f}x as fast as", ratio)
+                                              : fmt::format("{:.2f}x as slow as", 1 / ratio);
+  return fmt::format("{} {}: {} is {} {}.", technique,
                      comparison.verdict == Verdict::faster ? "paid" : "did not pay",
                      candidate.variant, standing, comparison.base->variant);
 }

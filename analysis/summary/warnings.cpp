@@ -61,14 +61,12 @@ std::string noise_warning(const std::vector<Noise>& noisy) {
 }
 
 std::string impossible_warning(const CaseSummary& summary) {
-  double share = 0;
-  for (const std::string& twin : summary.impossible)
-    share = std::max(share, share_of_copy(summary, *find_named(summary.twins, twin)));
   return fmt::format(
-      "the time of {} is physically impossible: {} do not fit in the cache, yet they move at "
-      "{:.0f} "
-      "times the copy's rate. Work was skipped, or the case overstates its bytes",
-      list_text(summary.impossible), bytes_text(summary.record->problem.spec.bytes), share);
+      "the rate of {} is physically impossible, and is withheld: {} would move {:.0f} times as "
+      "fast "
+      "as in the copy. Work was skipped, or the case overstates its bytes",
+      list_text(summary.impossible), bytes_text(summary.record->problem.spec.bytes),
+      summary.impossible_share);
 }
 
 // Nothing is poisoned between the calls of a batch, so a kernel can do the work of the first alone.

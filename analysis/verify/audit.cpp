@@ -214,8 +214,7 @@ Verification verify(const Path& folder, const std::vector<Workload>& workloads,
   if (kind != FolderKind::run && audit.result.outputs_rechecked > 0)
     statement.proved = {count_of(audit.result.outputs_rechecked, "stored output") + " are right"};
   if (audit.result.findings.has(finding::unchecked))
-    statement.not_proved.emplace_back(
-        "what is marked unchecked below, which rests on the run's own word");
+    statement.not_proved.emplace_back("what is marked unchecked below");
   if (audit.problems() > 0 || audit.met_obstacle())
     statement = {{"nothing, for the reasons below"}, {}};
   return std::move(audit.result);

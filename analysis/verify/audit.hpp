@@ -48,6 +48,7 @@ class Audit {
 
   Verification result;
   ProofTally proof;
+  std::set<std::string> rechecked_cases;
 
  private:
   void hash_files(FolderKind kind);

@@ -67,6 +67,7 @@ class ResultCheck {
       };
       if (!audit_.attempt(tensors_file_, check)) break;
     }
+    if (judged == fixture_count) audit_.rechecked_cases.insert(record_.name());
     if (judged == fixture_count && audit_.problems() == known)
       audit_strength(audit_, record_, strength_);
   }

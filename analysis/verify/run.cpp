@@ -162,8 +162,12 @@ void audit_summary(Audit& audit, const RunRecord& run, const Records& records) {
         const CaseRecord& record = records.at(name);
         if (record.proof.timed_calls_checked && stored.find("proof") == nullptr)
           audit.problem(summary_name, fmt::format("cases.{}.proof is missing", name));
+        const int rules = stored.find("rules") == nullptr
+                              ? 1
+                              : static_cast<int>(std::clamp<std::int64_t>(
+                                    stored.at("rules").integer(), 1, summary_rules));
         audit.check_figures(summary_name, {"cases", name}, stored,
-                            case_json(summarize_case(record, run.settings)));
+                            case_json(summarize_case(record, run.settings, rules)));
       }
     });
     for (const std::string& name : expected)
@@ -221,7 +225,9 @@ void audit_run(Audit& audit, const std::vector<Workload>& workloads) {
   audit_summary(audit, run, records);
   std::vector<DeviceInfo> devices;
   for (const auto& [name, record] : records) {
-    audit.proof.add(summarize_case(record, run.settings));
+    audit.proof.add(summarize_case(record, run.settings), audit.rechecked_cases.contains(name)
+                                                              ? Witness::rechecked
+                                                              : Witness::not_rechecked);
     devices.push_back(record.device);
   }
   if (records.size() == run.planned_cases.size()) {

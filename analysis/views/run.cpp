@@ -68,6 +68,10 @@ Document statement_view(const ProofStatement& statement) {
   };
   return Document()
       .field("proved", joined(statement.proved), 11)
+      .field(
+          "recorded",
+          statement.recorded.empty() ? "" : "on the run's own word: " + joined(statement.recorded),
+          11)
       .field("not proved", joined(statement.not_proved), 11);
 }
 

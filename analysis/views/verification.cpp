@@ -89,6 +89,7 @@ Json verification_json(const Verification& found) {
                       {"recorded_failures", list(finding::recorded_failure)},
                       {"weak", list(finding::weak_proof)},
                       {"proved", to_json(found.statement.proved)},
+                      {"recorded", to_json(found.statement.recorded)},
                       {"not_proved", to_json(found.statement.not_proved)},
                       {"outputs", outputs}};
 }
