@@ -24,14 +24,6 @@ std::string utc_now() {
   return fmt::format("{}.{:03}Z", text.data(), now.tv_nsec / 1'000'000);
 }
 
-std::string flags_without_paths() {
-  std::vector<std::string> flags = split(build_info::compiler_flags, ' ');
-  std::erase_if(flags, [](const std::string& flag) {
-    return flag.empty() || flag.find('/') != std::string::npos;
-  });
-  return fmt::format("{}", fmt::join(flags, " "));
-}
-
 }  // namespace
 
 std::string kernelproof_version() { return build_info::version; }
@@ -50,7 +42,7 @@ RunRecord collect_provenance() {
                       {"highway", highway_version()},
                       {"openmp", build_info::openmp_version},
                       {"openssl", openssl_version()}};
-  record.library_build = fmt::format("{} {}", build_info::compiler, flags_without_paths());
+  record.library_build = fmt::format("{} {}", build_info::compiler, build_info::compiler_flags);
   if (const HostedProgram& hosted = hosted_program(); !hosted.file.empty()) {
     record.binary_sha256 = sha256_of_file(hosted.file);
     record.compiler = hosted.interpreter;

@@ -1,6 +1,5 @@
 """The exceptions, and how one of a user's is put into a run."""
 
-import re
 import traceback
 from pathlib import Path
 
@@ -30,7 +29,7 @@ class WrongResult(Exception):
 
 
 def describe(error: BaseException) -> str:
-    """The traceback on one line, innermost call first, and without paths, as a run has none."""
+    """The traceback on one line, innermost call first."""
     if isinstance(error, WrongResult):
         return str(error)
     own = Path(__file__).parent
@@ -39,6 +38,6 @@ def describe(error: BaseException) -> str:
         for frame in reversed(traceback.extract_tb(error.__traceback__))
         if Path(frame.filename).parent != own
     ]
-    message = re.sub(r"(?<![\w/])~?(?:/[^\s/'\"]+)+/", "", f"{type(error).__name__}: {error}")
+    message = f"{type(error).__name__}: {error}"
     message = " ".join(message.encode(errors="backslashreplace").decode().split())[:2000]
     return f"{message} ({', called '.join(places[:30])})" if places else message

@@ -6,6 +6,7 @@
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 #include "store/hdf5/hdf5.hpp"
+#include "store/run/stored_text.hpp"
 
 namespace kernelproof {
 namespace {
@@ -87,7 +88,7 @@ void fields(Field&& field, TaskTrace& r) {
 
 void write_case_file(const Path& path, const CaseRecord& record, const CaseTraces& traces) {
   hdf5::Writer file(path);
-  Json tree = encode(record);
+  Json tree = stored_form(encode(record));
   tree["samples_sha256"] = hash_samples(record);
   file.write_tree("/", tree);
   file.write_tree("/traces", Json::Object{});

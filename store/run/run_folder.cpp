@@ -5,6 +5,7 @@
 #include "core/context.hpp"
 #include "core/text/text.hpp"
 #include "store/run/case_file.hpp"
+#include "store/run/stored_text.hpp"
 
 namespace kernelproof {
 namespace {
@@ -79,7 +80,7 @@ StoredRun RunFolder::read(const std::string& metric) const {
 }
 
 void RunFolder::write_record(const RunRecord& record) const {
-  write_file(root_ / record_name, encode(record).dump());
+  write_file(root_ / record_name, stored_form(encode(record)).dump());
 }
 
 void RunFolder::start(const RunRecord& record) const {
