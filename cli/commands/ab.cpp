@@ -49,6 +49,10 @@ Command ab_command() {
       {"--max-time", "SECONDS",
        "Stop then, though not below 6 pairs (default: 27, and not below 8 pairs)",
        &options->request.max_time_s, positive},
+      {"--timeout", "SECONDS",
+       "Call it a hang if a Google Benchmark program takes this long for one benchmark (default: "
+       "60)",
+       &options->request.timeout_s, positive},
       {"--out", "DIR", "Keep the runs in this new folder", &options->request.out}};
   return {"ab",
           "Run two binaries in turns, and judge the pairs",

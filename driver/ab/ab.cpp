@@ -95,8 +95,9 @@ class AbTrial {
   PairTimings measure(const PairRequest& pair) {
     try {
       if (!google_) return runs_.measure(pair);
-    } catch (const FailedRun&) {
-      if (pairs() == 0) google_ = GoogleBenchmarkPairs::recognize(pair);
+    } catch (const FailedRun& failure) {
+      if (pairs() == 0 && !failure.ending.timed_out)
+        google_ = GoogleBenchmarkPairs::recognize(pair);
       if (!google_) throw;
     }
     return google_->measure(pair);

@@ -17,6 +17,7 @@ struct AbRequest {
   int pairs = 0;          ///< If 0, it goes on until all is decided or the time is up.
   double max_time_s = 0;  ///< 0 for the usual limit.
   std::string out;        ///< If empty, the runs are not kept.
+  double timeout_s = 0;   ///< 0 for the usual limits.
   std::string metric;
   CompareOptions judging;
 };

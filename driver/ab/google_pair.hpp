@@ -12,11 +12,12 @@ class GoogleBenchmarkPairs {
  public:
   /// Empty unless both programs list their benchmarks as Google Benchmark does.
   static std::optional<GoogleBenchmarkPairs> recognize(const PairRequest& request);
-  PairTimings measure(const PairRequest& request) const;
+  PairTimings measure(const PairRequest& request);
 
  private:
   std::vector<std::string> names_;  // Of both, in their order.
   std::array<std::set<std::string>, 2> listed_;
+  std::array<std::map<std::string, Ending>, 2> hangs_;  // One is waited for only once.
 };
 
 }  // namespace kernelproof

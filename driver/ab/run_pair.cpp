@@ -9,8 +9,6 @@
 namespace kernelproof {
 namespace {
 
-constexpr int out_of_resources = static_cast<int>(Severity::unavailable);
-
 // A run that is either waiting for a turn, or has ended.
 class Player {
  public:
@@ -27,12 +25,16 @@ class Player {
   }
 
   void await() {
-    const auto on_tick = [&](double) {
+    // Once it has been heard of, it is a run, which has time limits of its own.
+    const auto on_tick = [&](double seconds) {
       pair_.on_tick();
-      return true;
+      return is_heard_ ||
+             (silent_s_ += seconds) <
+                 (pair_.ab.timeout_s > 0 ? pair_.ab.timeout_s : RunOptions().timeout_s);
     };
     for (int descriptor = giver_.descriptor(); !(ending = program_->wait(descriptor, on_tick));) {
       const std::optional<TurnRequest> received = giver_.receive();
+      is_heard_ |= received.has_value();
       if (!received) {
         descriptor = -1;
       } else if (received->turn == Turn::plan) {
@@ -56,11 +58,23 @@ class Player {
     while (!ending) step();
   }
 
-  // A run with a wrong variant exits 1, and is compared like any other.
+  // A run that exits 1 or 3 for what it has found is compared like any other.
+  bool has_run() const {
+    return ending->signal == 0 && !ending->timed_out &&
+           ending->status != static_cast<int>(Severity::error) &&
+           RunFolder(pair_.folders.at(side_)).is_finished();
+  }
+  bool ran_out_of_memory() const {
+    return ending->status == static_cast<int>(Severity::unavailable) && !has_run();
+  }
+
   Timings timings() const {
-    const Path& folder = pair_.folders.at(side_);
-    if (ending->signal == 0 && ending->status <= 1 && RunFolder(folder).is_finished())
-      return read_timings(folder, pair_.ab.metric);
+    if (has_run() && !is_heard_) {
+      throw InputError(fmt::format(
+          "{} took no turns; a script around it must pass on {} and the descriptor that it names",
+          pair_.ab.binaries.at(side_), turns_variable));
+    }
+    if (has_run()) return read_timings(pair_.folders.at(side_), pair_.ab.metric);
     throw FailedRun(
         fmt::format("`{} run` {}", pair_.ab.binaries.at(side_),
                     ending->ok() ? "left no run; is it a kernelproof or a Google Benchmark program?"
@@ -76,6 +90,8 @@ class Player {
  private:
   const PairRequest& pair_;
   int side_;
+  bool is_heard_ = false;
+  double silent_s_ = 0;
   TurnGiver giver_;
   std::optional<RunningProgram> program_;
 };
@@ -107,18 +123,16 @@ PairTimings RunPairs::measure(const PairRequest& request) {
   const auto give_up_turns = [&](const std::string& why) {
     if (why_whole_.empty()) why_whole_ = why;
   };
-  const auto look_at = [&](Player& player, int side) {
+  const auto look_at = [&](Player& player) {
     player.await();
-    if (player.ending) player.timings();  // It throws, unless the program has made a whole run.
-    if (player.ending)
-      give_up_turns(request.ab.binaries.at(side) + " is from before programs could take turns");
+    if (player.ending) player.timings();  // It throws, since the program has taken no turn.
     if (player.is_crowded) give_up_turns("two cases do not fit in the device's memory together");
     if (!why_whole_.empty()) player.run_to_end();
   };
   Player first(request, request.first);
-  look_at(first, request.first);
+  look_at(first);
   Player second(request, 1 - request.first);
-  look_at(second, 1 - request.first);
+  look_at(second);
   const bool in_turns = why_whole_.empty();
   if (in_turns) take_turns(first, second);
   first.run_to_end();
@@ -128,8 +142,7 @@ PairTimings RunPairs::measure(const PairRequest& request) {
     for (const Path& folder : request.folders) remove_all(folder);
     return measure(request);
   };
-  if (in_turns &&
-      (first.ending->status == out_of_resources || second.ending->status == out_of_resources))
+  if (in_turns && (first.ran_out_of_memory() || second.ran_out_of_memory()))
     return once_more_apart();
   PairTimings timings{first.timings(), second.timings()};
   if (in_turns && std::ranges::any_of(timings, &Timings::lacked_memory)) return once_more_apart();

@@ -10,7 +10,7 @@
 
 namespace kernelproof {
 
-/// Holds the socket's descriptor. A program from before turns existed ignores it.
+/// Holds the socket's descriptor.
 inline constexpr const char* turns_variable = "KERNELPROOF_TURNS";
 
 /// Two versions talk to each other here, so a letter keeps its meaning for good.
