@@ -7,6 +7,7 @@ is the output of the `sh` block just above it, unless the line above it is one o
     <!-- not compared: REASON -->
 """
 
+import json
 import os
 import re
 import shutil
@@ -27,7 +28,9 @@ NOT_RUN = re.compile(
 # Two honest runs on a busy machine may differ, and the dumps have a planted fault.
 MAY_FAIL = re.compile("kernelproof (compare|gate tensors)")
 UNTIMED = re.compile(r"\S+ (verify|trace|gate) ")
-BLOCK = re.compile(r"(?m)(?:^<!-- (printed by|not compared): (.+) -->\n)?^ *```(.*)\n((?:.*\n)*?) *```$")
+BLOCK = re.compile(
+    r"(?m)(?:^<!-- (printed by|not compared): (.+) -->\n)?^ *```(.*)\n((?:.*\n)*?) *```$"
+)
 SOURCE_CODE = ("cmake", "cpp", "json", "python", "shell")
 ASR = """
 import os, shutil, sys
@@ -80,15 +83,16 @@ class Docs(ProgramTest):
             (self.scratch / shown).symlink_to(ROOT / shown)
         random = np.random.default_rng(1)
         exact = {name: random.normal(size=(12, 64)) for name in ("drop", "h.0.ln_1", "h.2.mlp.act")}
+        order = {"order": json.dumps(list(exact))}
         for side, errors in {"float32": [0] * 3, "bf16": [3] * 3, "port": [3, 3, 300]}.items():
             tensors = {
                 name: ("F32", np.float32(values + error / 1000 * random.normal(size=values.shape)))
                 for (name, values), error in zip(exact.items(), errors)
             }
-            save_typed(self.scratch / f"dumps/{side}.safetensors", tensors)
+            save_typed(self.scratch / f"dumps/{side}.safetensors", tensors, order)
         example = (ROOT / "examples/rmsnorm.py").read_text()  # Compiling would take a minute.
         (self.scratch / "uncompiled.py").write_text(example.replace("torch.compile", ""))
-np.save(self.scratch / "logits.npy", np.ones((4, 100), np.float32))
+        np.save(self.scratch / "logits.npy", np.ones((4, 100), np.float32))
         np.ones(4, np.float32).tofile(self.scratch / "clip")
         (self.scratch / "clips.txt").write_text("clip\n" * 4)
         (self.scratch / "model.gguf").write_bytes(expert_model(b"blk.2.ffn_up_exps.weight"))
@@ -111,7 +115,11 @@ np.save(self.scratch / "logits.npy", np.ones((4, 100), np.float32))
             if not os.environ.get(variable):
                 self.skipTest(f"{variable} is not set")
         done = subprocess.run(
-            ["bash", "-c", f"exec 2>&1; {command}"], cwd=self.scratch, env=environment, stdout=subprocess.PIPE, text=True
+            ["bash", "-c", f"exec 2>&1; {command}"],
+            cwd=self.scratch,
+            env=environment,
+            stdout=subprocess.PIPE,
+            text=True,
         )
         allowed = (0,) if is_visible and not MAY_FAIL.match(command) else (0, 1)
         self.assertIn(done.returncode, allowed, done.stdout)
@@ -131,6 +139,38 @@ np.save(self.scratch / "logits.npy", np.ones((4, 100), np.float32))
                         self.check(command, shown, is_visible)
                         compared += shown is not None
         self.assertGreater(compared, 15)
+
+    def test_a_stale_output_is_found(self):
+        run = self.execute(KERNELPROOF, "show", ROOT / "results/published/cpu-quick")
+        trace = self.execute(KERNELPROOF, "trace", ROOT / "results/published/cpu-quick")
+        self.assertEqual(difference(re.sub(r"(?<= )\d\.\d", "7.7", run), run, True), "")
+        self.assertEqual(difference(trace, trace, False), "")
+        for printed, is_timed, pattern, stale in [
+            (run, True, r"(variant +)(\w+)", r"\1\2  age"),
+            (run, True, r"(?m)^(  variant .*)  \S.*", r"\1"),
+            (run, True, r"(variant)( +)(\w+)", r"\3\2\1"),
+            (run, True, r"(?m)^rounds ", "laps   "),
+            (run, True, r"(?m)^rounds .*\n", ""),
+            (run, True, "shuffled", "stirred"),
+            (run, True, "fastest", "swiftest"),
+            (trace, False, "microseconds", "nanoseconds"),
+        ]:
+            with self.subTest(pattern):
+                self.assertIn(
+                    "product's form", difference(re.sub(pattern, stale, printed), printed, is_timed)
+                )
+
+    def test_a_block_that_nothing_accounts_for_is_refused(self):
+        output = "```text\nok\n```\n"
+        self.assertEqual(steps(f"```sh\nls\n```\n\n{output}"), [("ls", "ok\n", True)])
+        self.assertEqual(steps(f"<!-- not compared: it needs a GPU -->\n{output}"), [])
+        for text in (
+            output,
+            f"```sh\nls\n```\nOr:\n{output}",
+            f"```sh\ncmake\n```\n{output}",
+            "```\nok\n```\n",
+        ):
+            self.assertRaises(ValueError, steps, text)
 
     def test_a_stale_output_is_found(self):
         run = self.execute(KERNELPROOF, "show", ROOT / "results/published/cpu-quick")
