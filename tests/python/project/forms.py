@@ -13,7 +13,7 @@ from test_layers import LAYERS
 
 WIDTH = 100  # Where the product wraps its text.
 # Indented prose, a sentence, or a complaint that opens with the program's name and a place.
-REMARK = re.compile(r" |[A-Z].*\.$|\S+: \S+: ")
+REMARK = re.compile(r" |[A-Z].*[^.]\.$|\S+: \S+: ")
 MASKS = [
     (r"^(device|chosen|run|digest) .*", r"\1 #"),  # They describe the machine, or name a file.
     (r"fits in cache, |\d+ rounds, ", ""),
@@ -77,8 +77,8 @@ def phrases():
     return found
 
 
-def unknown_words(remark, printed):
-    """Those that are neither in a phrase of the product, nor a name or a figure."""
+def unknown_words(remark, block):
+    """Those that are neither in a phrase of the product, nor a name from the block, nor a figure."""
     covered = set()
     for phrase in (phrase for phrase in phrases() if phrase in remark):
         for match in re.finditer(re.escape(phrase), remark):
@@ -86,19 +86,19 @@ def unknown_words(remark, printed):
             covered |= {
                 w.start() for w in inside if match.start() <= w.start() < w.end() <= match.end()
             }
-    rows = " ".join(line for line in printed.splitlines() if is_row(line))
+    rows = " ".join(line for line in block.splitlines() if is_row(line))
     names = set(re.findall(r"\w+", rows))
     plain = re.sub(r"\S*[\d_]\S*", lambda match: " " * len(match[0]), remark)
     return [
-        w[0] for w in re.finditer(r"\w+", plain) if w.start() not in covered and w[0] not in names
+        w[0] for w in re.finditer(r"\w\w+", plain) if w.start() not in covered and w[0] not in names
     ]
 
 
 def difference(shown, printed, is_timed):
     """What is stale in `shown`, with both forms; empty if nothing is.
 
-    Which remarks a timed command makes depends on the noise. So one that it did not make this time
-    need only be made of the product's own phrases.
+    Which remarks a timed command makes depends on the noise. So these are held to the phrases in
+    the product's source, and not to what it printed this time.
     """
     real = [(form, remark) for form, _, remark in statements(printed) if form]
     rest = "".join(f"\n{form}" for form, remark in real if not (is_timed and remark)) + "\n"
@@ -108,7 +108,7 @@ def difference(shown, printed, is_timed):
             paragraphs.append([])
         elif not (is_timed and remark):
             paragraphs[-1].append(form)
-        elif (form, True) not in real and (unknown := unknown_words(words, printed)):
+        elif unknown := unknown_words(words, shown):
             problems.append(f"The product has no phrase for {unknown} in: {words}")
     for paragraph in ("\n".join(forms) for forms in paragraphs if forms):
         _, found, after = rest.partition(f"\n{paragraph}\n")
