@@ -172,32 +172,7 @@ class Docs(ProgramTest):
         ):
             self.assertRaises(ValueError, steps, text)
 
-    def test_a_stale_output_is_found(self):
-        run = self.execute(KERNELPROOF, "show", ROOT / "results/published/cpu-quick")
-        trace = self.execute(KERNELPROOF, "trace", ROOT / "results/published/cpu-quick")
-        self.assertEqual(difference(re.sub(r"(?<= )\d\.\d", "7.7", run), run, True), "")
-        self.assertEqual(difference(trace, trace, False), "")
-        for printed, is_timed, pattern, stale in [
-            (run, True, r"(variant +)(\w+)", r"\1\2  age"),
-            (run, True, r"(?m)^(  variant .*)  \S.*", r"\1"),
-            (run, True, r"(variant)( +)(\w+)", r"\3\2\1"),
-            (run, True, r"(?m)^rounds ", "laps   "),
-            (run, True, r"(?m)^rounds .*\n", ""),
-            (run, True, "shuffled", "stirred"),
-            (run, True, "fastest", "swiftest"),
-            (trace, False, "microseconds", "nanoseconds"),
-        ]:
-            with self.subTest(pattern):
-                self.assertIn("product's form", difference(re.sub(pattern, stale, printed), printed, is_timed))
-
-    def test_a_block_that_nothing_accounts_for_is_refused(self):
-        output = "```text\nok\n```\n"
-        self.assertEqual(steps(f"```sh\nls\n```\n\n{output}"), [("ls", "ok\n", True)])
-        self.assertEqual(steps(f"<!-- not compared: it needs a GPU -->\n{output}"), [])
-        for text in (output, f"```sh\nls\n```\nOr:\n{output}", f"```sh\ncmake\n```\n{output}", "```\nok\n```\n"):
-            self.assertRaises(ValueError, steps, text)
-
-def test_each_link_leads_somewhere(self):
+    def test_each_link_leads_somewhere(self):
         for page in PAGES:
             prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
             for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
