@@ -78,7 +78,7 @@ def phrases():
 
 
 def unknown_words(remark, block):
-    """Those that are neither in a phrase of the product, nor a name from the block, nor a figure."""
+    """Those that are not in a phrase of the product, a name from the block, or a figure."""
     covered = set()
     for phrase in (phrase for phrase in phrases() if phrase in remark):
         for match in re.finditer(re.escape(phrase), remark):
