@@ -74,6 +74,18 @@ class Examples(ProgramTest):
         unstamped = record(BIN / "kernelproof-declared", "--variant", "right")
         self.assertEqual(unstamped["compiler_flags"], "unknown")
 
+    def test_a_library_that_is_gone_is_named_and_no_other_is_taken_unasked(self):
+        self.execute(CMAKE, "--install", KERNELPROOF.parents[1], "--prefix", self.scratch / "usr")
+        (config,) = self.scratch.rglob("kernelproof-config.cmake")
+        library = Path(re.search(r"/[^;]*/libfmt[^;]*", config.read_text())[0])
+        config.write_text(config.read_text().replace(str(library), f"/gone/{library.name}"))
+        configure = [CMAKE, "-S", ROOT / "examples/cpu_kernel", "-B", self.scratch / "build"]
+        configure.append(f"-DCMAKE_PREFIX_PATH={self.scratch}/usr")
+        done = subprocess.run(configure, capture_output=True, text=True)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn(f"/gone/{library.name}", done.stderr)
+        self.execute(*configure, f"-DKERNELPROOF_LIBRARY_DIRS={library.parent}")
+
     def test_the_plot_script_draws_a_run(self):
         run = self.measure("run", "--case", "row-1x8")
         self.execute(sys.executable, ROOT / "examples/plot_run.py", run, self.scratch / "run.png")
