@@ -14,8 +14,8 @@ constexpr const char* exit_codes =
     "Exit codes:\n"
     "  0  all is well\n"
     "  1  a variant was wrong, crashed or hung; evidence is damaged; or something has slowed down\n"
-    "  2  wrong usage, unreadable input or unwritable output\n"
-    "  3  no usable device, or too little memory";
+    "  2  wrong usage, unreadable input, unwritable output, or nothing to compare\n"
+    "  3  nothing could be timed here: no usable device or variant, or too little memory";
 
 std::string examples_text(const std::string& program, const std::vector<std::string>& examples) {
   std::string text = "Examples:\n";

@@ -1,12 +1,12 @@
 #include "core/statistics.hpp"
 
 #include <algorithm>
-#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 namespace kernelproof {
 namespace {
@@ -47,15 +47,20 @@ Quantiles quantiles(std::vector<double> values) {
   return {percentile(values, 10), percentile(values, 50), percentile(values, 90)};
 }
 
+// Stored summaries hold this very sum, which over many rounds is 1e-11 away from a library's.
 std::optional<Interval> median_interval(std::vector<double> values) {
   if (!sort_if_ordered(values)) return std::nullopt;
+  const auto n = static_cast<double>(values.size());
+  std::optional<Interval> interval;
   // The median lies below value k (from 0) if at most k of n fair coins come up heads.
-  const math::binomial_distribution<double, Policy> heads(static_cast<double>(values.size()), 0.5);
-  const auto miss = [&](std::size_t k) { return 2 * cdf(heads, static_cast<double>(k)); };
-  if (miss(0) > 0.05) return std::nullopt;
-  std::size_t k = (values.size() - 1) / 2;
-  while (miss(k) > 0.05) --k;
-  return Interval{values[k], values[values.size() - 1 - k], 1 - miss(k)};
+  double tail = 0;
+  double log_chance = -n * std::numbers::ln2;
+  for (std::size_t k = 0;; ++k) {
+    tail += std::exp(log_chance);
+    if (2 * tail > 0.05) return interval;
+    interval = Interval{values[k], values[values.size() - 1 - k], 1 - 2 * tail};
+    log_chance += std::log((n - static_cast<double>(k)) / static_cast<double>(k + 1));
+  }
 }
 
 double mean_of(const std::vector<double>& values) {

@@ -14,5 +14,5 @@ int main() {
     if (twin.passed)
       std::cout << name << ": " << twin.metrics.at("device_single_us").median_us << " us\n";
   }
-  return run.ok ? 0 : 1;
+  return run.exit_code;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/export/export.hpp"
 #include "analysis/views/views.hpp"
 #include "tests/support/test.hpp"
 
@@ -43,23 +44,49 @@ TEST_CASE("the median of 21 values lies between the 6th and the 16th") {
 TEST_CASE("ratios are paired within each round so that drift cancels") {
   CHECK(verdict({11, 22, 44, 88, 176, 352}, {10, 20, 40, 80, 160, 320}) == Verdict::faster);
   CHECK(verdict({9, 9, 9, 9, 9, 9}, {10, 10, 10, 10, 10, 10}) == Verdict::slower);
-  CHECK(verdict({15, 15, 15, 15, 15, 9}, {10, 10, 10, 10, 10, 10}) == Verdict::same);
+  CHECK(verdict({15, 15, 15, 15, 15, 9}, {10, 10, 10, 10, 10, 10}) == Verdict::inconclusive);
   CHECK(verdict(std::vector(9, 101.0), std::vector(9, 100.0)) == Verdict::same);
   CHECK(verdict({2, 2, 2, 2, 2}, {1, 1, 1, 1, 1}) == Verdict::too_few_rounds);
 }
 
-TEST_CASE("a case far larger than the cache at several times the copy's rate is flagged") {
-  const auto flagged = [](std::int64_t bytes, double time_us) {
+TEST_CASE("a speed-up within the noise gets no verdict and shows its interval") {
+  const auto sentences = [](const std::vector<double>& staged_us) {
+    CaseRecord record;
+    record.twins = {{"staged_stream", "staged"},
+                    {.name = "fused_stream",
+                     .variant = "fused",
+                     .technique = "Fusion",
+                     .improves_on = "staged"}};
+    record.samples = {{"staged_stream", {{metric::device_single, staged_us}}},
+                      {"fused_stream", {{metric::device_single, std::vector(7, 100.0)}}}};
+    return list_text(verdict_sentences(summarize_case(record, {})));
+  };
+  CHECK_CONTAINS(sentences({90, 120, 125, 126, 130, 140, 160}),
+                 "Fusion gets no verdict: fused is 1.26x as fast as staged, within the noise "
+                 "(0.90x to 1.60x).");
+  CHECK_CONTAINS(sentences({99, 99, 100, 100, 101, 101, 102}), "Fusion did not pay");
+}
+
+TEST_CASE("a rate that no memory allows is withheld everywhere with the reason") {
+  const auto is_withheld = [](std::int64_t bytes, double time_us, int rules = summary_rules) {
     CaseRecord record = pair_of({1}, {1});
     record.device.cache_bytes = 1 << 20;
     record.problem.spec.bytes = bytes;
     record.samples[1].series.push_back({metric::device_single, {time_us}});
     record.baselines = {{baseline::copy, {{metric::device_single, {100}}}, {}}};
-    return summarize_case(record, {}).warnings;
+    const CaseSummary summary = summarize_case(record, {}, rules);
+    if (std::isfinite(share_of_copy(summary, summary.twins[1]))) return false;
+    CHECK_CONTAINS(list_text(summary.warnings),
+                   "v_graph is physically impossible, and is withheld");
+    CHECK(std::isnan(gigabytes_per_second(summary, summary.twins[1])));
+    CHECK_CONTAINS(samples_csv({.cases = {record}}), ",v,graph,,");
+    return true;
   };
-  CHECK_CONTAINS(list_text(flagged(1 << 30, 20)), "v_graph is physically impossible");
-  CHECK(flagged(1 << 30, 50).empty());
-  CHECK(flagged(1 << 20, 20).empty());
+  CHECK(is_withheld(1 << 30, 20));
+  CHECK_FALSE(is_withheld(1 << 30, 50));
+  CHECK_FALSE(is_withheld(1 << 20, 20));
+  CHECK(is_withheld(1 << 20, 100 / 36.32));
+  CHECK_FALSE(is_withheld(1 << 30, 20, 1));
 }
 
 TEST_CASE("a batch that takes as long as one call gets a warning") {
@@ -80,8 +107,8 @@ TEST_CASE("a tick or two of the clock is no verdict unless the run does not know
     record.host_tick_ns = tick_ns;
     return summarize_case(record, {}).comparisons.at(0).verdict;
   };
-  CHECK(judged(0.15, 10) == Verdict::same);
-  CHECK(judged(0.16, 10) == Verdict::same);
+  CHECK(judged(0.15, 10) == Verdict::inconclusive);
+  CHECK(judged(0.16, 10) == Verdict::inconclusive);
   CHECK(judged(0.17, 10) == Verdict::faster);
   CHECK(judged(0.15, 0) == Verdict::faster);
 }

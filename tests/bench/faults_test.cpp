@@ -97,9 +97,9 @@ TEST_CASE("a case in which nothing could run is not shown as passed") {
   const Scratch scratch;
   const Outcome outcome = execute(short_run(scratch, "kernelproof-planted") +
                                   Words{"--variant", "absent", "--case", "row-3x40"});
-  CHECK(outcome.code == 0);
-  CHECK_CONTAINS(outcome.out, "row-3x40  n/a");
-  CHECK_CONTAINS(read_text_file(scratch / "run/report.html"), "row-3x40 <b class=warn>n/a</b>");
+  CHECK(outcome.code == 3);
+ CHECK_CONTAINS(outcome.out, "row-3x40  n/a");
+  CHECK_CONTAINS(read_text_file(scratch / "run/report.html"), "row-3x40 <span class='warn'>n/a</span>");
 }
 
 TEST_CASE("what a kernel prints stays out of the JSON") {

@@ -3,6 +3,9 @@
 import json
 from pathlib import Path
 
+import kernelproof as kp
+import numpy as np
+
 SCRIPT = """
 import os, time
 import kernelproof as kp, numpy as np
@@ -18,10 +21,23 @@ inputs = lambda n: np.random.randn(n).astype(np.float32)
 kp.main(double, inputs, lambda x: 2 * x, axes={"n": [8]}, name="double")
 """
 TESTS = """
-import numpy as np
+import sys
+import kernelproof as kp, numpy as np
 
 def test_right(kernelproof):
     kernelproof(lambda x: x + x, lambda: np.random.randn(8), lambda x: 2 * x, rounds=1)
+
+def unable(*_):
+    raise kp.Unavailable("no tensor cores")
+
+def test_nothing_runs(kernelproof):
+    kernelproof(unable, lambda: np.random.randn(8), lambda x: 2 * x, rounds=1)
+
+def test_no_case(kernelproof):
+    kernelproof(np.abs, unable, np.abs, rounds=1)
+
+def test_exits(kernelproof):
+    kernelproof(lambda x: sys.exit(0), lambda: np.random.randn(8), lambda x: 2 * x, rounds=1)
 
 def test_wrong(kernelproof):
     kernelproof(lambda x: x * x, lambda: np.random.randn(8), lambda x: 2 * x, rounds=1)
@@ -63,7 +79,23 @@ def test_the_command_runs_the_built_in_workloads(execute):
 def test_the_fixture_fails_the_test_of_a_wrong_function(execute):
     Path("test_mine.py").write_text(TESTS)
     text = execute("-m", "pytest", "-p", "kernelproof.pytest_plugin", "test_mine.py", code=1)
-    assert "1 failed, 1 passed" in text and "gate reference" in text
+    assert "2 failed, 1 passed, 2 skipped" in text
+    assert "gate reference" in text and "SystemExit" in text
+
+
+def test_a_run_in_which_nothing_ran_is_not_ok_and_holds_no_path():
+    def unable(x):
+        raise kp.Unavailable("no file:///home/ada/lib.so")
+
+    run = kp.bench(unable, lambda: np.random.randn(8), np.abs, out="run")
+    for each in (run, kp.load("run")):
+        assert (each.ok, each.exit_code, each.findings[-1]["kind"]) == (False, 3, "nothing_timed")
+    assert not kp.verify(run)["ok"] and "ada" not in Path("run/summary.json").read_text()
+
+
+def test_a_variant_that_exits_fails_its_script(execute):
+    Path("exits.py").write_text(SCRIPT.replace("time.sleep(SECONDS)", "raise SystemExit(0)"))
+    assert "SystemExit" in execute("exits.py", code=1, OMP_NUM_THREADS="1")
 
 
 def test_importing_the_package_imports_no_framework(execute):

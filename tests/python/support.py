@@ -16,6 +16,10 @@ BIN = Path(os.environ.get("KERNELPROOF_BIN", ROOT / "build" / "bin"))
 KERNELPROOF = BIN / "kernelproof"
 
 
+# Cases in the folder of bug reports that the product does not get right. Each is shown as skipped.
+UNMENDED = set()
+
+
 @contextlib.contextmanager
 def edit_json(path):
     document = json.loads(path.read_text())
@@ -70,9 +74,12 @@ class ProgramTest(unittest.TestCase):
     def reported(self, command, out=""):
         """Runs that command's cases from bug reports, and yields those that were not refused."""
         folder = self.shared_data("reported")
-        cases = json.loads((folder / "expected.json").read_text()).values()
-        for case in cases:
-            if not case["command"].startswith(command):
+        for name, case in json.loads((folder / "expected.json").read_text()).items():
+            if not case.get("command", "").startswith(command):  # The others are Python scripts.
+                continue
+            if name in UNMENDED:
+                with self.subTest(name):
+                    self.skipTest("the product does not handle this yet")
                 continue
             words = [KERNELPROOF, *case["command"].replace("OUT", str(out)).split(), "--json"]
             done = subprocess.run(words, cwd=folder, capture_output=True, text=True)

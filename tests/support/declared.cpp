@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include <kernelproof/kernelproof.hpp>
+#include <kernelproof/run.hpp>
 
 using namespace kernelproof;
 
@@ -65,6 +66,11 @@ int main(int argc, char** argv) {
   const char* chosen = std::getenv("DECLARED");
   const std::string mistake = chosen != nullptr ? chosen : "";
   std::vector<Workload> workloads = {mixed(mistake)};
+  if (mistake == "exits_in_process") {
+    workloads[0].variants = {
+        cpu_variant("exits", [](CpuStream&, const Buffers&) { std::exit(0); })};
+    return run_workloads(workloads, {.device = "cpu", .out = argv[1]}).exit_code;
+  }
   if (mistake == "same_workload") workloads.push_back(workloads[0]);
   return run_main(argc, argv, workloads);
 }

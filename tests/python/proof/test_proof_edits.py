@@ -32,6 +32,7 @@ class Edits(Spoiling):
             ("settings", "batch", 7, "the batch is 7"),
             ("settings", "batch", 0, "settings are not those"),
             ("settings", "cache", "cold", "the cache is cold"),
+            ("settings", "seed", -1, "--seed -1: expected"),
             ("settings", "threads", 77, "threads is 77"),
             ("settings", "variants", ["fused"], "do not include"),
             ("device", "name", "NVIDIA H100", "no case ran on"),
@@ -116,23 +117,27 @@ class Edits(Spoiling):
             record["labels"]["gpu"] = "H100"
         page = self.scratch / "page.html"
         for command in (["show"], ["history"], ["compare", self.source], ["report", "--out", page]):
-            text = " ".join(self.execute(KERNELPROOF, *command, copy).split())
-            self.assertIn("do not match the manifest, so run `verify`: run.json", text)
+            text = " ".join(self.execute(KERNELPROOF, *command, copy, code=1).split())
+            self.assertRegex(text, r"do not match the manifest, .*`verify`: \S*run.json")
             self.assertNotIn(digest, text)
-        shown = json.loads(self.execute(KERNELPROOF, "show", copy, "--json"))
+        shown = json.loads(self.execute(KERNELPROOF, "show", copy, "--json", code=1))
         self.assertEqual((shown["digest"], shown["changed_files"]), (None, ["run.json"]))
         flat = self.export(self.source, "flat")
         with (flat / "bench" / CASE / "samples.jsonl").open("a") as samples:
             samples.write("\n")
         for folder in (flat, flat / "bench" / CASE):
-            self.assertIn("do not match the manifest", self.execute(KERNELPROOF, "show", folder))
+            self.assertIn("do not match the manifest", self.execute(KERNELPROOF, "show", folder, code=1))
 
     def test_the_reviewer_is_first_told_what_was_proved(self):
-        for command in ("show", "verify"):
+        openings = {
+            "show": r"^proved +right outputs from \d twins; the results of \d+ timed",
+            "verify": r"^proved +right outputs from \d twins\nrecorded .*: the results of \d+ timed",
+        }
+        bundle = self.execute(KERNELPROOF, "verify", self.export(self.source, "review"))
+        self.assertRegex(bundle, r"^proved +nothing\nrecorded .*: right outputs from")
+        for command, opening in openings.items():
             text = self.execute(KERNELPROOF, command, self.source)
-            self.assertRegex(
-                text, r"^proved +right outputs from \d twins; the results of \d+ timed"
-            )
+            self.assertRegex(text, opening)
             self.assertIn("not proved the calls inside a batch", text)
             self.assertIn("did not check", self.execute(KERNELPROOF, command, OLD_RUN))
         self.assertIn("Not proved:", (self.source / "report.html").read_text())

@@ -39,27 +39,41 @@ class Ab(ProgramTest):
         self.assertLessEqual(found["significance"], 0.03 / len(results))
         self.execute(PLANTED, "verify", self.scratch / "kept" / "new-5", "--strict")
 
-    def test_a_program_that_cannot_take_turns_is_run_whole_in_abba_order(self):
+    def test_a_program_that_takes_no_turns_is_refused_with_the_cause(self):
         log = self.scratch / "log"
-        old = self.script("old", f"printf o >>{log}; unset KERNELPROOF_TURNS")
-        new = self.script("new", f"printf n >>{log}")
-        found, _ = self.ab(old, new, "--pairs", "3", "--threshold", "1e6", *SMALL)
-        self.assertEqual(log.read_text(), "onnoon")
-        self.assertFalse(found["in_turns"])
-        self.assertIn("is from before programs could take turns", found["notes"][0])
+        log.touch()
+        old, new = self.script("old", "unset KERNELPROOF_TURNS"), self.script("new", "")
+        self.assertIn("took no turns", self.execute(KERNELPROOF, "ab", old, new, *SMALL, code=2))
         refusal = self.execute(KERNELPROOF, "ab", old, new, "--", "--case", "x", code=2)
         self.assertIn("no such workload", refusal)
         self.assertIn("cannot run", self.execute(KERNELPROOF, "ab", log, log, code=2))
 
     def test_running_out_of_memory_side_by_side_falls_back_to_whole_runs(self):
         mark = self.scratch / "mark"
-        new = self.scratch / "new"
-        new.write_text(
-            f'#!/bin/sh\n{PLANTED} "$@"\ntest -e {mark} || {{ touch {mark}; exit 3; }}\n'
-        )
-        new.chmod(0o755)
+        new = self.script("new", f'test -e {mark} || {{ touch {mark}; {PLANTED} "$@"; rm -r "$3"; exit 3; }}')
         found, _ = self.ab(PLANTED, new, "--pairs", "1", "--threshold", "1e6", *SMALL)
         self.assertIn("the memory ran out", found["notes"][0])
+        self.assertFalse(found["in_turns"])
+
+    def test_a_loosened_tolerance_fails_and_a_base_that_timed_nothing_is_an_error(self):
+        declared = BIN / "kernelproof-declared"
+        options = ("--pairs", "1", "--threshold", "1e6", "--", "--case", "mixed-2x5", "--variant")
+        new = self.script("new", "export DECLARED=lenient", declared)
+        found, _ = self.ab(declared, new, *options, "right", code=1)
+        self.assertEqual({f["kind"] for f in found["findings"] if f["severity"] != "warning"}, {"loosened"})
+        refusal = self.execute(KERNELPROOF, "ab", declared, new, *options, "off", code=2)
+        self.assertIn("the base timed nothing (mixed-2x5/off_stream: gate reference", refusal)
+
+    def test_a_hung_google_benchmark_program_is_waited_for_once(self):
+        plain, log = BIN / "plain-benchmark", self.scratch / "log"
+        hang = f'case "$*" in *"^slowed"*) printf x >>{log}; sleep 999;; esac'
+        options = ("--pairs", "2", "--timeout", "3", "--threshold", "1e6", "--", "--benchmark_filter=slowed|/500$")
+        _, results = self.ab(plain, self.script("new", hang, plain), *options, code=1)
+        self.assertIn("hung, or took over 3 s", results["slowed<(a+b)[2]>/4000"]["reason"])
+        self.assertEqual((log.read_text(), results["steady/500"]["new_samples"]), ("x", 2))
+        stuck = self.script("stuck", "sleep 999", plain)
+        for pair in ((plain, stuck), (stuck, plain)):
+            self.assertIn("hung", self.execute(KERNELPROOF, "ab", *pair, *options, code=2))
 
     def test_a_variant_that_lacks_memory_is_tried_again_with_the_other_side_gone(self):
         options = ("--pairs", "1", "--threshold", "1e6", *SMALL, "--variant", "greedy")

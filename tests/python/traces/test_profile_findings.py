@@ -228,6 +228,32 @@ class Findings(ProgramTest):
             "is no profile", self.execute(KERNELPROOF, "compare", base, self.scratch, code=2)
         )
 
+    def test_compare_blames_the_launches_that_raised_the_busy_time_of_a_step(self):
+        def save(name, kernels, steps):
+            made = Recording()
+            for step in range(steps):
+                made.host("user_annotation", f"ProfilerStep#{step}", 10_000 * step, 9_000)
+                for i, (kernel, length) in enumerate(kernels):
+                    made.launch(kernel, 10_000 * step + 500 * i + 5, length + 0.5)
+            return made.save(self.scratch / name)
+
+        usual = [("gemm", 400), ("norm", 100)]
+        base = save("base.json", usual, 8)
+        for kernels, regressed in [
+            (usual, []),
+            ([*usual, ("cast", 10)], []),
+            ([("gemm", 400), ("norm_v2", 100)], []),
+            ([*usual, ("cast", 200), ("tiny", 1)], ["cast"]),
+            ([("gemm", 400), ("norm_v2", 300)], ["norm_v2"]),
+            ([("all_in_one", 490), ("more", 300)], ["all_in_one", "more"]),
+            ([*usual, ("norm", 100)], ["norm"]),
+        ]:
+            with self.subTest(kernels):
+                words = ("compare", base, save("new.json", kernels, 12), "--json")
+                found = json.loads(self.execute(KERNELPROOF, *words, code=int(bool(regressed))))
+                names = [f["subject"] for f in found["findings"] if f["kind"] == "regression"]
+                self.assertEqual(sorted(names), regressed)
+
     def test_tables_are_read_as_they_are_saved_and_unknown_files_are_refused(self):
         path = self.scratch / "gpu.csv"
         rows = [
