@@ -1,24 +1,37 @@
 #include "driver/steps/messages.hpp"
 
+#include <tuple>
+
 #include "core/text/text.hpp"
 #include "store/run/record_fields.hpp"
 
 namespace kernelproof {
 
-template <class Field>
-void fields(Field&& field, InputOptions& r) {
-  field("file", r.file);
-  field("tensor", r.tensor);
-  field("cols", r.cols);
-  field("offsets_file", r.offsets_file);
-  field("keep_type", r.keep_type);
+// Only this library reads a message, so a record travels as a list of its members, with no keys.
+// Stored records within it keep theirs.
+auto sent(InputOptions& r) {
+  return std::tie(r.file, r.tensor, r.cols, r.offsets_file, r.keep_type);
 }
+auto sent(Obstacle& r) { return std::tie(r.cause, r.remedy); }
+auto sent(BackendReport& r) { return std::tie(r.name, r.devices, r.obstacles); }
+auto sent(RoundTimes& r) { return std::tie(r.name, r.host_single_us, r.device_single_us); }
 
-template <class Field>
-void fields(Field&& field, Obstacle& r) {
-  field("cause", r.cause);
-  field("remedy", r.remedy);
-}
+template <class Record>
+requires requires(Record& r) { sent(r); }
+struct Codec<Record> {
+  static Json encode(Record record) {
+    return std::apply([](const auto&... each) { return Json::Array{to_json(each)...}; },
+                      sent(record));
+  }
+  static Record decode(const Json& json) {
+    Record record;
+    std::size_t next = 0;
+    std::apply(
+        [&]<class... T>(T&... each) { ((each = from_json<T>(json.array().at(next++))), ...); },
+        sent(record));
+    return record;
+  }
+};
 
 template <>
 struct Codec<std::vector<DeviceInfo>> {  // Two devices may have the same name.
@@ -34,74 +47,21 @@ struct Codec<std::vector<DeviceInfo>> {  // Two devices may have the same name.
   }
 };
 
-template <class Field>
-void fields(Field&& field, BackendReport& r) {
-  field("name", r.name);
-  field("devices", r.devices);
-  field("obstacles", r.obstacles);
-}
-
-template <class Field>
-void fields(Field&& field, RoundTimes& r) {
-  field("host_single_us", r.host_single_us);
-  field("device_single_us", r.device_single_us);
-}
-
 namespace message {
+
+auto sent(Prepared& r) { return std::tie(r.can_go_on, r.host_tick_ns, r.device_tick_ns, r.twins); }
+auto sent(Timed& r) { return std::tie(r.twins); }
+auto sent(Probe& r) { return std::tie(r.backend, r.threads); }
+auto sent(Prepare& r) {
+  return std::tie(r.workload, r.case_name, r.settings, r.device, r.input, r.folder, r.once);
+}
+auto sent(Finish& r) { return std::tie(r.stopped_by); }
+auto sent(Try& r) { return std::tie(r.workload, r.variant, r.device, r.folder, r.timed_calls); }
+auto sent(TwinFailed& r) { return std::tie(r.twin, r.reason); }
 
 template <class Field, class Message>
 requires std::is_empty_v<Message>
 void fields(Field&& /*field*/, Message& /*r*/) {}
-
-template <class Field>
-void fields(Field&& field, Prepared& r) {
-  field("can_go_on", r.can_go_on);
-  field("host_tick_ns", r.host_tick_ns);
-  field("device_tick_ns", r.device_tick_ns);
-  field("twins", r.twins);
-}
-
-template <class Field>
-void fields(Field&& field, Timed& r) {
-  field("twins", r.twins);
-}
-
-template <class Field>
-void fields(Field&& field, Probe& r) {
-  field("backend", r.backend);
-  field("threads", r.threads);
-}
-
-template <class Field>
-void fields(Field&& field, Prepare& r) {
-  field("workload", r.workload);
-  field("case_name", r.case_name);
-  field("settings", r.settings);
-  field("device", r.device);
-  field("input", r.input);
-  field("folder", r.folder);
-  field("once", r.once);
-}
-
-template <class Field>
-void fields(Field&& field, Finish& r) {
-  field("stopped_by", r.stopped_by);
-}
-
-template <class Field>
-void fields(Field&& field, Try& r) {
-  field("workload", r.workload);
-  field("variant", r.variant);
-  field("device", r.device);
-  field("folder", r.folder);
-  field("timed_calls", r.timed_calls);
-}
-
-template <class Field>
-void fields(Field&& field, TwinFailed& r) {
-  field("twin", r.twin);
-  field("reason", r.reason);
-}
 
 namespace {
 
