@@ -1,4 +1,4 @@
-// An exception as a value, which can pass from one process to another.
+// How work ends early.
 #pragma once
 
 #include <array>
@@ -6,6 +6,11 @@
 
 namespace kernelproof {
 
+/// The caller of a run wants it to end, from within a callback. It is no std::exception, so that
+/// nothing takes it for the fault of a variant or a case.
+struct Cancelled {};
+
+/// An exception as a value, which can pass from one process to another.
 struct Failure {
   enum class Kind { input, access, output, resource, other };
 

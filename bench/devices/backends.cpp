@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "bench/devices/cpu/cpu_device.hpp"
-#include "bench/devices/cuda/cuda_device.hpp"
-#include "bench/devices/vulkan/vulkan_device.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {

@@ -45,6 +45,19 @@ inline constexpr int no_workers = -1;
 BackendReport probe_backend(const std::string& backend, int threads);
 std::unique_ptr<Device> open_device(const DeviceInfo& device, int threads);
 
+// What each backend provides, if it is built in.
+
+/// `threads` of 0 means one per physical core, within any CPU quota.
+BackendReport probe_cpu(int threads);
+std::unique_ptr<Device> open_cpu(int index, int threads);
+BackendReport probe_cuda(int threads);
+std::unique_ptr<Device> open_cuda(int index, int threads);
+/// Selects a GPU and describes it. Throws ResourceError, with what to do, if it cannot be used.
+DeviceInfo select_cuda_device(int index);
+/// Hardware comes before any software device.
+BackendReport probe_vulkan(int threads);
+std::unique_ptr<Device> open_vulkan(int index, int threads);
+
 /// The value of `--device`.
 struct DeviceRequest {
   std::string backend;

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "bench/protocol/measurement.hpp"
-#include "bench/protocol/observer.hpp"
 #include "bench/protocol/planned_case.hpp"
 #include "store/run/run_folder.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "bench/devices/device.hpp"
 #include "bench/google/rounds.hpp"
-#include "bench/protocol/observer.hpp"
+#include "bench/protocol/measurement.hpp"
 
 namespace kernelproof {
 

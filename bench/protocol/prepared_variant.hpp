@@ -8,7 +8,7 @@
 
 #include "bench/devices/guarded_buffer.hpp"
 #include "bench/protocol/guest.hpp"
-#include "bench/protocol/observer.hpp"
+#include "bench/protocol/measurement.hpp"
 
 namespace kernelproof {
 

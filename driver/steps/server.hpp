@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "bench/protocol/observer.hpp"
+#include "bench/protocol/measurement.hpp"
 #include "driver/steps/messages.hpp"
 
 namespace kernelproof {

@@ -17,7 +17,7 @@
 
 #include <kernelproof/variant.hpp>
 
-#include "core/cancelled.hpp"
+#include "core/failure.hpp"
 
 namespace kernelproof {
 

@@ -6,7 +6,7 @@
 
 #include <kernelproof/problem.hpp>
 
-#include "core/cancelled.hpp"
+#include "core/failure.hpp"
 
 namespace kernelproof {
 

@@ -1,4 +1,4 @@
-#include "bench/devices/cpu/cpu_device.hpp"
+#include "bench/devices/backends.hpp"
 
 #include <omp.h>
 #include <sched.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/devices/cuda/cuda_device.hpp"
+#include "bench/devices/backends.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {

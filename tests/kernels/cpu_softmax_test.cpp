@@ -2,7 +2,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "bench/devices/cpu/cpu_device.hpp"
+#include "bench/devices/backends.hpp"
 #include "kernels/softmax/cpu/row_math.hpp"
 #include "tests/support/hard_rows.hpp"
 #include "tests/support/test.hpp"

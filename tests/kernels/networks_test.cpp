@@ -6,7 +6,7 @@
 
 #include <kernelproof/workloads.hpp>
 
-#include "bench/devices/cpu/cpu_device.hpp"
+#include "bench/devices/backends.hpp"
 #include "kernels/encoder/cpu/network.hpp"
 #include "kernels/terms/cpu/network.hpp"
 #include "tests/support/gated.hpp"

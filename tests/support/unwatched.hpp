@@ -1,7 +1,7 @@
 // For tests that prepare a variant by themselves.
 #pragma once
 
-#include "bench/protocol/observer.hpp"
+#include "bench/protocol/measurement.hpp"
 
 namespace kernelproof::test {
 

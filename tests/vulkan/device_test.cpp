@@ -3,8 +3,8 @@
 
 #include <kernelproof/random.hpp>
 
+#include "bench/devices/backends.hpp"
 #include "bench/devices/vulkan/timestamps.hpp"
-#include "bench/devices/vulkan/vulkan_device.hpp"
 #include "store/run/case_file.hpp"
 #include "tests/support/hard_rows.hpp"
 #include "tests/vulkan/support.hpp"

@@ -1,10 +1,11 @@
-#include "bench/devices/cpu/cpu_device.hpp"
-
+// The CPU backend. Launches are queued, and run when the stream is synchronised: each in a fork and
+// join of its own, or, replayed as a graph, all in one fork with barriers between them.
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <thread>
 
+#include "bench/devices/backends.hpp"
 #include "bench/devices/cpu/memory.hpp"
 #include "bench/devices/cpu/topology.hpp"
 #include "bench/devices/cpu/worker_pool.hpp"

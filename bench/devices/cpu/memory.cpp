@@ -6,7 +6,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "bench/devices/cpu/barrier.hpp"
+#include "bench/devices/cpu/worker_pool.hpp"
 #include "core/system/files.hpp"
 #include "core/text/text.hpp"
 

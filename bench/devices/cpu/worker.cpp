@@ -3,7 +3,7 @@
 
 #include <kernelproof/cpu.hpp>
 
-#include "bench/devices/cpu/barrier.hpp"
+#include "bench/devices/cpu/worker_pool.hpp"
 #include "core/system/clock.hpp"
 
 namespace kernelproof {

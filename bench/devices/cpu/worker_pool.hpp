@@ -2,15 +2,27 @@
 // ones instead of competing with a second pool.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 #include <kernelproof/cpu.hpp>
 
-#include "bench/devices/cpu/barrier.hpp"
-
 namespace kernelproof {
+
+inline constexpr int cache_line_bytes = 64;
+
+/// A spinning barrier for the workers of one parallel region.
+class Barrier {
+ public:
+  /// Returns when `count` threads have called it.
+  void arrive_and_wait(int count);
+
+ private:
+  alignas(cache_line_bytes) std::atomic<int> arrived_{0};
+  alignas(cache_line_bytes) std::atomic<unsigned> generation_{0};
+};
 
 struct CpuNode {
   int workers = 1;

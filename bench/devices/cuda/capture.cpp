@@ -1,7 +1,6 @@
-#include "bench/devices/cuda/capture.hpp"
-
+// Turns a variant's launches into a graph.
+#include "bench/devices/cuda/work_stream.hpp"
 #include "core/system/clock.hpp"
-#include "core/text/text.hpp"
 
 namespace kernelproof::cuda {
 namespace {

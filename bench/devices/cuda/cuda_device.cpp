@@ -1,5 +1,4 @@
-#include "bench/devices/cuda/cuda_device.hpp"
-
+// The CUDA backend.
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #define KERNELPROOF_HAS_NVTX
@@ -8,7 +7,7 @@
 #include <array>
 #include <optional>
 
-#include "bench/devices/cuda/capture.hpp"
+#include "bench/devices/backends.hpp"
 #include "bench/devices/cuda/cupti.hpp"
 #include "bench/devices/cuda/nvml.hpp"
 #include "bench/devices/cuda/service_kernels.hpp"

@@ -1,5 +1,5 @@
 // Finds the GPUs, and says what to do about those that cannot be used.
-#include "bench/devices/cuda/cuda_device.hpp"
+#include "bench/devices/backends.hpp"
 #include "bench/devices/cuda/handles.hpp"
 #include "bench/devices/cuda/service_kernels.hpp"
 #include "core/text/text.hpp"

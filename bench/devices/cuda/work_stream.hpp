@@ -1,4 +1,4 @@
-// The stream that variants launch on, with its event timer and its time limits.
+// The stream that variants launch on, with its event timer, its time limits and its capture.
 #pragma once
 
 #include <string>
@@ -51,5 +51,10 @@ class WorkStream final : public CudaStream {
   bool launches_block_ = false;
   bool timing_steps_ = false;
 };
+
+/// Throws Unavailable if the launches cannot be captured. The stream has then left capture mode.
+Graph capture_graph(CudaStream& stream, const Launch& launch);
+/// The nodes of a capture that someone else has begun.
+GraphRecord captured_so_far(cudaStream_t stream);
 
 }  // namespace kernelproof::cuda

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "bench/devices/vulkan/vulkan_device.hpp"
+#include "bench/devices/backends.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {

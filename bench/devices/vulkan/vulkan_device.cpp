@@ -1,8 +1,8 @@
-#include "bench/devices/vulkan/vulkan_device.hpp"
-
+// The Vulkan backend.
 #include <algorithm>
 #include <cstring>
 
+#include "bench/devices/backends.hpp"
 #include "bench/devices/guarded_buffer.hpp"
 #include "bench/devices/vulkan/descriptors.hpp"
 #include "bench/devices/vulkan/memory.hpp"

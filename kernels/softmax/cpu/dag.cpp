@@ -7,7 +7,6 @@
 
 #include "kernels/common/cpu/softmax_math.hpp"
 #include "kernels/softmax/buffers.hpp"
-#include "kernels/softmax/cpu/past_cache.hpp"
 #include "kernels/softmax/cpu/variants.hpp"
 
 namespace kernelproof::softmax {

@@ -1,4 +1,5 @@
-#include "kernels/softmax/cpu/onednn.hpp"
+// oneDNN's softmax. The library is loaded at run time.
+#include "kernels/softmax/cpu/variants.hpp"
 
 #ifndef KERNELPROOF_HAS_ONEDNN
 

@@ -3,8 +3,6 @@
 
 #include "kernels/common/cpu/softmax_math.hpp"
 #include "kernels/softmax/buffers.hpp"
-#include "kernels/softmax/cpu/onednn.hpp"
-#include "kernels/softmax/cpu/past_cache.hpp"
 #include "kernels/softmax/cpu/row_math.hpp"
 #include "kernels/softmax/cpu/variants.hpp"
 

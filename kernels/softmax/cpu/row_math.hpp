@@ -5,7 +5,7 @@
 
 #include <kernelproof/cpu.hpp>
 
-#include "kernels/softmax/rows.hpp"
+#include "kernels/softmax/buffers.hpp"
 
 namespace kernelproof::softmax {
 
