@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include <kernelproof/shared_library.hpp>
 
@@ -74,7 +75,7 @@ Instance::Instance() {
   name = reinterpret_cast<PFN_vk##name>(address_of(instance_, "vk" #name));
   KERNELPROOF_VULKAN_FUNCTIONS(KERNELPROOF_LOAD)
 #undef KERNELPROOF_LOAD
-  own_instance_ = Cleanup([this] {
+  own_instance_ = Cleanup(nullptr, [this](void*) {
     if (!abandoned) DestroyInstance(instance_, nullptr);
   });
   if (GetPhysicalDeviceProperties2 == nullptr)
@@ -104,8 +105,9 @@ void Instance::listen() {
   VkDebugUtilsMessengerEXT messenger{};
   check(CreateDebugUtilsMessengerEXT(instance_, &info, nullptr, &messenger),
         "vkCreateDebugUtilsMessengerEXT");
-  own_messenger_ =
-      Cleanup([this, messenger] { DestroyDebugUtilsMessengerEXT(instance_, messenger, nullptr); });
+  own_messenger_ = Cleanup(nullptr, [this, messenger](void*) {
+    DestroyDebugUtilsMessengerEXT(instance_, messenger, nullptr);
+  });
 }
 
 std::vector<VkPhysicalDevice> Instance::physical_devices() const {

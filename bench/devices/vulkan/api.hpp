@@ -4,10 +4,9 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include <functional>
+#include <memory>
 #include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
 
 // clang-format off
@@ -34,23 +33,8 @@ namespace kernelproof::vulkan {
 /// Throws DeviceLost, ResourceError or else std::runtime_error, naming `call`, unless all is well.
 void check(VkResult result, const char* call);
 
-/// Runs a function when it is destroyed. Vulkan's handles are all released through one.
-class Cleanup {
- public:
-  Cleanup() = default;
-  explicit Cleanup(std::function<void()> action) : action_(std::move(action)) {}
-  Cleanup(Cleanup&& other) noexcept : action_(std::exchange(other.action_, {})) {}
-  Cleanup& operator=(Cleanup&& other) noexcept {
-    std::swap(action_, other.action_);
-    return *this;
-  }
-  ~Cleanup() {
-    if (action_) action_();
-  }
-
- private:
-  std::function<void()> action_;
-};
+/// It points to nothing, and runs its deleter. Vulkan's handles are all released through one.
+using Cleanup = std::shared_ptr<void>;
 
 /// With KERNELPROOF_VULKAN_VALIDATE set, it has the validation layer on, synchronization included.
 class Instance {

@@ -126,7 +126,7 @@ Context::Context(int index) : adapter(vk, physical_device(vk, index), index) {
       .enabledExtensionCount = static_cast<std::uint32_t>(adapter.extensions.size()),
       .ppEnabledExtensionNames = adapter.extensions.data()};
   check(vk.CreateDevice(adapter.handle, &info, nullptr, &device), "vkCreateDevice");
-  own_device_ = Cleanup([this] {
+  own_device_ = Cleanup(nullptr, [this](void*) {
     if (!vk.abandoned) vk.DestroyDevice(device, nullptr);
   });
   vk.GetDeviceQueue(device, adapter.queue_family, 0, &queue);

@@ -62,7 +62,7 @@ class Context {
   }
   template <class Handle>
   Cleanup own(Handle handle, void (*destroy)(VkDevice, Handle, const VkAllocationCallbacks*)) {
-    return Cleanup([=, this] {
+    return Cleanup(nullptr, [=, this](void*) {
       if (!vk.abandoned) destroy(device, handle, nullptr);
     });
   }
