@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -102,6 +103,15 @@ struct Header {
   char separator;
   std::size_t width;
   std::vector<int> places;  // Of each column; -1 if it is absent.
+
+  /// The next row, which must have a field at the place `needed`. False at the end.
+  bool next_row(Fields& fields, int needed) {
+    if (!rows.next(separator, fields)) return false;
+    while (fields.size() > width && trim(fields.back()).empty()) fields.pop_back();
+    if (fields.size() > width || needed >= std::ssize(fields))
+      rows.fail(fmt::format("it has {} fields, but the header has {}", fields.size(), width));
+    return true;
+  }
 };
 
 std::vector<int> find_places(const Fields& fields, const std::vector<CsvColumn>& columns,
@@ -132,9 +142,8 @@ Header find_header(std::string_view text, const std::vector<CsvColumn>& columns)
       if (i == 0 && fields.size() == columns.size() && std::ranges::all_of(fields, [](auto field) {
             return parse_integer(trim(field)).has_value();
           })) {
-        Header bare{Lines(text), separator, fields.size(), {}};
-        while (bare.places.size() < columns.size())
-          bare.places.push_back(static_cast<int>(bare.places.size()));
+        Header bare{Lines(text), separator, fields.size(), std::vector<int>(fields.size())};
+        std::iota(bare.places.begin(), bare.places.end(), 0);
         return bare;
       }
       std::vector<int> places = find_places(fields, columns, lines);
@@ -161,12 +170,7 @@ std::vector<bool> read_integer_csv(
     const std::function<void(std::span<const std::int64_t>)>& on_row) {
   Header header = find_header(utf8_text(text), columns);
   std::vector<std::int64_t> values(columns.size());
-  for (Fields fields; header.rows.next(header.separator, fields);) {
-    while (fields.size() > header.width && trim(fields.back()).empty()) fields.pop_back();
-    if (fields.size() > header.width || std::ranges::max(header.places) >= std::ssize(fields)) {
-      header.rows.fail(
-          fmt::format("it has {} fields, but the header has {}", fields.size(), header.width));
-    }
+  for (Fields fields; header.next_row(fields, std::ranges::max(header.places));) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const int place = header.places[i];
       values[i] =
@@ -182,11 +186,7 @@ std::vector<bool> read_integer_csv(
 void read_text_csv(std::string_view text, const std::vector<CsvColumn>& columns,
                    const std::function<void(const std::vector<std::string>&)>& on_row) {
   Header header = find_header(utf8_text(text), columns);
-  for (Fields fields; header.rows.next(header.separator, fields);) {
-    while (fields.size() > header.width && trim(fields.back()).empty()) fields.pop_back();
-    if (fields.size() > header.width)
-      header.rows.fail(
-          fmt::format("it has {} fields, but the header has {}", fields.size(), header.width));
+  for (Fields fields; header.next_row(fields, -1);) {
     std::vector<std::string> values;
     for (const int place : header.places) {
       std::string& value =

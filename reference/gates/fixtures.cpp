@@ -34,6 +34,18 @@ std::int64_t parse_extent(const std::string& text, const char* what) {
       "{} must be a positive 64-bit integer with no leading zero, not \"{}\"", what, text));
 }
 
+std::pair<std::int64_t, std::int64_t> parse_grid(const std::string& size, std::int64_t multiple) {
+  constexpr std::int64_t max_side = 16384;
+  const auto parts = split(size, 'x');
+  if (parts.size() != 2) throw InputError("it needs a width and a height, with an x between them");
+  const std::int64_t width = parse_extent(parts[0], "the width");
+  const std::int64_t height = parse_extent(parts[1], "the height");
+  if (width % multiple == 0 && height % multiple == 0 && std::max(width, height) <= max_side)
+    return {width, height};
+  throw InputError(fmt::format("the width and the height must be multiples of {}, up to {}",
+                               multiple, max_side));
+}
+
 bool is_buffer_name(const std::string& name) {
   return is_plain_name(name) && !parse_integer(name) && !name.ends_with("_stream") &&
          !name.ends_with("_graph");

@@ -18,6 +18,8 @@ std::int64_t traffic_bytes(const Case& spec);
 
 /// A positive number in a case's name. Throws InputError, which begins with `what`.
 std::int64_t parse_extent(const std::string& text, const char* what);
+/// "<width>x<height>", both of them multiples of `multiple`. Throws InputError.
+std::pair<std::int64_t, std::int64_t> parse_grid(const std::string& size, std::int64_t multiple);
 
 /// Whether a buffer may be so called: plainly, and not as a fixture's or a twin's group is.
 bool is_buffer_name(const std::string& name);

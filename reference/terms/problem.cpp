@@ -15,7 +15,6 @@ namespace {
 using dense::Matrix;
 
 constexpr std::int64_t grid_multiple = 8;
-constexpr std::int64_t max_side = 16384;
 constexpr double least_psnr_db = 100;
 
 // A transposed convolution is 2x2 with stride 2; the others are padded with zeros.
@@ -39,15 +38,7 @@ const std::vector<Convolution> layers = {
     {"up11", 2, 2, true, 32, 16, 2},     {"conv12", 1, 1, false, 16, 3, 2}};
 
 Case parse(const std::string& size) {
-  const auto parts = split(size, 'x');
-  if (parts.size() != 2) throw InputError("it needs a width and a height, with an x between them");
-  std::int64_t width = parse_extent(parts[0], "the width");
-  std::int64_t height = parse_extent(parts[1], "the height");
-  if (width % grid_multiple != 0 || height % grid_multiple != 0 ||
-      std::max(width, height) > max_side) {
-    throw InputError(
-        fmt::format("the width and the height must be multiples of 8, up to {}", max_side));
-  }
+  auto [width, height] = parse_grid(size, grid_multiple);
   Case spec{.parameters = {{"width", width}, {"height", height}},
             .buffers = {{"image", Role::input, DType::f32, {height, width, 3}},
                         {"logits", Role::output, DType::f32, {height, width, 3}},

@@ -8,7 +8,6 @@
 namespace kernelproof::window {
 namespace {
 
-constexpr std::int64_t max_side = 16384;
 constexpr const char* probe_suffix = ".isolated";
 
 // Bytes and multiply-adds of one ideal call.
@@ -29,15 +28,7 @@ void add_work(Case& spec, const LayerShape& layer, std::int64_t width, std::int6
 }
 
 Case parse(const std::string& size) {
-  const auto parts = split(size, 'x');
-  if (parts.size() != 2) throw InputError("it needs a width and a height, with an x between them");
-  const std::int64_t width = parse_extent(parts[0], "the width");
-  const std::int64_t height = parse_extent(parts[1], "the height");
-  if (width % grid_multiple != 0 || height % grid_multiple != 0 ||
-      std::max(width, height) > max_side) {
-    throw InputError(
-        fmt::format("the width and the height must be multiples of 32, up to {}", max_side));
-  }
+  const auto [width, height] = parse_grid(size, grid_multiple);
   return make_case(width, height, layer_names(), true, true);
 }
 

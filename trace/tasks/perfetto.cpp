@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/intervals.hpp"
 #include "core/text/text.hpp"
 #include "trace/tasks/task_order.hpp"
 
@@ -15,17 +16,12 @@ std::string microseconds(std::int64_t from_ns, std::int64_t to_ns) {
   return fmt::format("{}.{:03}", ns / 1000, ns % 1000);
 }
 
-struct DrawnTask {
-  std::int64_t start_ns = 0;
-  std::int64_t end_ns = 0;
-};
-
 // Perfetto binds an arrow by its time, and needs its start to come first. Where a coarse clock
 // gives equal times, tasks are therefore drawn a nanosecond apart, in an order that the edges
 // allow.
-std::vector<DrawnTask> without_ties(const TaskGraph& graph, const TaskTrace& trace,
-                                    const std::vector<const TaskRecord*>& records,
-                                    std::vector<std::size_t>& order) {
+std::vector<Span> without_ties(const TaskGraph& graph, const TaskTrace& trace,
+                               const std::vector<const TaskRecord*>& records,
+                               std::vector<std::size_t>& order) {
   std::vector<std::vector<std::size_t>> producers(trace.tasks.size());
   std::vector<std::int32_t> depths(trace.tasks.size());
   for (const TaskEdge& edge : edges_in_order(graph, trace.ids)) {
@@ -41,7 +37,7 @@ std::vector<DrawnTask> without_ties(const TaskGraph& graph, const TaskTrace& tra
     return std::tuple(trace.tasks[i].start_ns, trace.tasks[i].end_ns, depths[i]);
   });
   const auto after = [](std::int64_t ns) { return ns + (ns < INT64_MAX ? 1 : 0); };
-  std::vector<DrawnTask> drawn(trace.tasks.size());
+  std::vector<Span> drawn(trace.tasks.size());
   std::map<std::pair<int, int>, std::size_t> last_on_track;
   for (const std::size_t i : order) {
     const TaskRecord& task = trace.tasks[i];
@@ -94,7 +90,7 @@ void PerfettoTimeline::add(const FoundTrace& found) {
   }
   const std::int64_t origin_ns = std::ranges::min(trace.tasks, {}, &TaskRecord::start_ns).start_ns;
   std::vector<std::size_t> order;
-  const std::vector<DrawnTask> drawn = without_ties(found.graph, trace, records, order);
+  const std::vector<Span> drawn = without_ties(found.graph, trace, records, order);
   for (const std::size_t index : order) {
     const TaskRecord& task = trace.tasks[index];
     const std::string place = fmt::format(R"({},"ts":{})", tracks[{task.sm, task.worker}],
