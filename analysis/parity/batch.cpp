@@ -116,10 +116,7 @@ std::vector<std::string> read_input_list(const Path& list) {
           entry.size() > 2 && (entry[0] == '"' || entry[0] == '\'') && entry.back() == entry[0];
       const Path bare = quoted ? entry.substr(1, entry.size() - 2) : entry;
       const std::vector<Path> candidates = {entry, bare, list.parent_path() / bare};
-      const auto found = std::ranges::find_if(candidates, [](const Path& path) {
-        std::error_code ignored;
-        return exists(path, ignored);
-      });
+      const auto found = std::ranges::find_if(candidates, is_there);
       if (found == candidates.end())
         throw InputError(fmt::format("line {}: the input {} does not exist", place,
                                      printable(entry.substr(0, 300))));

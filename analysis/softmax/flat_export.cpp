@@ -85,8 +85,7 @@ class CaseExport {
         traces_(read_case_traces(folder.case_path(record.name()))) {
     std::erase_if(traces_.traces,
                   [&](const TaskTrace& trace) { return !record.passes(trace.twin); });
-    std::error_code ignored;
-    if (!exists(tensors_, ignored)) tensors_.clear();
+    if (!is_there(tensors_)) tensors_.clear();
   }
 
   void write() {

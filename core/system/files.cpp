@@ -43,6 +43,11 @@ void fail_to_read(const std::string& what) {
   throw InputError(message);
 }
 
+bool is_there(const Path& path) {
+  std::error_code ignored;
+  return exists(path, ignored);
+}
+
 Descriptor::~Descriptor() {
   const int pending = errno;
   if (descriptor_ >= 0) close(descriptor_);

@@ -22,6 +22,9 @@ std::string system_error_text();
 /// the system is in the way, and else InputError.
 [[noreturn]] void fail_to_read(const std::string& what);
 
+/// Unlike std::filesystem::exists, this is false where the system will not tell.
+bool is_there(const Path& path);
+
 /// Owns a file descriptor, or -1.
 class Descriptor {
  public:

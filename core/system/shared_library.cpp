@@ -12,8 +12,7 @@ SharedLibrary::SharedLibrary(std::string file_name, const std::vector<std::strin
     : file_name_(std::move(file_name)) {
   std::vector<Path> candidates = {file_name_};
   for (const std::string& folder : folders) {
-    std::error_code ignored;
-    if (exists(Path(folder) / file_name_, ignored)) candidates.push_back(Path(folder) / file_name_);
+    if (is_there(Path(folder) / file_name_)) candidates.push_back(Path(folder) / file_name_);
   }
   std::string cause;
   for (const Path& candidate : candidates) {

@@ -30,8 +30,7 @@ std::string library_file(const std::string& given) {
   const Path file = !given.empty()                    ? given
                     : named != nullptr && *named != 0 ? named
                                                       : "libggml-base.so";
-  std::error_code ignored;
-  return !given.empty() && exists(file, ignored) ? absolute(file) : file;
+  return !given.empty() && is_there(file) ? absolute(file) : file;
 }
 
 }  // namespace

@@ -46,10 +46,12 @@ void read_metadata_line(const Json& line, FlatMetadata& metadata) {
 bool is_flat_case(const Path& folder) {
   return std::ranges::any_of(
       std::array{"metadata.jsonl", "samples.jsonl", "offsets.i32", "tile_offsets.i32"},
-      [&](const char* name) {
-        std::error_code ignored;
-        return exists(folder / name, ignored);
-      });
+      [&](const char* name) { return is_there(folder / name); });
+}
+
+bool has_sides(const Path& folder) {
+  std::error_code ignored;
+  return is_directory(folder / "bench", ignored) || is_directory(folder / "trace", ignored);
 }
 
 }  // namespace
@@ -58,15 +60,11 @@ FolderKind classify_folder(const Path& folder) {
   std::error_code ignored;
   if (is_directory(folder, ignored) && access(folder.c_str(), R_OK | X_OK) != 0)
     fail_to_read(folder.string());
-  const auto has = [&](const char* name) { return exists(folder / name, ignored); };
-  if (has("run.json") || has("cases")) return FolderKind::run;
+  if (is_there(folder / "run.json") || is_there(folder / "cases")) return FolderKind::run;
   if (is_flat_case(folder)) return FolderKind::flat_case;
-  if (is_directory(folder / "bench", ignored) || is_directory(folder / "trace", ignored) ||
-      has("manifest.json")) {
-    return FolderKind::flat_bundle;
-  }
+  if (has_sides(folder) || is_there(folder / "manifest.json")) return FolderKind::flat_bundle;
   throw InputError(fmt::format("{}: {}", folder.string(),
-                               !exists(folder, ignored) ? "no such folder"
+                               !is_there(folder) ? "no such folder"
                                : is_directory(folder, ignored)
                                    ? "it is no run, review bundle or flat layout"
                                    : "it is a file; name the folder of a run or a bundle"));
@@ -94,14 +92,11 @@ std::vector<Path> flat_case_folders(const Path& folder) {
 }
 
 bool is_file_of_flat_layout(const Path& file) {
-  std::error_code ignored;
-  if (!exists(file, ignored)) return false;
+  if (!is_there(file)) return false;
   const Path folder = file.parent_path();
   const std::string name = file.filename();
-  if (name == manifest_name || name == selection_name) {
-    return is_flat_case(folder) || is_directory(folder / "bench", ignored) ||
-           is_directory(folder / "trace", ignored);
-  }
+  if (name == manifest_name || name == selection_name)
+    return is_flat_case(folder) || has_sides(folder);
   return is_flat_case(folder) &&
          std::ranges::any_of(std::array{".jsonl", ".i32", ".f32", "_trace.csv", "analysis.json"},
                              [&](const char* ending) { return name.ends_with(ending); });

@@ -202,8 +202,7 @@ std::vector<GgufTensor> read_all_shards(const std::string& path, const ShardHead
   std::vector<GgufTensor> tensors;
   for (std::uint64_t index = 0; index < count; ++index) {
     const Path shard = path.substr(0, path.size() - suffix.size()) + shard_suffix(index, count);
-    std::error_code ignored;
-    if (!exists(shard, ignored))
+    if (!is_there(shard))
       throw InputError(
           fmt::format("{}: shard {} of {} is missing", shard.string(), index + 1, count));
     const ShardHeader header = read_shard(shard);

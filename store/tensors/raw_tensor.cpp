@@ -54,8 +54,7 @@ TensorEntry describe_raw_file(const Path& path, DType dtype) {
   TensorEntry entry{
       .name = "", .dtype = dtype, .shape = {bytes / element_bytes}, .shape_stated = false};
   for (const Path& beside : description_files(path)) {
-    std::error_code ignored;
-    if (!exists(beside, ignored)) continue;
+    if (!is_there(beside)) continue;
     with_context(beside.filename().string(), [&] {
       apply_description(Json::parse(read_text_file(beside)), entry);
       require_exact_size(entry, bytes);

@@ -49,10 +49,9 @@ TaskGraph graph_from(const std::vector<std::int64_t>& offsets, const Path& csv,
 }  // namespace
 
 DeviceInfo identify_flat_trace(const Path& csv, TaskTrace& trace) {
-  std::error_code ignored;
   const Path folder = csv.parent_path();
   const FlatMetadata metadata =
-      exists(folder / "metadata.jsonl", ignored) ? read_flat_metadata(folder) : FlatMetadata{};
+      is_there(folder / "metadata.jsonl") ? read_flat_metadata(folder) : FlatMetadata{};
   if (const auto name = parse_flat_name(csv)) {
     trace.twin = name->twin;
     trace.variant = name->variant;
@@ -65,8 +64,7 @@ DeviceInfo identify_flat_trace(const Path& csv, TaskTrace& trace) {
 
 TaskGraph flat_task_graph(const Path& csv, const TaskTrace& trace,
                           std::vector<std::string>& warnings) {
-  std::error_code ignored;
-  if (exists(offsets_beside(csv), ignored))
+  if (is_there(offsets_beside(csv)))
     return graph_from(read_flat_offsets(offsets_beside(csv)), csv, trace, warnings);
   warnings.emplace_back(
       "no tile_offsets.i32 lies beside it, so its own labels gave the task graph");
