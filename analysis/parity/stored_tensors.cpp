@@ -45,8 +45,8 @@ class ReaderPair {
   std::array<std::size_t, 2> widths_;
 };
 
-}  // namespace
-
+// Why they cannot be compared element by element; empty if they can. Axes of length 1 do not
+// count, and a raw file with no stated shape need only have the other's size.
 std::string shape_mismatch(const TensorEntry& reference, const TensorEntry& actual) {
   if (!(reference.shape_stated && actual.shape_stated)) {
     if (element_count(reference.shape) == element_count(actual.shape)) return "";
@@ -61,6 +61,8 @@ std::string shape_mismatch(const TensorEntry& reference, const TensorEntry& actu
              ? ""
              : unlike_shapes("", reference.shape, actual.shape).message;
 }
+
+}  // namespace
 
 const Shape& common_shape(const TensorEntry& reference, const TensorEntry& actual) {
   return reference.shape_stated ? reference.shape : actual.shape;

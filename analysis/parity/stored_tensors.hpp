@@ -15,9 +15,6 @@ struct StoredTensor {
   TensorEntry entry;
 };
 
-/// Why they cannot be compared element by element; empty if they can. Axes of length 1 do not
-/// count, and a raw file with no stated shape need only have the other's size.
-std::string shape_mismatch(const TensorEntry& reference, const TensorEntry& actual);
 /// The shape in which places are named.
 const Shape& common_shape(const TensorEntry& reference, const TensorEntry& actual);
 

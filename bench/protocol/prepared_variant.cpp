@@ -93,14 +93,6 @@ std::string PreparedVariant::first_damage(std::string (GuardedBuffer::*search)()
   return "";
 }
 
-std::string PreparedVariant::guard_damage() const {
-  return first_damage(&GuardedBuffer::guard_damage);
-}
-
-std::string PreparedVariant::input_damage() const {
-  return first_damage(&GuardedBuffer::input_damage);
-}
-
 Tensors PreparedVariant::download_outputs() const {
   Tensors outputs;
   for (const GuardedBuffer* buffer : all_) {

@@ -55,8 +55,8 @@ class PreparedVariant final : public Setup {
   /// Fills the outputs and the scratch, in the device's `fill_way`.
   void poison() const;
   BufferList buffers(std::initializer_list<Role> roles) const;
-  std::string guard_damage() const;
-  std::string input_damage() const;
+  std::string guard_damage() const { return first_damage(&GuardedBuffer::guard_damage); }
+  std::string input_damage() const { return first_damage(&GuardedBuffer::input_damage); }
   Tensors download_outputs() const;
 
   /// Empty unless this is a traced build that records tasks.

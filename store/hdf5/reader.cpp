@@ -38,19 +38,12 @@ herr_t collect_hard_link(hid_t /*group*/, const char* name, const H5L_info_t* li
   return 0;
 }
 
-// Making a type takes longer than reading a value, so these last as long as the process.
-hid_t lasting_bool_type() {
-  static const hid_t type = bool_type().release();
-  return type;
-}
-hid_t lasting_string_type() {
-  static const hid_t type = string_type().release();
-  return type;
-}
-
 // Reads `count` values through `read(memory type, destination)`, an attribute's or a dataset's.
 template <class Read>
 Json::Array read_values(hid_t type, std::int64_t count, Read&& read) {
+  // Making a type takes longer than reading a value, so these last as long as the process.
+  static const hid_t booleans = bool_type().release();
+  static const hid_t strings = string_type().release();
   const auto read_as = [&](hid_t memory_type, auto zero, auto convert) {
     std::vector<decltype(zero)> values(count);
     if (count > 0) check(read(memory_type, values.data()));
@@ -62,10 +55,9 @@ Json::Array read_values(hid_t type, std::int64_t count, Read&& read) {
   switch (H5Tget_class(type)) {
     case H5T_INTEGER: return read_as(H5T_STD_I64LE, std::int64_t{}, as_is);
     case H5T_FLOAT: return read_as(H5T_IEEE_F64LE, double{}, as_is);
-    case H5T_ENUM:
-      return read_as(lasting_bool_type(), std::int8_t{}, [](auto v) { return Json(v != 0); });
+    case H5T_ENUM: return read_as(booleans, std::int8_t{}, [](auto v) { return Json(v != 0); });
     case H5T_STRING:
-      return read_as(lasting_string_type(), static_cast<char*>(nullptr), [](char* text) {
+      return read_as(strings, static_cast<char*>(nullptr), [](char* text) {
         const std::unique_ptr<char, herr_t (*)(void*)> owned(text, &H5free_memory);
         return Json(text != nullptr ? text : "");
       });

@@ -169,9 +169,6 @@ void add_breakdown(const Profile& profile, ProfileSummary& summary) {
     }
   }
   add_timeline(profile, activities, summary);
-}
-
-void add_scopes(const Profile& profile, ProfileSummary& summary) {
   summary.operators = by_scope(profile, &GpuWork::operation);
   summary.annotations = by_scope(profile, &GpuWork::annotation);
 }

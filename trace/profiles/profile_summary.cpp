@@ -177,7 +177,6 @@ ProfileSummary summarize_profile(const Profile& profile) {
   const std::vector<Wait> waits = add_utilization(profile, summary);
   if (!profile.damage.any()) summary.candidates = find_capture_candidates(profile, waits);
   add_breakdown(profile, summary);
-  add_scopes(profile, summary);
   return summary;
 }
 

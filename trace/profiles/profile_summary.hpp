@@ -132,9 +132,8 @@ struct Wait {
 std::vector<CaptureCandidate> find_capture_candidates(const Profile& profile,
                                                       const std::vector<Wait>& waits);
 
-/// Adds the activities, the steps and the timeline, once the span and the streams are known.
+/// Adds the activities, steps, timeline and scopes, once the span and the streams are known.
 void add_breakdown(const Profile& profile, ProfileSummary& summary);
-void add_scopes(const Profile& profile, ProfileSummary& summary);
 
 ProfileSummary summarize_profile(const Profile& profile);
 Json profile_json(const ProfileSummary& summary);

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::size_t max_examples = 3;
 
-using Records = std::vector<const TaskRecord*>;
-
 std::string labels(const Task& task) {
   return fmt::format("stage {}, row {}, tile {}", task.stage, task.row, task.tile);
 }
@@ -192,7 +190,7 @@ class Checker {
 
   const TaskGraph& graph_;
   const TaskTrace& trace_;
-  Records by_id_;
+  std::vector<const TaskRecord*> by_id_;
   TraceCheck result_;
 };
 

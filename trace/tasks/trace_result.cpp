@@ -3,11 +3,6 @@
 #include "core/text/fields.hpp"
 
 namespace kernelproof {
-namespace {
-
-constexpr std::size_t max_path_ids = 1000;
-
-}  // namespace
 
 TraceResult examine_trace(const FoundTrace& found) {
   const TraceCheck check = check_task_trace(found.graph, found.trace, found.device);
@@ -27,6 +22,7 @@ TraceResult examine_trace(const FoundTrace& found) {
 }
 
 Json trace_json(const TraceResult& result) {
+  constexpr std::size_t max_path_ids = 1000;
   const Schedule& schedule = result.schedule;
   Json::Array observed;
   Json::Array sms;

@@ -15,13 +15,9 @@
 #endif
 
 namespace kernelproof {
-namespace {
-
-constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-
-}  // namespace
 
 DeviceMemory map_memory(std::size_t bytes) {
+  constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
   const std::size_t reserved = bytes + 3 * huge_page_bytes;
   void* mapping = mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping != MAP_FAILED) {

@@ -29,11 +29,9 @@ namespace {
 
 void check(dnnl_status_t status, const char* call) {
   if (status == dnnl_success) return;
-  const std::string message =
-      fmt::format("{} failed with status {}", call, static_cast<int>(status));
   if (status == dnnl_unimplemented)
     throw Unavailable("this oneDNN has no softmax of this type for this CPU");
-  throw std::runtime_error(message);
+  throw std::runtime_error(fmt::format("{} failed with status {}", call, static_cast<int>(status)));
 }
 
 template <class Object>
