@@ -1,11 +1,11 @@
-#include "trace/tasks/task_csv.hpp"
-
+// Tasks and their edges as CSV files.
 #include <algorithm>
 
 #include "core/context.hpp"
 #include "core/text/csv.hpp"
 #include "core/text/text.hpp"
 #include "trace/tasks/task_order.hpp"
+#include "trace/tasks/task_sources.hpp"
 
 namespace kernelproof {
 namespace {

@@ -7,7 +7,6 @@
 #include "store/run/guarded_read.hpp"
 #include "store/run/run_folder.hpp"
 #include "trace/softmax/flat_traces.hpp"
-#include "trace/tasks/task_csv.hpp"
 #include "trace/tasks/task_order.hpp"
 
 namespace kernelproof {

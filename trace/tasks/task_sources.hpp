@@ -28,4 +28,15 @@ void read_folder_traces(const Path& folder, const OnTrace& on_trace);
 /// tile_offsets.i32 and metadata.jsonl are used where they lie beside it.
 void read_csv_trace(const Path& csv, const Path& edges, const OnTrace& on_trace);
 
+/// The tasks of a CSV file.
+struct TaskTable {
+  TaskTrace trace;
+  std::vector<std::int64_t> ids;  ///< Of each record, in full.
+  bool has_labels = false;        ///< The columns stage, row and tile.
+};
+
+TaskTable read_tasks(const Path& path, bool needs_labels);
+/// Gives the tasks the ids 0, 1 and so on, and keeps their own for messages. `edges` may be empty.
+TaskGraph number_tasks(TaskTable& table, const Path& edges);
+
 }  // namespace kernelproof
