@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include <kernelproof/error.hpp>
-
 #include "core/text/text.hpp"
 
 namespace kernelproof {

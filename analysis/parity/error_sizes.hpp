@@ -1,7 +1,6 @@
 // How large a tensor's errors are, in a way that a few huge activations do not sway.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "analysis/parity/stored_tensors.hpp"

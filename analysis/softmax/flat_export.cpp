@@ -3,7 +3,6 @@
 #include <set>
 
 #include "analysis/softmax/flat.hpp"
-#include "analysis/summary/summary.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"

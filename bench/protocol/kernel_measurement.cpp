@@ -4,7 +4,6 @@
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
-#include "reference/gates/gates.hpp"
 #include "reference/gates/strength.hpp"
 #include "reference/gates/user_code.hpp"
 #include "store/run/case_file.hpp"

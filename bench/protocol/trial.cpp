@@ -1,6 +1,5 @@
 #include "bench/protocol/trial.hpp"
 
-#include "bench/protocol/measure.hpp"
 #include "reference/gates/fixtures.hpp"
 #include "store/run/case_file.hpp"
 #include "store/run/evidence_file.hpp"

@@ -8,7 +8,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstdio>
 
 #include "core/failure.hpp"
 #include "core/text/fields.hpp"

@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <optional>
-#include <string>
 
 #include "core/system/files.hpp"
 #include "core/system/subprocess.hpp"

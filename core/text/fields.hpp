@@ -7,7 +7,6 @@
 // A vector of records that have a `name` becomes an object with those names as keys, in order.
 #pragma once
 
-#include <map>
 #include <string>
 #include <type_traits>
 #include <utility>

@@ -2,7 +2,6 @@
 // behind this type because that header costs seconds in every file that includes it.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <span>
 #include <string>

@@ -1,7 +1,5 @@
 #include "kernels/window/packed.hpp"
 
-#include <algorithm>
-
 namespace kernelproof::window {
 
 PackedNetwork pack_network(Setup& setup, const Network& network, const Packing& packing) {

@@ -1,7 +1,6 @@
 #include "reference/gates/gates.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 #include "core/text/text.hpp"

@@ -4,7 +4,6 @@
 
 #include <kernelproof/error.hpp>
 
-#include "core/system/files.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof::quant {

@@ -1,7 +1,6 @@
 // Softmax over rows cut into tiles. With T tiles and R rows, task `tile` (stage A) finds a tile's
 // maximum and sum, task `T + row` (B) merges a row's, and task `T + R + tile` (C) writes a tile.
 #include <algorithm>
-#include <cmath>
 
 #include <kernelproof/random.hpp>
 

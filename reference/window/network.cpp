@@ -1,6 +1,5 @@
 #include "reference/window/network.hpp"
 
-#include <algorithm>
 #include <numbers>
 
 #include "core/text/text.hpp"

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "core/context.hpp"
-#include "core/dtype.hpp"
 #include "core/text/text.hpp"
 #include "store/tensors/tensor_headers.hpp"
 #include "store/tensors/zip_archive.hpp"

@@ -1,7 +1,5 @@
 #include "trace/profiles/profile.hpp"
 
-#include <algorithm>
-
 #include "core/context.hpp"
 #include "core/text/text.hpp"
 #include "trace/profiles/readers/readers.hpp"

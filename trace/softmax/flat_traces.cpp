@@ -5,7 +5,6 @@
 #include "core/text/text.hpp"
 #include "reference/softmax/problems.hpp"
 #include "store/flat/flat_layout.hpp"
-#include "trace/tasks/task_sources.hpp"
 
 namespace kernelproof {
 namespace {

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "analysis/compare/formats/result_file.hpp"
-#include "core/context.hpp"
 #include "core/text/csv.hpp"
 #include "core/text/text.hpp"
 

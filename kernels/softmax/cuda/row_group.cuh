@@ -2,8 +2,6 @@
 // a block holds several such groups; above that, it is one.
 #pragma once
 
-#include <algorithm>
-
 #include "kernels/softmax/buffers.hpp"
 #include "kernels/softmax/cuda/fragment.cuh"
 

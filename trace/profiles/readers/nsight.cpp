@@ -1,7 +1,6 @@
 // Nsight Systems' SQLite exports. A table is there only if the profile has such events.
 #include <sqlite3.h>
 
-#include <algorithm>
 #include <memory>
 
 #include <kernelproof/error.hpp>
