@@ -65,4 +65,8 @@ std::vector<Command> all_commands(const std::vector<Workload>& workloads);
 const Command* parse_arguments(int argc, const char* const* argv,
                                const std::vector<Command>& commands, Program& program);
 
+/// Whether they begin with one of its flags, or there are none and the program has its functions.
+bool asks_for_google_mode(const Program& program, const std::vector<std::string>& arguments);
+Severity run_google_mode(const Program& program, const std::vector<std::string>& arguments);
+
 }  // namespace kernelproof

@@ -6,7 +6,6 @@
 #include <kernelproof/kernelproof.hpp>
 
 #include "cli/command.hpp"
-#include "cli/google/google_mode.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/failure.hpp"
 #include "core/system/subprocess.hpp"

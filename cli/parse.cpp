@@ -38,12 +38,12 @@ void add_option(CLI::App& app, const Option& option) {
   CLI::Option* added =
       app.add_option(option.name, CLI::callback_t(set_all),
                      option.help + (usual.empty() ? "" : " (default: " + usual + ")"));
-  using Use = Option::Use;
+
   added->type_name(fmt::format("{}{}", option.value_name, fmt::join(option.values.choices, "|")))
-      ->required(option.use == Use::required || option.use == Use::required_list);
-  if (option.use == Use::repeated) added->take_all();
-  if (option.use == Use::list || option.use == Use::required_list)
-    added->expected(1, -1)->allow_extra_args()->take_all();
+      ->required(option.is_required);
+  if (option.may_be_repeated()) added->take_all();
+  if (option.is_list || (option.may_be_repeated() && option.name[0] != '-'))
+    added->expected(1, -1)->allow_extra_args();
 }
 
 }  // namespace

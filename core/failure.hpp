@@ -26,8 +26,7 @@ constexpr auto enum_names(Failure::Kind /*any*/) {
   return std::array{"input", "access", "output", "resource", "other"};
 }
 
-template <class Field>
-void fields(Field&& field, Failure& r) {
+void fields(auto&& field, Failure& r) {
   field("kind", r.kind);
   field("message", r.message);
 }

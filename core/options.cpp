@@ -54,8 +54,8 @@ void Option::set(const std::string& text) const {
       if (parsed.ec != std::errc{} || parsed.ptr != text.data() + text.size()) value = -1;
     } else if constexpr (std::is_same_v<T, std::string>) {
       value = text;
-    } else if constexpr (std::is_same_v<T, Texts>) {
-      check_value(value.emplace_back(text), values);
+    } else if constexpr (requires { value.emplace_back(); }) {
+      Option{.target = &value.emplace_back(), .values = values}.set(text);
     } else if constexpr (std::is_same_v<typename T::mapped_type, Texts>) {
       if (equals == 0 || equals == std::string::npos) throw InputError("expected NAME=V1,V2");
       for (const std::string& each : split(text.substr(equals + 1), ','))
@@ -69,6 +69,14 @@ void Option::set(const std::string& text) const {
   if (const Setter* setter = std::get_if<Setter>(&target)) return (*setter)(text);
   visit_target(target, take);
   check();
+}
+
+bool Option::may_be_repeated() const {
+  bool is_container = false;
+  visit_target(target, [&]<class T>(const T&) {
+    is_container = std::is_class_v<T> && !std::is_same_v<T, std::string>;
+  });
+  return is_container;
 }
 
 void Option::check() const {

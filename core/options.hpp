@@ -16,10 +16,9 @@ using Setter = std::function<void(const std::string&)>;
 struct Option {
   /// A flag; a value; a value, a KEY=VALUE or a NAME=V1,V2 each time that it is given; or anything.
   using Target = std::variant<Setter, bool*, int*, std::int64_t*, double*, std::string*,
-                              std::vector<std::string>*, std::map<std::string, std::string>*,
+                              std::vector<std::int64_t>*, std::vector<std::string>*,
+                              std::map<std::string, std::string>*,
                               std::map<std::string, std::vector<std::string>>*>;
-  /// A `list` takes several values at once.
-  enum class Use { optional, required, repeated, list, required_list };
   /// For a float, a `least` of 1 stands for any positive number.
   struct Values {
     std::int64_t least = 0;
@@ -32,8 +31,10 @@ struct Option {
   std::string help;
   Target target;
   Values values;
-  Use use = Use::optional;
+  bool is_required = false;
+  bool is_list = false;  ///< It takes several values at once, as a positional list always does.
 
+  bool may_be_repeated() const;
   /// Throws InputError, which does not name the option.
   void set(const std::string& text) const;
   /// Throws likewise if the target holds what `set` would refuse.
@@ -57,10 +58,14 @@ inline Option::Values one_of(std::vector<std::string> choices) {
   return {.choices = std::move(choices)};
 }
 
-/// A positional argument, or an option that must be given.
+inline Option::Values from_one_to(std::int64_t most) { return {1, most}; }
+
 inline Option required(Option option) {
-  const bool is_list = std::holds_alternative<std::vector<std::string>*>(option.target);
-  option.use = is_list ? Option::Use::required_list : Option::Use::required;
+  option.is_required = true;
+  return option;
+}
+inline Option as_list(Option option) {
+  option.is_list = true;
   return option;
 }
 

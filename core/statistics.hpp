@@ -13,8 +13,7 @@ struct Quantiles {
 };
 
 /// See core/text/fields.hpp.
-template <class Field>
-void fields(Field&& field, Quantiles& r) {
+void fields(auto&& field, Quantiles& r) {
   field("p10", r.p10);
   field("median", r.median);
   field("p90", r.p90);

@@ -1,6 +1,5 @@
 #include "driver/measure_case.hpp"
 
-#include "core/context.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 #include "driver/round_budget.hpp"

@@ -4,7 +4,6 @@
 #include "driver/measure_case.hpp"
 #include "driver/plan/plan.hpp"
 #include "driver/provenance.hpp"
-#include "driver/seal.hpp"
 #include "driver/shards.hpp"
 #include "store/run/case_file.hpp"
 

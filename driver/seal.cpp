@@ -1,4 +1,4 @@
-#include "driver/seal.hpp"
+#include "driver/resume.hpp"
 
 #include <algorithm>
 #include "analysis/report/report.hpp"

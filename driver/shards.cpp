@@ -5,7 +5,7 @@
 
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
-#include "driver/seal.hpp"
+#include "driver/resume.hpp"
 #include "store/run/review_bundle.hpp"
 
 namespace kernelproof {
@@ -79,8 +79,7 @@ RunRecord merged_record(const std::map<int, ShardRun>& shards) {
 
 void copy_cases(const ShardRun& shard, const RunFolder& out, std::vector<ManifestEntry>& omitted) {
   for (const ManifestEntry& entry : read_manifest(shard.path)) {
-    std::error_code ignored;
-    if (is_tensor_file(entry) && !exists(Path(shard.path) / entry.path, ignored)) {
+    if (is_tensor_file(entry) && !is_there(Path(shard.path) / entry.path)) {
       omitted.push_back(entry);
     } else if (is_tensor_file(entry) || entry.path.starts_with("cases/")) {
       copy_file_durably(Path(shard.path) / entry.path, out.root() / entry.path);

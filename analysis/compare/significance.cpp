@@ -1,7 +1,6 @@
 #include "analysis/compare/significance.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 #include <ranges>

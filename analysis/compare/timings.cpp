@@ -1,7 +1,6 @@
 #include "analysis/compare/timings.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "analysis/compare/formats/result_file.hpp"

@@ -31,9 +31,7 @@ Exported write_export(const RunFolder& folder, const std::string& to, const Path
   Exported exported;
   if (to == "csv") {
     require_free_output("--out", out, {});
-    std::error_code ignored;
-    if (exists(out, ignored))
-      throw OutputError(fmt::format("{} exists; name a new file", out.string()));
+    if (is_there(out)) throw OutputError(fmt::format("{} exists; name a new file", out.string()));
     const StoredRun run = folder.read();
     const std::string csv = samples_csv(run);
     write_file(out, csv);

@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "analysis/profiles/short_names.hpp"
 #include "analysis/summary/figures.hpp"
 
 namespace kernelproof {

@@ -1,4 +1,4 @@
-#include "analysis/profiles/short_names.hpp"
+#include "analysis/profiles/sections.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "analysis/report/run_charts.hpp"
+#include "analysis/report/charts.hpp"
 
 #include <algorithm>
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/document/html.hpp"
+#include "analysis/summary/summary.hpp"
 #include "core/statistics.hpp"
 #include "store/run/records.hpp"
 
@@ -43,5 +44,9 @@ Html line_chart(const std::vector<Line>& lines, const std::vector<std::string>& 
 /// A row for each SM, coloured by stage, over `span_ns`. Its size does not grow with the tasks.
 Html timeline(const TaskTrace& trace, double span_ns);
 Html stage_legend(int stages);
+
+Html case_charts(const CaseSummary& summary, const CaseTraces& traces);
+/// For each workload, time and throughput against each axis that has several values.
+Html sweep_sections(const StoredRun& run);
 
 }  // namespace kernelproof::html

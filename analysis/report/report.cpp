@@ -1,10 +1,9 @@
 #include "analysis/report/report.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "analysis/compare/history.hpp"
-#include "analysis/report/run_charts.hpp"
+#include "analysis/report/charts.hpp"
 #include "analysis/summary/figures.hpp"
 #include "analysis/summary/proof.hpp"
 #include "analysis/views/views.hpp"
@@ -194,7 +193,7 @@ Document settings_section(const StoredRun& run) {
   add("started", record.started_utc);
   RunOptions unused;
   for (const RunOption& row : run_options(unused, settings))
-    add(row.option.name, Option{.target = row.stored}.value_text());
+    add(row.option.name, Option{.target = row.stored.value}.value_text());
   add("cache", settings.cache);
   add("input", labels_text(settings.input));
   add("labels", labels_text(record.labels));

@@ -1,8 +1,7 @@
-#include "analysis/report/run_charts.hpp"
+#include "analysis/report/charts.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "analysis/summary/standings.hpp"
 #include "core/axes.hpp"

@@ -1,10 +1,8 @@
 // The flat layout, from any producer.
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <regex>
 
-#include "analysis/summary/summary.hpp"
 #include "analysis/verify/audit.hpp"
 #include "core/text/json_scanner.hpp"
 #include "core/text/text.hpp"

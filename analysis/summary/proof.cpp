@@ -1,7 +1,6 @@
 #include "analysis/summary/proof.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"

@@ -1,11 +1,9 @@
 #include "analysis/summary/summary.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "analysis/summary/standings.hpp"
-#include "analysis/summary/warnings.hpp"
 #include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {

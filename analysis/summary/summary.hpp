@@ -129,4 +129,8 @@ Json benchmark_head(const RunRecord& record);
 /// Each twin takes the next of the `families`.
 Json::Array benchmark_entries(const CaseRecord& record, int& families);
 
+/// Noise, times that are too fast to believe, rounds that were cut short, each kind of throttling,
+/// and clocks that moved by over 5%.
+std::vector<std::string> case_warnings(const CaseSummary& summary, const Settings& settings);
+
 }  // namespace kernelproof

@@ -1,7 +1,6 @@
 #include "analysis/verify/audit.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/context.hpp"
 #include "core/text/text.hpp"

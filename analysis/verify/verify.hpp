@@ -1,4 +1,4 @@
-// Checks stored evidence, trusting nothing derived. docs/reviewing.md says what that proves.
+// Checks stored evidence, trusting nothing derived. docs/guides/reviewing.md says what that proves.
 #pragma once
 
 #include <cstdint>

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "analysis/compare/compare.hpp"
-#include "analysis/profiles/short_names.hpp"
+#include "analysis/profiles/sections.hpp"
 #include "analysis/summary/figures.hpp"
 #include "analysis/views/views.hpp"
 

@@ -6,7 +6,7 @@
 #include <kernelproof/kernelproof.hpp>
 
 #include "cli/command.hpp"
-#include "driver/google/rows.hpp"
+#include "driver/google/google.hpp"
 #include "driver/plan/declarations.hpp"
 
 namespace kernelproof {

@@ -30,21 +30,13 @@ Severity compare(const Program& program, CompareArguments& arguments) {
 
 Command compare_command() {
   const auto arguments = std::make_shared<CompareArguments>();
-  constexpr auto list = Option::Use::list;
   const std::vector<Option> options = {
-      {"BASE_AND_NEW",
-       "PATH",
+      {"BASE_AND_NEW", "PATH",
        "Two runs, review bundles, flat folders, profiles or other tools' result files",
-       &arguments->pair,
-       {},
-       list},
-      {"--base",
-       "PATH",
-       "Several runs of the base; each one's median is a sample",
-       &arguments->base,
-       {},
-       list},
-      {"--new", "PATH", "Several runs of the new code", &arguments->now, {}, list}};
+       &arguments->pair},
+      as_list({"--base", "PATH", "Several runs of the base; each one's median is a sample",
+               &arguments->base}),
+      as_list({"--new", "PATH", "Several runs of the new code", &arguments->now})};
   return {"compare",
           "Say which benchmarks have slowed down, and exit 1 if any has",
           {"compare results/main results/branch", "compare --base main-* --new branch-* --markdown",

@@ -18,12 +18,6 @@ struct BatchOptions {
   int batch = 0;
 };
 
-std::string variable_name(const std::string& text) {
-  if (text.empty() || text.find('=') != std::string::npos)
-    throw InputError("expected a variable's name");
-  return text;
-}
-
 void complete(BatchOptions& options) {
   BatchRequest& request = options.request;
   if (options.list.empty() == options.input.empty())
@@ -32,14 +26,14 @@ void complete(BatchOptions& options) {
     throw InputError("--dump-name is a file's name, without a folder or .f32");
   std::vector<std::string> keys = request.unset_variables + std::vector{request.dump_variable};
   for (const std::string& key : keys) {
+    if (key.find('=') != std::string::npos) throw InputError(key + ": expected a variable's name");
     if (!request.set_variables.contains(key) &&
         (key != request.dump_variable || std::ranges::count(keys, key) == 1))
       continue;
     throw InputError(key + " may be in only one of --dump-env, --env and --unset");
   }
-  std::error_code ignored;
   request.one_input = options.list.empty();
-  if (request.one_input && !exists(Path(options.input), ignored))
+  if (request.one_input && !is_there(options.input))
     throw InputError(fmt::format("--input {}: it does not exist", options.input));
   request.inputs =
       request.one_input ? std::vector(options.batch, options.input) : read_input_list(options.list);
@@ -106,47 +100,32 @@ Severity gate_batch(const Program& program, BatchOptions& options) {
 Command gate_batch_command() {
   const auto options = std::make_shared<BatchOptions>();
   BatchRequest& request = options->request;
-  constexpr auto repeated = Option::Use::repeated;
   const auto set_command = [](std::vector<std::string>& words) -> Setter {
     return [&words](const std::string& text) { words = split_command(text); };
   };
-  return {"gate batch",
-          "Check that a program gives each input the same result alone and in a batch",
-          {"gate batch --single 'asr {input}' --batched 'asr --list {list}' --dump-env DUMP "
-           "--dump-name enc --list clips.txt --batch 4"},
-          {required({"--single", "CMD",
-                     "Run once for each {input}, without a shell; it writes NAME.f32",
-                     set_command(request.single)}),
-           required({"--batched", "CMD",
-                     "Run once, on {list} and {batch}; it writes NAME.b0.f32 and so on",
-                     set_command(request.batched)}),
-           {"--dump-env",
-            "VAR",
-            "The variable that tells the program where to write",
-            [&request](const std::string& text) { request.dump_variable = variable_name(text); },
-            {},
-            Option::Use::required},
-           required({"--dump-name", "NAME", "What it calls its dumps", &request.dump_name}),
-           {"--list", "FILE", "The inputs, one on each line", &options->list},
-           {"--input", "FILE", "One input, to be repeated", &options->input},
-           required({"--batch", "N", "The number of inputs", &options->batch, {1, max_inputs}}),
-           {"--atol", "X", "Allow this absolute error (default: 0)", &request.atol},
-           {"--env",
-            "KEY=VALUE",
-            "Set a variable for both runs; may be repeated",
-            &request.set_variables,
-            {},
-            repeated},
-           {"--unset",
-            "KEY",
-            "Remove one; may be repeated",
-            [&request](const std::string& text) {
-              request.unset_variables.push_back(variable_name(text));
-            },
-            {},
-            repeated},
-           {"--timeout", "SECONDS", "The time limit for each run", &request.timeout_s, positive}},
-          [options](const Program& program) { return gate_batch(program, *options); }};
+  return {
+      "gate batch",
+      "Check that a program gives each input the same result alone and in a batch",
+      {"gate batch --single 'asr {input}' --batched 'asr --list {list}' --dump-env DUMP "
+       "--dump-name enc --list clips.txt --batch 4"},
+      {required({"--single", "CMD",
+                 "Run once for each {input}, without a shell; it writes NAME.f32",
+                 set_command(request.single)}),
+       required({"--batched", "CMD",
+                 "Run once, on {list} and {batch}; it writes NAME.b0.f32 and so on",
+                 set_command(request.batched)}),
+       required({"--dump-env", "VAR", "The variable that tells the program where to write",
+                 &request.dump_variable}),
+       required({"--dump-name", "NAME", "What it calls its dumps", &request.dump_name}),
+       {"--list", "FILE", "The inputs, one on each line", &options->list},
+       {"--input", "FILE", "One input, to be repeated", &options->input},
+       required({"--batch", "N", "The number of inputs", &options->batch, from_one_to(max_inputs)}),
+       {"--atol", "X", "Allow this absolute error (default: 0)", &request.atol},
+       {"--env", "KEY=VALUE", "Set a variable for both runs; may be repeated",
+        &request.set_variables},
+       {"--unset", "KEY", "Remove one; may be repeated", &request.unset_variables},
+       {"--timeout", "SECONDS", "The time limit for each run", &request.timeout_s, positive}},
+      [options](const Program& program) { return gate_batch(program, *options); }};
 }
 
 }  // namespace kernelproof

@@ -72,32 +72,21 @@ Severity gate_quant(const Program& program, const WeightRequest& request) {
 
 Command gate_quant_command() {
   const auto options = std::make_shared<WeightRequest>();
-  constexpr auto repeated = Option::Use::repeated;
-  const auto add_expert = [&experts = options->experts](const std::string& text) {
-    Option{.target = &experts.emplace_back()}.set(text);
-  };
-  return {"gate quant",
-          "Hold the dequantizers against your own ggml, on a GGUF file's tensors",
-          {"gate quant model.gguf --ggml lib/libggml-base.so",
-           "gate quant model.gguf --tensor blk.2.ffn_up_exps.weight:Q4_K --expert 7 --dump up.f32"},
-          {required({"FILE", "FILE.gguf", "A model, or any of its shards", &options->file}),
-           {"--ggml", "LIBRARY", "Your libggml-base (default: KERNELPROOF_GGML, or the system's)",
-            &options->ggml},
-           {"--tensor",
-            "NAME[:TYPE]",
-            "Only this tensor, which must have that type; may be repeated",
-            &options->tensors,
-            {},
-            repeated},
-           {"--expert",
-            "N",
-            "This expert (default: the first, a middle and the last); may be repeated",
-            add_expert,
-            {},
-            repeated},
-           {"--dump", "FILE", "Write the one tensor, or its named experts, as raw float32",
-            &options->dump}},
-          [options](const Program& program) { return gate_quant(program, *options); }};
+  return {
+      "gate quant",
+      "Hold the dequantizers against your own ggml, on a GGUF file's tensors",
+      {"gate quant model.gguf --ggml lib/libggml-base.so",
+       "gate quant model.gguf --tensor blk.2.ffn_up_exps.weight:Q4_K --expert 7 --dump up.f32"},
+      {required({"FILE", "FILE.gguf", "A model, or any of its shards", &options->file}),
+       {"--ggml", "LIBRARY", "Your libggml-base (default: KERNELPROOF_GGML, or the system's)",
+        &options->ggml},
+       {"--tensor", "NAME[:TYPE]", "Only this tensor, which must have that type; may be repeated",
+        &options->tensors},
+       {"--expert", "N", "This expert (default: the first, a middle and the last); may be repeated",
+        &options->experts},
+       {"--dump", "FILE", "Write the one tensor, or its named experts, as raw float32",
+        &options->dump}},
+      [options](const Program& program) { return gate_quant(program, *options); }};
 }
 
 }  // namespace kernelproof

@@ -19,8 +19,7 @@ struct ReportOptions {
 void require_free(const ReportOptions& options) {
   const Path out = options.out;
   require_free_output("--out", out, options.runs + std::vector{options.against});
-  std::error_code ignored;
-  if (exists(out, ignored) && out.extension() != ".html" && out.extension() != ".htm") {
+  if (is_there(out) && out.extension() != ".html" && out.extension() != ".htm") {
     throw OutputError(fmt::format("{} exists and is no .html file; name another", out.string()));
   }
 }

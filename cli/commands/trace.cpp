@@ -2,7 +2,7 @@
 
 #include "analysis/profiles/sections.hpp"
 #include "cli/command.hpp"
-#include "cli/text/traces_text.hpp"
+#include "cli/text/figures_text.hpp"
 #include "core/text/text.hpp"
 #include "store/run/output_guard.hpp"
 #include "trace/tasks/perfetto.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cli/command.hpp"
 #include "cli/text/terminal.hpp"
 #include "core/context.hpp"
 #include "core/text/text.hpp"

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/google/rows.hpp"
-#include "driver/google/selection.hpp"
+#include "driver/google/google.hpp"
 
 namespace kernelproof {
 

@@ -1,4 +1,4 @@
-#include "cli/google/google_mode.hpp"
+#include "cli/command.hpp"
 
 #include <unistd.h>
 

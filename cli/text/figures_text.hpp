@@ -1,4 +1,4 @@
-// The lines that the `gate` commands print for compared tensors.
+// What the `gate` commands print for compared tensors, and `trace` for task traces.
 #pragma once
 
 #include <vector>
@@ -6,6 +6,7 @@
 #include "analysis/document/document.hpp"
 #include "core/text/json.hpp"
 #include "reference/gates/compare.hpp"
+#include "trace/tasks/trace_result.hpp"
 
 namespace kernelproof {
 
@@ -19,5 +20,7 @@ Document failures_view(const std::vector<TensorFigures>& lines);
 Json figures_json(const TensorFigures& figures);
 /// Null if all pass.
 const TensorFigures* first_failed(const std::vector<TensorFigures>& lines);
+
+Document traces_view(const std::vector<TraceResult>& results);
 
 }  // namespace kernelproof

@@ -1,4 +1,3 @@
-#include "cli/text/traces_text.hpp"
 
 #include "analysis/outcome/findings.hpp"
 #include "analysis/summary/figures.hpp"

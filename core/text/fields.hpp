@@ -1,6 +1,6 @@
 // Converts records to and from Json by one list of their fields. A record type provides
 //
-//   template <class Field> void fields(Field&& field, Record& r) { field("key", r.member); ... }
+//   void fields(auto&& field, Record& r) { field("key", r.member); ... }
 //
 // A key that is added to a released record is listed as `field("key", r.member, optional_key)`, and
 // keeps the member's default where it is absent. An enumeration provides `enum_names(Enum)`.

@@ -6,8 +6,7 @@
 #include "analysis/outcome/findings.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
-#include "driver/ab/google_pair.hpp"
-#include "driver/ab/run_pair.hpp"
+#include "driver/ab/pairs.hpp"
 
 namespace kernelproof {
 namespace {

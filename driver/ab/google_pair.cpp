@@ -1,4 +1,4 @@
-#include "driver/ab/google_pair.hpp"
+#include "driver/ab/pairs.hpp"
 
 #include <algorithm>
 
@@ -72,7 +72,7 @@ PairTimings GoogleBenchmarkPairs::measure(const PairRequest& request) {
                             "--benchmark_out_format=json"});
       if (ending.timed_out) hangs[names_[index]] = ending;
       std::error_code ignored;
-      if (ending.ok() && (!exists(file, ignored) || is_empty(file, ignored)))
+      if (ending.ok() && (!is_there(file) || is_empty(file, ignored)))
         continue;  // It was the program's own text.
       std::vector<Timing> all = std::move(pair.at(side).benchmarks);
       if (ending.ok()) pair.at(side) = read_timings(file, request.ab.metric);

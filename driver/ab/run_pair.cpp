@@ -1,4 +1,4 @@
-#include "driver/ab/run_pair.hpp"
+#include "driver/ab/pairs.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "driver/children/child.hpp"
+#include "driver/steps/executor.hpp"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "driver/google/rows.hpp"
+#include "driver/google/google.hpp"
 
 #include <algorithm>
 #include <cmath>

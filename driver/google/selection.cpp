@@ -1,12 +1,10 @@
-#include "driver/google/selection.hpp"
+#include "driver/google/google.hpp"
 
 #include <regex>
 #include <set>
 
 #include "core/text/text.hpp"
-#include "driver/devices.hpp"
 #include "driver/run.hpp"
-#include "store/run/run_options.hpp"
 
 namespace kernelproof {
 namespace {

@@ -9,7 +9,6 @@
 #include "core/system/host_limits.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
-#include "reference/gates/user_code.hpp"
 
 namespace kernelproof {
 namespace {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include "driver/children/child.hpp"
 #include "driver/steps/server.hpp"
 
 namespace kernelproof {

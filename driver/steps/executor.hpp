@@ -59,4 +59,8 @@ struct Execution {
 std::vector<BackendReport> find_devices(const Execution& execution, const std::string& backend,
                                         int threads);
 
+/// A child is a fresh execution, because a fork can hang once OpenMP or CUDA has started, and it
+/// dies with its parent. Throws InputError if the command cannot be started.
+std::unique_ptr<Executor> start_child(const ChildCommand& command, double timeout_s);
+
 }  // namespace kernelproof

@@ -1,4 +1,5 @@
-// The built-in workloads other than softmax. docs/window.md and docs/workloads.md define them.
+// The built-in workloads other than softmax. docs/guides/window.md and docs/reference/workloads.md
+// define them.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,3 @@
-#include "driver/devices.hpp"
 #include "driver/guest/guest.hpp"
 #include "python/bindings/bindings.hpp"
 #include "reference/gates/fixtures.hpp"

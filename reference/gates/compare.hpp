@@ -1,5 +1,5 @@
-// The one comparison of tensors, for the per-layer gates and for `gate`. docs/gates.md defines its
-// figures.
+// The one comparison of tensors, for the per-layer gates and for `gate`. docs/guides/gates.md
+// defines its figures.
 #pragma once
 
 #include <cmath>

@@ -1,5 +1,5 @@
 // The window-attention network: its layers, its tensors' names and its float64 reference.
-// docs/window.md defines it.
+// docs/guides/window.md defines it.
 #pragma once
 
 #include <array>

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/text/fields.hpp"
-#include "core/text/text.hpp"
 #include "store/run/manifest.hpp"
 
 namespace kernelproof {
@@ -32,16 +31,15 @@ Path whole_path(const Path& folder) {
 
 // A case that is named by itself may still lie in a bundle, whose manifest then covers it.
 std::vector<std::string> changed_flat_files(const Path& folder, FolderKind kind) {
-  std::error_code ignored;
   Path root = whole_path(folder);
   const Path side = root.parent_path().filename();
-  if (kind == FolderKind::flat_case && !exists(root / manifest_name, ignored) &&
+  if (kind == FolderKind::flat_case && !is_there(root / manifest_name) &&
       (side == "bench" || side == "trace"))
     root = root.parent_path().parent_path();
   std::vector<std::string> files;
   for (const Path& case_folder : flat_case_folders(folder)) {
     for (const char* name : {"metadata.jsonl", "samples.jsonl"}) {
-      if (exists(case_folder / name, ignored))
+      if (is_there(case_folder / name))
         files.push_back((whole_path(case_folder) / name).lexically_relative(root));
     }
   }
@@ -121,17 +119,15 @@ StoredRun read_any_run(const Path& folder, const std::string& metric) {
   if (kind == FolderKind::run) return RunFolder(folder).read(metric);
   StoredRun run;
   run.flat = true;
-  std::error_code ignored;
-  if (exists(folder / manifest_name, ignored)) run.digest = run_digest(folder);
+  if (is_there(folder / manifest_name)) run.digest = run_digest(folder);
   run.changed_files = changed_flat_files(folder, kind);
   if (!run.changed_files.empty()) return run;
   Settings& settings = run.record.settings = {.rounds = 0, .warmups = 0, .seed = 0, .cache = ""};
   const auto add_case = [&](const Path& case_folder) {
     const std::string name = flat_case_name(case_folder);
     const FlatMetadata metadata = read_flat_metadata(case_folder);
-    const auto samples = exists(case_folder / "samples.jsonl", ignored)
-                             ? read_flat_samples(case_folder)
-                             : std::vector<FlatSample>{};
+    const auto samples = is_there(case_folder / "samples.jsonl") ? read_flat_samples(case_folder)
+                                                                 : std::vector<FlatSample>{};
     const bool simulated = run.record.device.simulated || metadata.device.simulated;
     if (run.cases.empty()) run.record.device = metadata.device;
     run.record.device.simulated = simulated;

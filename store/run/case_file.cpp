@@ -1,7 +1,5 @@
 #include "store/run/case_file.hpp"
 
-#include <algorithm>
-
 #include "core/system/sha256.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -13,21 +11,18 @@ namespace {
 
 // Each table is a group of columns. `column` gets a column's name and its member of a row.
 
-template <class Column>
-void columns(Column&& column, Task& row) {
+void columns(auto&& column, Task& row) {
   column("stage", row.stage);
   column("row", row.row);
   column("tile", row.tile);
 }
 
-template <class Column>
-void columns(Column&& column, TaskEdge& row) {
+void columns(auto&& column, TaskEdge& row) {
   column("producer", row.producer);
   column("consumer", row.consumer);
 }
 
-template <class Column>
-void columns(Column&& column, TaskRecord& row) {
+void columns(auto&& column, TaskRecord& row) {
   column("id", row.id);
   columns(column, row.task);
   column("sm", row.sm);
@@ -77,8 +72,7 @@ std::vector<Row> read_table(const hdf5::Reader& file, const std::string& group) 
 
 }  // namespace
 
-template <class Field>
-void fields(Field&& field, TaskTrace& r) {
+void fields(auto&& field, TaskTrace& r) {
   field("twin", r.twin);
   field("variant", r.variant);
   field("fixture", r.fixture);

@@ -9,8 +9,7 @@
 
 namespace kernelproof {
 
-template <class Field>
-void fields(Field&& field, ManifestEntry& r) {
+void fields(auto&& field, ManifestEntry& r) {
   field("path", r.path);
   field("bytes", r.bytes);
   field("sha256", r.sha256);
@@ -68,8 +67,7 @@ std::string manifest_mismatch(const Path& folder, const ManifestEntry& entry) {
 }
 
 std::vector<std::string> unlike_manifest(const Path& folder, std::vector<std::string> files) {
-  std::error_code ignored;
-  if (!exists(folder / manifest_name, ignored)) return {};
+  if (!is_there(folder / manifest_name)) return {};
   std::map<Path, ManifestEntry> listed;
   for (const ManifestEntry& entry : read_manifest(folder))
     listed[Path(entry.path).lexically_normal()] = entry;

@@ -15,7 +15,7 @@ namespace {
 bool is_file_of_run(const Path& file) {
   const auto is_run = [](const Path& folder) {
     std::error_code ignored;
-    return exists(folder / record_name, ignored) && is_directory(folder / "cases", ignored);
+    return is_there(folder / record_name) && is_directory(folder / "cases", ignored);
   };
   const auto is_one_of = [](const Path& path, std::initializer_list<const char*> names) {
     return std::ranges::count(names, path.filename().string()) > 0;

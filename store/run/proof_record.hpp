@@ -1,4 +1,4 @@
-// How strong a case's proof is. docs/proof.md explains each part.
+// How strong a case's proof is. docs/reference/proof.md explains each part.
 #pragma once
 
 #include <array>

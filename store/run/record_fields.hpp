@@ -59,8 +59,7 @@ struct Codec<Samples> {
   }
 };
 
-template <class Field>
-void fields(Field&& field, DeviceInfo& r) {
+void fields(auto&& field, DeviceInfo& r) {
   field("backend", r.backend);
   field("index", r.index);
   field("name", r.name);
@@ -74,12 +73,12 @@ void fields(Field&& field, DeviceInfo& r) {
   field("details", r.details);
 }
 
-template <class Field>
-void fields(Field&& field, Settings& r) {
+void fields(auto&& field, Settings& r) {
   RunOptions unused;
   for (const RunOption& row : run_options(unused, r)) {
-    visit_target(row.stored, [&](auto& value) {
-      row.is_first_key ? field(row.key, value) : field(row.key, value, optional_key);
+    const RunOption::Stored& at = row.stored;
+    visit_target(at.value, [&](auto& value) {
+      at.is_first_key ? field(at.key, value) : field(at.key, value, optional_key);
     });
   }
   field("warmups", r.warmups);
@@ -90,15 +89,13 @@ void fields(Field&& field, Settings& r) {
   field("hashes_only", r.hashes_only, optional_key);
 }
 
-template <class Field>
-void fields(Field&& field, Shard& r) {
+void fields(auto&& field, Shard& r) {
   field("index", r.index);
   field("count", r.count);
   field("sweep_cases", r.sweep_cases);
 }
 
-template <class Field>
-void fields(Field&& field, RunRecord& r) {
+void fields(auto&& field, RunRecord& r) {
   int version = format_version;
   field("format_version", version);
   field("kernelproof_version", r.version);
@@ -119,15 +116,13 @@ void fields(Field&& field, RunRecord& r) {
   field("left_out", r.left_out, optional_key);
 }
 
-template <class Field>
-void fields(Field&& field, Buffer& r) {
+void fields(auto&& field, Buffer& r) {
   field("role", r.role);
   field("dtype", r.dtype);
   field("shape", r.shape);
 }
 
-template <class Field>
-void fields(Field&& field, ProblemRecord& r) {
+void fields(auto&& field, ProblemRecord& r) {
   field("name", r.name);
   field("revision", r.revision);
   field("has_reference", r.has_reference);
@@ -138,8 +133,7 @@ void fields(Field&& field, ProblemRecord& r) {
   field("axes", r.spec.axes, rare_key);
 }
 
-template <class Field>
-void fields(Field&& field, TwinRecord& r) {
+void fields(auto&& field, TwinRecord& r) {
   field("variant", r.variant);
   field("mode", r.mode);
   field("status", r.status);
@@ -158,8 +152,7 @@ void fields(Field&& field, TwinRecord& r) {
   field("axes", r.axes, rare_key);
 }
 
-template <class Field>
-void fields(Field&& field, FunctionRecord& r) {
+void fields(auto&& field, FunctionRecord& r) {
   field("time_unit", r.time_unit);
   field("label", r.label);
   field("threads", r.threads);
@@ -169,8 +162,7 @@ void fields(Field&& field, FunctionRecord& r) {
   field("byte_counters", r.byte_counters, rare_key);
 }
 
-template <class Field>
-void fields(Field&& field, GraphRecord& r) {
+void fields(auto&& field, GraphRecord& r) {
   field("nodes", r.nodes);
   field("kernel_nodes", r.kernel_nodes);
   field("capture_us", r.capture_us);
@@ -178,8 +170,7 @@ void fields(Field&& field, GraphRecord& r) {
   field("first_replay_us", r.first_replay_us);
 }
 
-template <class Field>
-void fields(Field&& field, GateRecord& r) {
+void fields(auto&& field, GateRecord& r) {
   field("passed", r.finding.passed);
   field("message", r.finding.message);
   field("max_error", r.finding.max_error);
@@ -187,28 +178,24 @@ void fields(Field&& field, GateRecord& r) {
   field("report", r.finding.report);
 }
 
-template <class Field>
-void fields(Field&& field, AppliedTolerance& r) {
+void fields(auto&& field, AppliedTolerance& r) {
   field("absolute", r.allowed.absolute);
   field("relative", r.allowed.relative);
   field("follows_data", r.follows_data);
 }
 
-template <class Field>
-void fields(Field&& field, WeakPoint& r) {
+void fields(auto&& field, WeakPoint& r) {
   field("kind", r.kind);
   field("variant", r.variant);
   field("reason", r.reason);
 }
 
-template <class Field>
-void fields(Field&& field, FirstSight& r) {
+void fields(auto&& field, FirstSight& r) {
   field("first_us", r.first_us);
   field("repeat_us", r.repeat_us);
 }
 
-template <class Field>
-void fields(Field&& field, ProofRecord& r) {
+void fields(auto&& field, ProofRecord& r) {
   field("timed_calls_checked", r.timed_calls_checked);
   field("tolerances", r.tolerances);
   field("weak", r.weak);
@@ -218,8 +205,7 @@ void fields(Field&& field, ProofRecord& r) {
   field("held_to", r.held_to, optional_key);
 }
 
-template <class Field>
-void fields(Field&& field, CaseRecord& r) {
+void fields(auto&& field, CaseRecord& r) {
   int version = format_version;
   field("format_version", version);
   field("problem", r.problem);

@@ -1,4 +1,4 @@
-// What a run keeps, as plain values. docs/formats.md says where each part lies on disk.
+// What a run keeps, as plain values. docs/reference/formats.md says where each part lies on disk.
 #pragma once
 
 #include <array>

@@ -10,8 +10,7 @@ bool is_tensor_file(const ManifestEntry& entry) { return entry.path.starts_with(
 std::set<std::string> read_omissions(const Path& folder) {
   const Path path = folder / selection_name;
   std::set<std::string> paths;
-  std::error_code ignored;
-  if (!exists(path, ignored)) return paths;
+  if (!is_there(path)) return paths;
   with_context(path.string(), [&] {
     const Json selection = Json::parse(read_text_file(path));
     for (const Json& entry : selection.at("omitted").array()) {
@@ -35,8 +34,7 @@ std::vector<std::string> find_damage(const RunFolder& run, bool with_tensors) {
   const std::set<std::string> omitted = read_omissions(run.root());
   std::vector<std::string> damage;
   for (const ManifestEntry& entry : read_manifest(run.root())) {
-    std::error_code ignored;
-    const bool left_out = omitted.contains(entry.path) && !exists(run.root() / entry.path, ignored);
+    const bool left_out = omitted.contains(entry.path) && !is_there(run.root() / entry.path);
     if (is_tensor_file(entry) && (!with_tensors || left_out)) continue;
     const std::string mismatch = manifest_mismatch(run.root(), entry);
     if (!mismatch.empty()) damage.push_back(printable(entry.path) + " " + mismatch);

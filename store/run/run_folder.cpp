@@ -10,11 +10,6 @@
 namespace kernelproof {
 namespace {
 
-bool present(const Path& path) {
-  std::error_code ignored;
-  return exists(path, ignored);
-}
-
 void remove_file(const Path& path) {
   std::error_code error;
   remove(path, error);
@@ -39,15 +34,15 @@ std::string changed_warning(const std::vector<std::string>& files) {
       list_text(files)));
 }
 
-bool RunFolder::is_started() const { return present(root_ / record_name); }
-bool RunFolder::is_finished() const { return present(root_ / manifest_name); }
-bool RunFolder::has_case(const std::string& name) const { return present(case_path(name)); }
+bool RunFolder::is_started() const { return is_there(root_ / record_name); }
+bool RunFolder::is_finished() const { return is_there(root_ / manifest_name); }
+bool RunFolder::has_case(const std::string& name) const { return is_there(case_path(name)); }
 
 RunRecord RunFolder::read_record() const {
   if (!is_started()) {
     throw InputError(fmt::format(
         "{}: {}", root_.string(),
-        present(root_) ? "not a run's folder: it holds no run.json" : "no such folder"));
+        is_there(root_) ? "not a run's folder: it holds no run.json" : "no such folder"));
   }
   const Path path = root_ / record_name;
   return with_context(path.string(), [&] {
@@ -107,7 +102,7 @@ void RunFolder::unseal() const {
 }
 
 void RunFolder::commit_case(const std::string& name) const {
-  if (present(temporary_path(tensors_path(name)))) commit_temporary(tensors_path(name));
+  if (is_there(temporary_path(tensors_path(name)))) commit_temporary(tensors_path(name));
   commit_temporary(case_path(name));
 }
 
@@ -117,7 +112,7 @@ void RunFolder::seal(const RunRecord& record, std::vector<std::string> derived,
   for (const std::string& name : record.planned_cases) {
     for (const Path& path : {case_path(name), tensors_path(name)}) {
       // A case that ended in an error has no tensors.
-      if (present(path)) derived.push_back(path.parent_path().filename() / path.filename());
+      if (is_there(path)) derived.push_back(path.parent_path().filename() / path.filename());
     }
   }
   write_manifest(root_, derived, omitted);
@@ -129,7 +124,7 @@ Path create_new_folder(const Path& parent, const std::string& stem) {
     Path path = parent / (attempt == 1 ? stem : fmt::format("{}-{}", stem, attempt));
     std::error_code error;
     if (create_directory(path, error)) return path;
-    if (!present(path)) {
+    if (!is_there(path)) {
       throw OutputError(fmt::format("cannot create {}: {}", path.string(), error.message()));
     }
   }

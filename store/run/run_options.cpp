@@ -30,12 +30,16 @@ void check_values(const std::vector<RunOption>& rows) {
   for (std::size_t i = 0; const RunOption& unchanged : run_options(usual)) {
     const Option& option = rows[i++].option;
     const std::string text = option.value_text();
-    if (text.empty() && unchanged.option.value_text().empty() &&
-        option.use != Option::Use::repeated)
+    if (text.empty() && unchanged.option.value_text().empty() && !option.may_be_repeated())
       continue;
     with_context(std::string(trim(option.name + " " + printable(text))), [&] { option.check(); });
   }
 }
+
+RunOption::Stored first_key(const char* key, const Option::Target& value) {
+  return {key, value, true};
+}
+RunOption::Stored added_key(const char* key, const Option::Target& value) { return {key, value}; }
 
 void copy_value(const Option::Target& from, const Option::Target& to) {
   visit_target(to, [&]<class T>(T& value) { value = *std::get<T*>(from); });
@@ -44,42 +48,23 @@ void copy_value(const Option::Target& from, const Option::Target& to) {
 }  // namespace
 
 std::vector<RunOption> run_options(RunOptions& o, Settings& s) {
-  constexpr auto repeated = Option::Use::repeated;
   return {
       {{"--device", "DEVICE", "auto, cpu, cuda[:N] or vulkan[:N]", &o.device},
        "device",
-       "device",
-       &s.device,
-       true},
+       first_key("device", &s.device)},
       {{"--suite", "NAME",
         "The cases to run; see `list` (default: quick, unless --case names some)", &o.suite}},
-      {{"--case", "NAME", "Run this case; takes *, and may be repeated", &o.cases, {}, repeated},
-       "cases"},
-      {{"--variant",
-        "NAME",
-        "Run only this variant; takes *, and may be repeated",
-        &o.variants,
-        {},
-        repeated},
+      {{"--case", "NAME", "Run this case; takes *, and may be repeated", &o.cases}, "cases"},
+      {{"--variant", "NAME", "Run only this variant; takes *, and may be repeated", &o.variants},
        "variants",
-       "variants",
-       &s.variants,
-       true},
-      {{"--axis", "NAME=V1,V2", "Other values for an axis; may be repeated", &o.axes, {}, repeated},
+       first_key("variants", &s.variants)},
+      {{"--axis", "NAME=V1,V2", "Other values for an axis; may be repeated", &o.axes},
        nullptr,
-       "axes",
-       &s.axes},
+       added_key("axes", &s.axes)},
       {{"--versus", "VARIANT", "Compare variants with this one instead of the vendor's", &o.versus},
        "versus",
-       "versus",
-       &s.versus,
-       true},
-      {{"--label",
-        "KEY=VALUE",
-        "Store a label with the run; may be repeated",
-        &o.labels,
-        {},
-        repeated},
+       first_key("versus", &s.versus)},
+      {{"--label", "KEY=VALUE", "Store a label with the run; may be repeated", &o.labels},
        "labels"},
       {{"--input", "FILE", "Your own data: .npy, .npz, .safetensors, .h5, or raw such as .f32",
         &o.input.file}},
@@ -89,46 +74,32 @@ std::vector<RunOption> run_options(RunOptions& o, Settings& s) {
         &o.input.offsets_file}},
       {{"--keep-type", "", "Run a 16-bit input in its own type, and not in float32",
         &o.input.keep_type}},
-      {{"--rounds", "N", "Shuffled rounds", &o.rounds, {1, max_rounds}},
+      {{"--rounds", "N", "Shuffled rounds", &o.rounds, from_one_to(max_rounds)},
        "rounds",
-       "rounds",
-       &s.rounds,
-       true},
+       first_key("rounds", &s.rounds)},
       {{"--max-time", "SECONDS", "Stop adding rounds to a case after this long, though not below 6",
         &o.max_time_s, positive},
        "max_time",
-       "max_time_s",
-       &s.max_time_s},
+       added_key("max_time_s", &s.max_time_s)},
       {{"--min-time", "SECONDS", "Add rounds until a case has taken this long for each twin",
         &o.min_time_s, positive},
        "min_time",
-       "min_time_s",
-       &s.min_time_s},
+       added_key("min_time_s", &s.min_time_s)},
       {{"--precision", "PERCENT",
         "Add rounds until each median's 95% interval is within this of it", &o.precision_percent,
         positive},
        "precision",
-       "precision_percent",
-       &s.precision_percent},
-      {{"--batch",
-        "N",
-        "Calls in a batch (default: up to 32, by what a call costs)",
-        &o.batch,
-        {1, 100'000}},
+       added_key("precision_percent", &s.precision_percent)},
+      {{"--batch", "N", "Calls in a batch (default: up to 32, by what a call costs)", &o.batch,
+        from_one_to(100'000)},
        "batch",
-       "batch",
-       &s.batch,
-       true},
+       first_key("batch", &s.batch)},
       {{"--seed", "N", "For the fixtures and the order of the rounds", &o.seed},
        "seed",
-       "seed",
-       &s.seed,
-       true},
-      {{"--threads", "N", "CPU workers (default: one per core)", &o.threads, {1, 1024}},
+       first_key("seed", &s.seed)},
+      {{"--threads", "N", "CPU workers (default: one per core)", &o.threads, from_one_to(1024)},
        nullptr,
-       "threads",
-       &s.threads,
-       true},
+       first_key("threads", &s.threads)},
       {{"--cache", "", "cold evicts it before each single call (default: both on a GPU, else warm)",
         &o.cache, one_of({"warm", "cold", "both"})},
        "cache"},
@@ -157,7 +128,7 @@ void check_settings(Settings settings) {
   RunOptions options;
   const std::vector<RunOption> rows = run_options(options, settings);
   for (const RunOption& row : rows) {
-    if (row.key != nullptr) copy_value(row.stored, row.option.target);
+    if (row.stored.key != nullptr) copy_value(row.stored.value, row.option.target);
   }
   check_values(rows);
 }
@@ -195,7 +166,7 @@ Settings settings_of(RunOptions options) {
                     .hashes_only = options.tensors.empty() ? options.suite == "large"
                                                            : options.tensors == "hashes"};
   for (const RunOption& row : run_options(options, settings))
-    copy_value(row.option.target, row.stored);
+    copy_value(row.option.target, row.stored.value);
   return settings;
 }
 

@@ -12,11 +12,15 @@ namespace kernelproof {
 inline constexpr int max_rounds = 100'000;
 
 struct RunOption {
+  struct Stored {
+    const char* key = nullptr;
+    Option::Target value;
+    bool is_first_key = false;  ///< Every run has it.
+  };
+
   Option option;
   const char* keyword = nullptr;  ///< Of Python's `bench`, if that takes it.
-  const char* key = nullptr;      ///< In the stored settings, if it is stored as it was given.
-  Option::Target stored;
-  bool is_first_key = false;  ///< Every run has that key.
+  Stored stored;                  ///< Its place in the settings, if it is stored as it was given.
 };
 /// The rows point into the two arguments.
 std::vector<RunOption> run_options(RunOptions& options, Settings& settings);

@@ -17,8 +17,7 @@ struct StageOverlap {
 };
 
 /// See core/text/fields.hpp.
-template <class Field>
-void fields(Field&& field, StageOverlap& r) {
+void fields(auto&& field, StageOverlap& r) {
   field("rows", r.rows);
   field("tiles", r.tiles);
   field("b_before_last_a", r.b_before_last_a);

@@ -1,6 +1,5 @@
 #include "trace/tasks/task_sources.hpp"
 
-#include "core/context.hpp"
 #include "core/text/text.hpp"
 #include "store/flat/flat_layout.hpp"
 #include "store/run/case_file.hpp"

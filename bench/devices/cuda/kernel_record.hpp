@@ -1,5 +1,5 @@
 // The start of CUPTI's record of a kernel. Each version of the record adds fields at its end, so
-// these stay where they are; ci/cupti-check holds the newest headers to that.
+// these stay where they are; ci/checks/cupti holds the newest headers to that.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// One pair of plain Google Benchmark programs, which alternate benchmark by benchmark.
+// The two ways to measure one pair: plain Google Benchmark programs alternate benchmark by
+// benchmark, and kernelproof programs take turns within their runs.
 #pragma once
 
 #include <optional>
@@ -18,6 +19,17 @@ class GoogleBenchmarkPairs {
   std::vector<std::string> names_;  // Of both, in their order.
   std::array<std::set<std::string>, 2> listed_;
   std::array<std::map<std::string, Ending>, 2> hangs_;  // One is waited for only once.
+};
+
+class RunPairs {
+ public:
+  /// Throws FailedRun if either leaves no run.
+  PairTimings measure(const PairRequest& request);
+  /// Why the runs are made one after the other; empty while they take turns.
+  const std::string& why_whole() const { return why_whole_; }
+
+ private:
+  std::string why_whole_;
 };
 
 }  // namespace kernelproof
