@@ -68,7 +68,9 @@ std::string without_paths(std::string text) {
     const std::string path = text.substr(at, end - at);
     result += text.substr(done, begin - done);
     const bool is_address = begin == at && result.ends_with(':') && !result.ends_with("file:") &&
-                            path.starts_with("//") && !path.starts_with("///");
+                            path.starts_with("//") && !path.starts_with("///") &&
+                            path.find("/home/") == std::string::npos &&
+                            path.find("/Users/") == std::string::npos;
     result += is_address ? path : cleaned_word(text.substr(begin, at - begin), path);
     done = end;
   }

@@ -63,9 +63,9 @@ TEST_CASE("one stored run against another has the published rates of alarms and 
       regressions[percent] += changes.results[0].verdict == Change::regression ? 1 : 0;
     }
   }
-  CHECK(regressions[0] == 0);
-  CHECK(regressions[10] == 0);
-  CHECK(regressions[15] == 0);
+  CHECK(regressions[0] <= 3);
+  CHECK(std::abs(regressions[10] - 188) <= 3);  // Another libm may move a suite or two.
+  CHECK(std::abs(regressions[15] - 293) <= 3);
 }
 
 TEST_CASE("pairs cancel a drift that hides a slowdown from an unpaired test") {

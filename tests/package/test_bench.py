@@ -159,7 +159,7 @@ def test_a_wrong_call_is_an_exception():
     for error, message, options in [
         (TypeError, "no option round;", {"round": 3}),
         (TypeError, "rounds takes int", {"rounds": "many"}),
-        (kp.InputError, "rounds is 0", {"rounds": 0}),
+        (kp.InputError, "rounds: expected a whole number from 1", {"rounds": 0}),
         (kp.InputError, "must be a function", {"inputs": randoms()}),
         (kp.InputError, "slice or a broadcast", {"inputs": lambda: randoms()[::2]}),
         (kp.InputError, "complex64", {"inputs": lambda: randoms().astype(np.complex64)}),

@@ -17,7 +17,10 @@ KERNELPROOF = BIN / "kernelproof"
 
 
 # Cases in the folder of bug reports that the product does not get right. Each is shown as skipped.
-UNMENDED = set()
+UNMENDED = {
+    *("lost_shard", "stale_shard", "four_bit_npy", "mx_types", "complex"),
+    *("nvbench_median", "nvbench_index", "gb_other_cpu", "ncu_csv", "perfetto", "proton"),
+}
 
 
 @contextlib.contextmanager

@@ -138,7 +138,7 @@ class Run(Spoiling):
                 data[start + seeded.randrange(span)] ^= 0xFF
             damaged.append(bytes(data))
         path.write_bytes(damaged[-1])
-        self.execute(KERNELPROOF, "show", self.source, code=2)
+        self.execute(KERNELPROOF, "show", self.source, code=1)
         for data in damaged:
             path.write_bytes(data)
             self.assert_caught(self.source, "row-3x40")
@@ -218,6 +218,17 @@ class OtherRuns(Spoiling):
         for bundle in (ROOT / "results" / "published").iterdir():
             self.assertGreater(self.verify(bundle)["traces_rechecked"], 0)
             self.assertIn("graph speed-up", self.execute(KERNELPROOF, "show", bundle))
+
+    def test_functions_and_configurations_stored_before_cases_had_a_kind_open_whole(self):
+        run, program = ROOT / "tests" / "fixtures" / "run-v1-sweep", BIN / "kernelproof-sweep"
+        checked = json.loads(self.execute(program, "verify", run, "--json"))
+        self.assertEqual(checked["outputs_rechecked"], 20)
+        shown = json.loads(self.execute(program, "show", run, "--json"))["cases"]
+        stored = json.loads((run / "summary.json").read_text())["cases"]
+        self.assertEqual([case["kind"] for case in shown.values()], ["kernels", "functions"])
+        for name, case in stored.items():
+            for key in case.keys() - {"comparisons"}:  # Their verdicts follow today's rules.
+                self.assertEqual(shown[name][key], case[key], f"{name}: {key}")
 
     def test_a_recorded_failure_is_no_damage_but_cannot_be_turned_into_a_pass(self):
         run = self.scratch / "run"

@@ -49,16 +49,17 @@ class GoogleBenchmark(Spoiling):
 
     def test_with_no_arguments_it_runs_its_benchmarks_into_a_stored_run(self):
         for program in (RELINKED, BIN / "relinked-own-main"):
-            done = self.call(program, BENCHMARK_MIN_TIME="0.001")
+            done = self.call(program, code=1, BENCHMARK_MIN_TIME="0.001")
             self.assertRegex(done.stdout, f"{MANUAL} +100 us .* per/call=7 a label")
             self.assertIn("ERROR OCCURRED: 'no such device'", done.stdout)
             self.assertIn("5 Google Benchmark functions, which nothing checks", done.stderr)
             (run,) = (self.scratch / "results").iterdir()
-            self.assertIn(f"{CASE}  unchecked", self.call(program, "show", run).stdout)
+            shown = self.call(program, "show", run, code=1).stdout
+            self.assertIn("troubled reported an error: no such device", shown)
             shutil.rmtree(run)
 
     def test_every_idiom_keeps_its_meaning(self):
-        rows = {row["name"]: row for row in self.rows(RELINKED)}
+        rows = {row["name"]: row for row in self.rows(RELINKED, code=1)}
         self.assertEqual([name for name in rows if name in NAMES], NAMES)
         manual = rows[NAMES[1]]
         self.assertAlmostEqual(manual["real_time"], 250)
@@ -74,17 +75,18 @@ class GoogleBenchmark(Spoiling):
             with h5py.File(run / f"cases/{CASE}.h5") as case:
                 return [list(samples["order"]) for samples in case["samples"].values()]
 
-        first = orders(self.store("a"))
+        first = orders(self.store("a", code=1))
         self.assertTrue(all(len(set(order)) > 1 for order in first))
         same = orders(
-            self.store("b", BENCHMARK_ENABLE_RANDOM_INTERLEAVING="1", BENCHMARK_FILTER="x")
+            self.store("b", code=1, BENCHMARK_ENABLE_RANDOM_INTERLEAVING="1", BENCHMARK_FILTER="x")
         )
         self.assertEqual([order[:8] for order in first], [order[:8] for order in same])
-        self.assertNotEqual(first[0][:8], orders(self.store("c", "--seed", 2))[0][:8])
+        self.assertNotEqual(first[0][:8], orders(self.store("c", "--seed", 2, code=1))[0][:8])
 
     def test_the_other_commands_take_the_run(self):
         old = self.store("old", "--variant", "manual*")
         new = self.store("new", "--variant", "manual*", MANUAL_US="250")
+        self.assertIn(f"{CASE}  unchecked", self.call(KERNELPROOF, "show", old).stdout)
         found = self.verify(old)
         self.assertEqual((found["proved"], len(found["weak"])), (["nothing"], 1))
         self.verify(old, "--strict", code=1)

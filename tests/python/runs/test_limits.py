@@ -4,7 +4,7 @@ import gzip
 import struct
 
 import h5py
-from support import KERNELPROOF, ProgramTest
+from support import KERNELPROOF, ProgramTest, reseal
 
 
 class Limits(ProgramTest):
@@ -58,4 +58,5 @@ class Limits(ProgramTest):
         run = self.measure("run", "--case", "row-1x8", "--rounds", "1")
         with h5py.File(run / "cases" / "row-1x8.h5", "r+") as file:
             file.create_group("a/" * 17)
+        reseal(run)
         self.refused("row-1x8.h5", "show", run)
