@@ -98,8 +98,9 @@ TEST_CASE("a case in which nothing could run is not shown as passed") {
   const Outcome outcome = execute(short_run(scratch, "kernelproof-planted") +
                                   Words{"--variant", "absent", "--case", "row-3x40"});
   CHECK(outcome.code == 3);
- CHECK_CONTAINS(outcome.out, "row-3x40  n/a");
-  CHECK_CONTAINS(read_text_file(scratch / "run/report.html"), "row-3x40 <span class='warn'>n/a</span>");
+  CHECK_CONTAINS(outcome.out, "row-3x40  n/a");
+  CHECK_CONTAINS(read_text_file(scratch / "run/report.html"),
+                 "row-3x40 <span class='warn'>n/a</span>");
 }
 
 TEST_CASE("what a kernel prints stays out of the JSON") {

@@ -103,7 +103,9 @@ class Layers(unittest.TestCase):
 
     def test_the_command_line_decides_no_outcome(self):
         for path, code in sources("cli").items():
-            self.assertNotRegex(code, r"Severity::(failure|unavailable)|[^<]Severity\(|return [123];", path)
+            self.assertNotRegex(
+                code, r"Severity::(failure|unavailable)|[^<]Severity\(|return [123];", path
+            )
 
     def test_no_folder_is_a_pile(self):
         folders = Counter(path.parent for path in sources(*LAYERS) if path.suffix == ".cpp")

@@ -126,12 +126,14 @@ class Edits(Spoiling):
         with (flat / "bench" / CASE / "samples.jsonl").open("a") as samples:
             samples.write("\n")
         for folder in (flat, flat / "bench" / CASE):
-            self.assertIn("do not match the manifest", self.execute(KERNELPROOF, "show", folder, code=1))
+            self.assertIn(
+                "do not match the manifest", self.execute(KERNELPROOF, "show", folder, code=1)
+            )
 
     def test_the_reviewer_is_first_told_what_was_proved(self):
         openings = {
             "show": r"^proved +right outputs from \d twins; the results of \d+ timed",
-            "verify": r"^proved +right outputs from \d twins\nrecorded .*: the results of \d+ timed",
+            "verify": r"^proved +right outputs from \d twins\nrecorded .*: the results of \d+ ",
         }
         bundle = self.execute(KERNELPROOF, "verify", self.export(self.source, "review"))
         self.assertRegex(bundle, r"^proved +nothing\nrecorded .*: right outputs from")

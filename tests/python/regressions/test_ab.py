@@ -50,7 +50,9 @@ class Ab(ProgramTest):
 
     def test_running_out_of_memory_side_by_side_falls_back_to_whole_runs(self):
         mark = self.scratch / "mark"
-        new = self.script("new", f'test -e {mark} || {{ touch {mark}; {PLANTED} "$@"; rm -r "$3"; exit 3; }}')
+        new = self.script(
+            "new", f'test -e {mark} || {{ touch {mark}; {PLANTED} "$@"; rm -r "$3"; exit 3; }}'
+        )
         found, _ = self.ab(PLANTED, new, "--pairs", "1", "--threshold", "1e6", *SMALL)
         self.assertIn("the memory ran out", found["notes"][0])
         self.assertFalse(found["in_turns"])
@@ -60,14 +62,25 @@ class Ab(ProgramTest):
         options = ("--pairs", "1", "--threshold", "1e6", "--", "--case", "mixed-2x5", "--variant")
         new = self.script("new", "export DECLARED=lenient", declared)
         found, _ = self.ab(declared, new, *options, "right", code=1)
-        self.assertEqual({f["kind"] for f in found["findings"] if f["severity"] != "warning"}, {"loosened"})
+        self.assertEqual(
+            {f["kind"] for f in found["findings"] if f["severity"] != "warning"}, {"loosened"}
+        )
         refusal = self.execute(KERNELPROOF, "ab", declared, new, *options, "off", code=2)
         self.assertIn("the base timed nothing (mixed-2x5/off_stream: gate reference", refusal)
 
     def test_a_hung_google_benchmark_program_is_waited_for_once(self):
         plain, log = BIN / "plain-benchmark", self.scratch / "log"
         hang = f'case "$*" in *"^slowed"*) printf x >>{log}; sleep 999;; esac'
-        options = ("--pairs", "2", "--timeout", "3", "--threshold", "1e6", "--", "--benchmark_filter=slowed|/500$")
+        options = (
+            "--pairs",
+            "2",
+            "--timeout",
+            "3",
+            "--threshold",
+            "1e6",
+            "--",
+            "--benchmark_filter=slowed|/500$",
+        )
         _, results = self.ab(plain, self.script("new", hang, plain), *options, code=1)
         self.assertIn("hung, or took over 3 s", results["slowed<(a+b)[2]>/4000"]["reason"])
         self.assertEqual((log.read_text(), results["steady/500"]["new_samples"]), ("x", 2))
