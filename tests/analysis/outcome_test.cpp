@@ -108,7 +108,7 @@ TEST_CASE("a loosened tolerance or a dropped reference or check fails a comparis
                                          {both, checked},
                                          {tight, neither},
                                          {checked, neither}}) {
-    INFO(stronger + " against " + weaker);
+    INFO(stronger << " against " << weaker);
     CHECK(outcome(stronger, weaker) == "1 loosened");
     CHECK(outcome(weaker, weaker) == "0 ");
     if (weaker != neither || stronger != tight) CHECK(outcome(weaker, stronger) == "0 ");
