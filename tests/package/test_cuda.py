@@ -23,7 +23,8 @@ def test_a_framework_that_captures_has_both_twins_and_work_on_another_stream_is_
         assert list(case["variants"]) == ["right_stream", "right_graph"]
         assert all("kernel_busy_us" in metrics for metrics in case["variants"].values())
         assert "the stream that is given" in case["twins"]["aside_graph"]["reason"]
-    assert "CUPTI has been attached" in second["notes"][0] and first["notes"] == []
+    attached = ["CUPTI has been attached" in " ".join(case["notes"]) for case in (first, second)]
+    assert attached == [False, True]  # Other notes depend on the times.
 
 
 def test_without_a_capture_every_stream_is_waited_for(execute):
