@@ -27,6 +27,9 @@ std::string Changes::headline() const {
   if (!changed_files.empty()) return changed_warning(changed_files) + ".";
   if (!obstacle.empty() && !alarming()) return "Nothing was compared: " + obstacle + ".";
   std::vector<std::string> counts;
+  const auto weakened =
+      std::ranges::count_if(results, [](auto& result) { return !result.weakened.empty(); });
+  if (weakened > 0) counts.push_back("a weaker proof of " + count_of(weakened, "benchmark"));
   for (std::size_t i = 0; i < change_names.size(); ++i) {
     const auto change = static_cast<Change>(i);
     const bool plural =
@@ -36,16 +39,11 @@ std::string Changes::headline() const {
           fmt::format("{} {}{}", count(change), change_name(change), plural ? "s" : ""));
   }
   const bool undecided = count(Change::inconclusive) == std::ssize(results);
-  const auto weakened =
-      std::ranges::count_if(results, [](auto& result) { return !result.weakened.empty(); });
-  return fmt::format("{}: {}.{}",
+  return fmt::format("{}: {}.",
                      alarming()  ? "Worse than the base"
                      : undecided ? "No verdict"
                                  : "No regression was found",
-                     list_text(counts),
-                     weakened > 0 ? fmt::format(" The proof of {} is weaker than the base's.",
-                                                count_of(weakened, "benchmark"))
-                                  : "");
+                     list_text(counts));
 }
 
 std::string Changes::method() const {

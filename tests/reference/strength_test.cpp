@@ -138,7 +138,7 @@ TEST_CASE("less time under a loosened tolerance or without the reference is no i
   const History history = read_history({base, base, base, zeros, zeros, zeros}, "", 5);
   CHECK_CONTAINS(shift_text(history.benchmarks[0].points[3]), "under a weak or weaker proof");
   CHECK_CONTAINS(list_text(history_notes(history)), "tolerance of y was loosened");
-  CHECK_CONTAINS(make_report({{zeros}, base}).verdict, "weaker than the base's");
+  CHECK_CONTAINS(make_report({{zeros}, base}).verdict, "a weaker proof of");
 }
 
 TEST_CASE("a check of the user's own takes any of several right answers and no wrong one") {
