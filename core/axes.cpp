@@ -1,7 +1,6 @@
 #include "core/axes.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <utility>
@@ -131,13 +130,11 @@ void check_axes(const std::vector<Axis>& axes) {
 }
 
 Parameter parse_axis_value(const Axis& axis, const std::string& text) {
-  double real = NAN;
-  const bool is_real = std::from_chars(text.data(), text.data() + text.size(), real).ptr ==
-                       text.data() + text.size();
+  const double real = parse_number(text).value_or(NAN);
   const std::optional<DType> dtype = axis.kind == Kind::type ? parse_dtype(text) : std::nullopt;
   Parameter word = dtype ? std::string(dtype_name(*dtype)) : text;
   if (axis.kind == Kind::integer && parse_integer(text)) return *parse_integer(text);
-  if (axis.kind == Kind::number && is_real && std::isfinite(real)) return real;
+  if (axis.kind == Kind::number && std::isfinite(real)) return real;
   if (std::ranges::count(axis.values, word) > 0) return word;
   throw InputError(fmt::format("the axis {} takes {} {}, not \"{}\"", axis.name,
                                axis.kind == Kind::integer  ? "integers such as"

@@ -15,9 +15,8 @@ namespace {
 // apostrophe comes first.
 std::string text_cell(const std::string& given) {
   static const std::regex not_text(
-      "^[-+=@#'.$( "
-      "0-9]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[-. "
-      "/]?[0-9]+([-. /][0-9]+)?$",
+      "^[-+=@#'.$( 0-9]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+      "[a-z]{0,6}[-. /]?[0-9]+([-. /][0-9]+)?$",
       std::regex::icase);
   const std::string text = printable(given);
   std::string cell = std::regex_search(text.substr(0, 32), not_text) ? "'" : "";

@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "analysis/parity/dump.hpp"
-#include "analysis/parity/rules.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {

@@ -1,7 +1,6 @@
 #include "analysis/parity/rules.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/context.hpp"
 #include "core/text/json.hpp"
@@ -18,36 +17,13 @@ std::string plain_key(const std::string& key) {
 }
 
 double read_limit(const Json& json) {
-  double value = NAN;
-  if (json.is<std::string>()) {
-    const std::string_view text = trim(json.text());
-    if (std::from_chars(text.data(), text.data() + text.size(), value).ptr !=
-        text.data() + text.size())
-      value = NAN;
-  } else {
-    value = json.number();
-  }
+  const double value =
+      json.is<std::string>() ? parse_number(trim(json.text())).value_or(NAN) : json.number();
   if (std::isfinite(value) && value >= 0) return value;
   throw InputError("expected a number that is not negative, found " + json.brief());
 }
 
 }  // namespace
-
-// Each piece between stars is taken at its first place, and the last one at the end.
-std::optional<std::vector<std::string>> match_pattern(std::string_view pattern,
-                                                      std::string_view name) {
-  const std::vector<std::string> pieces = split(pattern, '*');
-  if (!name.starts_with(pieces[0])) return std::nullopt;
-  name.remove_prefix(pieces[0].size());
-  std::vector<std::string> captures;
-  for (std::size_t i = 1; i < pieces.size(); ++i) {
-    const std::size_t at = i + 1 < pieces.size() ? name.find(pieces[i]) : name.rfind(pieces[i]);
-    if (at == std::string_view::npos) return std::nullopt;
-    captures.emplace_back(name.substr(0, at));
-    name.remove_prefix(at + pieces[i].size());
-  }
-  return name.empty() ? std::optional(captures) : std::nullopt;
-}
 
 Criterion make_criterion(bool exact, double atol, double rtol, double min_psnr_db) {
   Criterion criterion{.exact = exact};

@@ -10,10 +10,6 @@
 
 namespace kernelproof {
 
-/// What each `*` of the pattern stands for, if it matches the whole name.
-std::optional<std::vector<std::string>> match_pattern(std::string_view pattern,
-                                                      std::string_view name);
-
 /// The first pattern that matches a name of the reference decides.
 class Rules {
  public:

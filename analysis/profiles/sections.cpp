@@ -203,8 +203,7 @@ std::string why_no_candidate(const ProfileSummary& summary) {
     return "None: no repeated sequence of launches keeps the GPU waiting for the host.";
   return fmt::format(
       "The GPU waits for the host {} of the time, but not within a sequence of launches that "
-      "repeats. "
-      "If the profile is of one step, profile more.",
+      "repeats. If the profile is of one step, profile more.",
       percent_text(summary.host_wait_us() / whole_us));
 }
 

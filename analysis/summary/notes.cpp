@@ -63,8 +63,7 @@ std::string noise_warning(const std::vector<Noise>& noisy) {
 std::string impossible_warning(const CaseSummary& summary) {
   return fmt::format(
       "the rate of {} is physically impossible, and is withheld: {} would move {:.0f} times as "
-      "fast "
-      "as in the copy. Work was skipped, or the case overstates its bytes",
+      "fast as in the copy. Work was skipped, or the case overstates its bytes",
       list_text(summary.impossible), bytes_text(summary.record->problem.spec.bytes),
       summary.impossible_share);
 }

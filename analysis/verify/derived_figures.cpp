@@ -21,10 +21,9 @@ bool is_first_key(const std::string& key) {
   static const std::set<std::string> keys = words_of(
       "format_version device settings labels status problem twins graphs gates variants baselines "
       "steps throughput paired_ratios comparisons p10 median p90 gb_per_s gflop_per_s "
-      "share_of_copy "
-      "question base candidate metric ratio median_interval low high verdict passed max_error "
-      "tolerance_used simulated software has_reference deterministic context name real_time "
-      "cpu_time time_unit timed_calls_checked tolerances weak absolute relative");
+      "share_of_copy question base candidate metric ratio median_interval low high verdict passed "
+      "max_error tolerance_used simulated software has_reference deterministic context name "
+      "real_time cpu_time time_unit timed_calls_checked tolerances weak absolute relative");
   return keys.contains(key);
 }
 
@@ -40,10 +39,9 @@ bool holds_names(const JsonPath& place) {
         {"labels"}, {"device", "details"}, {"settings", "input"}, {"settings", "axes"}};
     for (const std::string& within_case :
          words_of("libraries twins twins/*/own_outputs graphs gates gates/* gates/*/* variants "
-                  "variants/* baselines "
-                  "baselines/* steps steps/* throughput paired_ratios device/details "
-                  "problem/parameters problem/buffers proof/tolerances axes twins/*/axes "
-                  "best_configurations functions counters counters/*")) {
+                  "variants/* baselines baselines/* steps steps/* throughput paired_ratios "
+                  "device/details problem/parameters problem/buffers proof/tolerances axes "
+                  "twins/*/axes best_configurations functions counters counters/*")) {
       all.push_back(split("cases/*/" + within_case, '/'));
     }
     return all;

@@ -20,8 +20,6 @@ SharedLibrary::SharedLibrary(std::string file_name, const std::vector<std::strin
     if (handle_ != nullptr) return;
     cause = dlerror();
   }
-  // The reason is stored with the run, which holds no paths.
-  if (cause.starts_with('/')) cause.erase(0, cause.rfind('/', cause.find(": ")) + 1);
   if (cause.starts_with(file_name_ + ": ")) cause.erase(0, file_name_.size() + 2);
   throw Unavailable(fmt::format("cannot load {}: {}", file_name_, cause));
 }

@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include <cstring>
@@ -247,9 +246,7 @@ Json JsonScanner::value() {
   if (text.empty()) return {};
   if (text == "true" || text == "false") return text == "true";
   if (const auto whole = parse_integer(text)) return *whole;
-  double number = NAN;  // It stays so if the text is out of range.
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
+  return parse_number(text).value_or(NAN);  // It may be out of range.
 }
 
 void JsonScanner::skip() {

@@ -1,6 +1,5 @@
 #include "core/text/text.hpp"
 
-#include <fnmatch.h>
 #include <openssl/asn1.h>
 
 #include <algorithm>
@@ -31,6 +30,14 @@ std::string without_controls(std::string_view text, std::string_view kept) {
 
 bool is_plain_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= 0x20 && c < 0x7F; });
+}
+
+template <class Number>
+std::optional<Number> parse_whole(std::string_view text) {
+  Number value = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace
@@ -80,17 +87,25 @@ std::string_view utf8_text(std::string_view contents) {
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
-  std::int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
-  return value;
+  return parse_whole<std::int64_t>(text);
 }
 
-bool matches_pattern(std::string_view name, std::string_view pattern) {
-  std::string glob;
-  for (const char c : pattern) glob += c == '*' ? std::string{c} : std::string{'\\', c};
-  return fnmatch(glob.c_str(), std::string(name).c_str(), 0) == 0;
+std::optional<double> parse_number(std::string_view text) { return parse_whole<double>(text); }
+
+// Each piece between stars is taken at its first place, and the last one at the end.
+std::optional<std::vector<std::string>> match_pattern(std::string_view pattern,
+                                                      std::string_view name) {
+  const std::vector<std::string> pieces = split(pattern, '*');
+  if (!name.starts_with(pieces[0])) return std::nullopt;
+  name.remove_prefix(pieces[0].size());
+  std::vector<std::string> captures;
+  for (std::size_t i = 1; i < pieces.size(); ++i) {
+    const std::size_t at = i + 1 < pieces.size() ? name.find(pieces[i]) : name.rfind(pieces[i]);
+    if (at == std::string_view::npos) return std::nullopt;
+    captures.emplace_back(name.substr(0, at));
+    name.remove_prefix(at + pieces[i].size());
+  }
+  return name.empty() ? std::optional(captures) : std::nullopt;
 }
 
 std::string exact_regex(std::string_view text) {

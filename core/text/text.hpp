@@ -27,11 +27,13 @@ std::vector<char*> c_strings(std::vector<std::string>& words);
 /// A text file's contents without a byte order mark. Throws InputError if they hold a zero byte.
 std::string_view utf8_text(std::string_view contents);
 
-/// The whole text as a decimal integer, if it is one that fits.
+/// The whole text as a decimal number, if it is one that fits.
 std::optional<std::int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_number(std::string_view text);
 
-/// Whether `name` is `pattern` with any text in the place of each `*`.
-bool matches_pattern(std::string_view name, std::string_view pattern);
+/// What each `*` of the pattern stands for, if it matches the whole name.
+std::optional<std::vector<std::string>> match_pattern(std::string_view pattern,
+                                                      std::string_view name);
 /// A POSIX extended regular expression for exactly this text.
 std::string exact_regex(std::string_view text);
 /// The first of many items, and how many are left.

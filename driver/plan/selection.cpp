@@ -32,7 +32,7 @@ std::vector<std::string> matching_cases(const std::vector<Workload>& workloads,
   for (const std::string& each : suite.empty() ? suite_names(workloads) : std::vector{suite}) {
     std::vector<std::string> matches;
     for (const std::string& name : all_cases(workloads, each)) {
-      if (matches_pattern(name, pattern)) matches.push_back(name);
+      if (match_pattern(pattern, name)) matches.push_back(name);
       if (std::ranges::count(known, name) == 0) known.push_back(name);
     }
     if (!matches.empty()) return matches;
@@ -51,7 +51,7 @@ std::set<std::string> matching_variants(const std::vector<const Variant*>& varia
   for (const Variant* variant : variants) {
     for (const std::string& name : {family_of(*variant), variant->name}) {
       if (name == wanted) exact.insert(variant->name);
-      if (takes_patterns && matches_pattern(name, wanted)) matches.insert(variant->name);
+      if (takes_patterns && match_pattern(wanted, name)) matches.insert(variant->name);
     }
   }
   if (!exact.empty() || !matches.empty()) return exact.empty() ? matches : exact;

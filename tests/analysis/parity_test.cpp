@@ -42,13 +42,10 @@ TEST_CASE("pieces and bands of any size read a Fortran file in C order") {
   }
 }
 
-TEST_CASE("names sort by layer and patterns capture their stars") {
+TEST_CASE("names sort by layer") {
   Words names = {"layer10.b", "layer2.b", "layer02.a", "head", "layer1"};
   sort_by_layer(names);
   CHECK(names == Words{"head", "layer1", "layer02.a", "layer2.b", "layer10.b"});
-  CHECK(match_pattern("model.*.*.out", "model.3.mlp.out.out") == Words{"3", "mlp.out"});
-  CHECK_FALSE(match_pattern("*.out", "a.output"));
-  CHECK_FALSE(match_pattern("a", "ab"));
 }
 
 TEST_CASE("a layer's parts come before it unless an order is stated") {

@@ -53,10 +53,14 @@ TEST_CASE("each combination has one name, which parses back to it, and an edited
 }
 
 TEST_CASE("in a pattern only the star is special") {
-  CHECK(matches_pattern("fill<int>/[8]?", "fill<*>/[8]?"));
-  CHECK(matches_pattern("a/b", "*"));
-  CHECK_FALSE(matches_pattern("fill8x", "fill[8]?"));
-  CHECK_FALSE(matches_pattern("row-4x8", "row"));
+  CHECK(match_pattern("fill<*>/[8]?", "fill<int>/[8]?"));
+  CHECK(match_pattern("*", "a/b"));
+  CHECK_FALSE(match_pattern("fill[8]?", "fill8x"));
+  CHECK_FALSE(match_pattern("row", "row-4x8"));
+  CHECK(match_pattern("model.*.*.out", "model.3.mlp.out.out") ==
+        std::vector<std::string>{"3", "mlp.out"});
+  CHECK_FALSE(match_pattern("*.out", "a.output"));
+  CHECK_FALSE(match_pattern("a", "ab"));
 }
 
 }  // namespace kernelproof

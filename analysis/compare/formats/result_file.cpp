@@ -1,7 +1,5 @@
 #include "analysis/compare/formats/result_file.hpp"
 
-#include <charconv>
-
 #include "core/context.hpp"
 #include "core/text/json_scanner.hpp"
 #include "core/text/text.hpp"
@@ -102,9 +100,7 @@ Timings read_csv_results(const Path& path, const std::string& metric) {
 double number_in(const Json& json) {
   if (!json.is<std::string>()) return json.number();
   const std::string_view text = trim(json.text());
-  double value = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (parsed.ec == std::errc{} && parsed.ptr == text.data() + text.size()) return value;
+  if (const auto value = parse_number(text)) return *value;
   throw InputError(printable(fmt::format("\"{:.40}\" is no number{}", text,
                                          text.find(',') != std::string_view::npos
                                              ? "; write it with a point, and with no comma"
