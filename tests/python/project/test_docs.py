@@ -144,6 +144,7 @@ class Docs(ProgramTest):
         run = self.execute(KERNELPROOF, "show", ROOT / "results/published/cpu-quick")
         trace = self.execute(KERNELPROOF, "trace", ROOT / "results/published/cpu-quick")
         self.assertEqual(difference(re.sub(r"(?<= )\d\.\d", "7.7", run), run, True), "")
+        self.assertEqual(difference(run, re.sub(r"not proved .*\n( .*\n)*", "", run), True), "")
         self.assertEqual(difference(trace, trace, False), "")
         for printed, is_timed, pattern, stale in [
             (run, True, r"(variant +)(\w+)", r"\1\2  age"),
@@ -153,6 +154,7 @@ class Docs(ProgramTest):
             (run, True, r"(?m)^rounds .*\n", ""),
             (run, True, "shuffled", "stirred"),
             (run, True, "fastest", "swiftest"),
+            (run, True, "did not check them", "did not audit them"),
             (trace, False, "microseconds", "nanoseconds"),
         ]:
             with self.subTest(pattern):
