@@ -96,9 +96,10 @@ Table Overview::table(std::span<const CaseSummary> summaries) const {
 }
 
 Document Overview::head() const {
-  return is_needed() ? Document{{{Document::Block::gap, {Cell()}},
-                                 {Document::Block::table, {}, 0, table({})}}}
-                     : Document();
+  if (!is_needed()) return {};
+  Document titles = Document().gap();
+  titles.blocks.push_back({Document::Block::table, {}, 0, table({})});  // It has no rows yet.
+  return titles;
 }
 
 Document Overview::rows(const CaseSummary& summary) const {
