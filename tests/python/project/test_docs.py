@@ -27,7 +27,8 @@ NOT_RUN = re.compile(
 )
 # Two honest runs on a busy machine may differ, and the dumps have a planted fault.
 MAY_FAIL = re.compile("kernelproof (compare|gate tensors)")
-UNTIMED = re.compile(r"\S+ (verify|trace|gate) ")
+# What these print owes nothing to this machine's noise. The `verify` of a run made here does.
+UNTIMED = re.compile(r"\S+ (verify results/published/|trace |gate )")
 BLOCK = re.compile(
     r"(?m)(?:^<!-- (printed by|not compared): (.+) -->\n)?^ *```(.*)\n((?:.*\n)*?) *```$"
 )
@@ -121,8 +122,8 @@ class Docs(ProgramTest):
             stdout=subprocess.PIPE,
             text=True,
         )
-        allowed = (0,) if is_visible and not MAY_FAIL.match(command) else (0, 1)
-        self.assertIn(done.returncode, allowed, done.stdout)
+        must_pass = (is_visible or " verify " in command) and not MAY_FAIL.match(command)
+        self.assertIn(done.returncode, (0,) if must_pass else (0, 1), done.stdout)
         if shown and (stale := difference(shown, done.stdout, not UNTIMED.match(command))):
             self.fail(stale)
 
@@ -139,6 +140,12 @@ class Docs(ProgramTest):
                         self.check(command, shown, is_visible)
                         compared += shown is not None
         self.assertGreater(compared, 15)
+
+    def test_the_tutorial_holds_for_a_run_with_the_batches_of_a_busy_machine(self):
+        found = steps((ROOT / "docs/guides/tutorial.md").read_text())
+        run, verify = (step for step in found if step[0].startswith("example-cpu_kernel "))
+        self.check(run[0] + " --batch 1", *run[1:])
+        self.check(*verify)
 
     def test_a_stale_output_is_found(self):
         run = self.execute(KERNELPROOF, "show", ROOT / "results/published/cpu-quick")
