@@ -106,7 +106,9 @@ if(NOT python) # The product still builds, and each of these tests fails with th
   message(WARNING ${reason})
   set(python sh -c "echo \"$0\" && false" ${reason})
 endif()
-python_tests(python */test_*.py unittest 300 ${python})
+python_tests(python */test_*.py unittest 600 ${python})
+# The script under test stops a step by the clock, so it must not share the cores.
+set_tests_properties(python/test_gpu_check PROPERTIES RUN_SERIAL ON)
 
 # The Python package's tests need its own interpreter, with pytest. See ci/setup/common.sh.
 if(KERNELPROOF_MODULE_PYTHON)

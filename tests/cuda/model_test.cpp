@@ -27,6 +27,15 @@ const Words real_variants = variants({"staged", "fused", "cudnn", "separate", "p
 
 Words with_fault(const std::string& name) { return {"KERNELPROOF_MODEL_FAULTS=" + name}; }
 
+// Without the one about the warm-up, which a busy machine may cause in any run.
+Words steady_notes(const Json& summary, const std::string& case_name) {
+  Words notes;
+  for (const Json& note : at(summary, "cases/" + case_name + "/notes").array()) {
+    if (!contains(note.text(), "still falling")) notes.push_back(note.text());
+  }
+  return notes;
+}
+
 }  // namespace
 
 TEST_CASE("the device tests pass on the host model with any number of SMs") {
@@ -92,8 +101,7 @@ TEST_CASE("a run on the host model is whole and says everywhere that it is simul
   CHECK(at(summary, "cases/row-5x100/graphs/staged_graph/kernel_nodes").integer() == 4);
   CHECK(at(summary, "cases/row-5x100/variants/cudnn_graph").object().size() == 7);
   CHECK(at(summary, "cases/dag-8-ragged/variants").object().size() == 6);
-  for (const Json& note : at(summary, "cases/dag-8-ragged/notes").array())
-    CHECK_CONTAINS(note.text(), "still falling");  // A busy machine may cause this one.
+  CHECK(steady_notes(summary, "dag-8-ragged").empty());
   CHECK(read_case_traces(scratch / "run/cases/dag-8-ragged.h5").traces.size() == 12);
   CHECK_CONTAINS(read_text_file(scratch / "ranges"), "row-5x100 > round 1 > fused_graph");
 }
@@ -112,7 +120,7 @@ TEST_CASE("the CUDA examples pass on the host model") {
   CHECK(is_timed(step, "step-9", "per_tensor_graph"));
   CHECK(at(step, "cases/step-9/graphs/per_tensor_graph/kernel_nodes").integer() == 200);
   CHECK(at(step, "cases/step-9/steps/per_tensor_stream").object().size() == 2);
-  CHECK(at(step, "cases/step-9/notes").array().empty());
+  CHECK(steady_notes(step, "step-9").empty());
 }
 
 TEST_CASE("a user's own task graph is traced and checked") {
@@ -186,7 +194,7 @@ TEST_CASE("work that cannot be captured is timed on a stream and its call is nam
   CHECK_CONTAINS(twin_state(outcome.json(), "row-3x40", "waiting_graph"),
                  "unavailable: it calls cudaStreamSynchronize");
   CHECK_CONTAINS(twin_state(outcome.json(), "row-3x40", "allocating_graph"), "it calls cudaMalloc");
-  CHECK(at(outcome.json(), "cases/row-3x40/notes").array().empty());
+  CHECK(steady_notes(outcome.json(), "row-3x40").empty());
 }
 
 TEST_CASE("CUPTI gives each call its own kernels and no others") {
@@ -230,7 +238,7 @@ TEST_CASE("a newer CUPTI is used and --no-cupti does without and a crash at exit
                   Words{"--variant", "fused", "--case", "row-3x40", "--json"} + options);
     CHECK(outcome.code == 0);
     return at(outcome.json(), "cases/row-3x40/variants/fused_graph").brief() +
-           at(outcome.json(), "cases/row-3x40/notes").brief();
+           fmt::format("[{}]", fmt::join(steady_notes(outcome.json(), "row-3x40"), "; "));
   };
   CHECK_CONTAINS(metrics("cupti_newer", {}), "kernel_busy_us");
   CHECK(metrics("cupti_crashes", {"--no-cupti"}).ends_with("[]"));
