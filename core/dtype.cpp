@@ -38,7 +38,7 @@ constexpr std::array<Names, all_dtypes.size()> names = {{
 // Rounds once, straight from double. Gives the bits below the sign, which may pass the largest
 // value's.
 int round_magnitude(double magnitude, DType dtype) {
-  const auto [fraction_bits, least_exponent] = float_format(dtype);
+  const auto [fraction_bits, least_exponent, largest] = float_format(dtype);
   if (magnitude > 0x1p130) return INT32_MAX;
   const int exponent = std::max(std::ilogb(magnitude), least_exponent);
   // The leading 1, and any carry out of the fraction, add to the exponent field.
@@ -82,13 +82,18 @@ bool is_float(DType dtype) {
 
 FloatFormat float_format(DType dtype) {
   switch (dtype) {
-    case DType::f8e4m3: return {3, -6};
-    case DType::f8e5m2: return {2, -14};
-    case DType::f16: return {10, -14};
-    case DType::bf16: return {7, -126};
-    case DType::f32: return {23, -126};
-    default: return {52, -1022};
+    case DType::f8e4m3: return {3, -6, 448};
+    case DType::f8e5m2: return {2, -14, 57344};
+    case DType::f16: return {10, -14, 65504};
+    case DType::bf16: return {7, -126, 0x1.FEp127};
+    case DType::f32: return {23, -126, 0x1.FFFFFEp127};
+    default: return {52, -1022, 0x1.FFFFFFFFFFFFFp1023};
   }
+}
+
+FloatFormat coarser(const FloatFormat& a, const FloatFormat& b) {
+  return {std::min(a.fraction_bits, b.fraction_bits), std::max(a.least_exponent, b.least_exponent),
+          std::min(a.largest, b.largest)};
 }
 
 void widen_all(DType dtype, const std::byte* from, std::size_t count, double* into) {
@@ -108,6 +113,12 @@ void widen_all(DType dtype, const std::byte* from, std::size_t count, double* in
       }
     }
   });
+}
+
+Tensor widened(const Tensor& tensor) {
+  Tensor wide(DType::f64, tensor.shape());
+  widen_all(tensor.dtype(), tensor.bytes().data(), tensor.size(), wide.values<double>().data());
+  return wide;
 }
 
 std::optional<DType> parse_dtype(std::string_view name) {

@@ -1,6 +1,7 @@
 // Looking up element types, and dispatching on them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
@@ -18,16 +19,36 @@ inline constexpr std::array all_dtypes = {DType::f16,    DType::bf16,   DType::f
 struct FloatFormat {
   int fraction_bits = 0;
   int least_exponent = 0;  ///< Of a normal value.
+  double largest = 0;
 
   /// The largest relative error of rounding a normal value.
   double roundoff() const { return std::ldexp(1.0, -fraction_bits - 1); }
   double least_value() const { return std::ldexp(1.0, least_exponent - fraction_bits); }
+  /// Whether it is no finer than a 16-bit float.
+  bool is_narrow() const { return fraction_bits <= 10; }
+  auto operator<=>(const FloatFormat&) const = default;
 };
 /// For a type that `is_float`.
 FloatFormat float_format(DType dtype);
+/// The format whose values both have.
+FloatFormat coarser(const FloatFormat& a, const FloatFormat& b);
 
 /// Converts `count` elements.
 void widen_all(DType dtype, const std::byte* from, std::size_t count, double* into);
+/// A copy in float64, which shares nothing with it.
+Tensor widened(const Tensor& tensor);
+
+/// Calls `visit(index, value)` for each element.
+template <class Visit>
+void for_each_widened(const Tensor& tensor, Visit&& visit) {
+  std::array<double, 1024> piece;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (std::int64_t start = 0; start < tensor.size(); start += std::ssize(piece)) {
+    const std::int64_t count = std::min<std::int64_t>(std::ssize(piece), tensor.size() - start);
+    widen_all(tensor.dtype(), &tensor.bytes()[start * dtype_bytes(tensor.dtype())], count,
+              piece.data());
+    for (std::int64_t i = 0; i < count; ++i) visit(start + i, piece[i]);
+  }
+}
 
 /// Takes our names ("f32") and NumPy's or PyTorch's ("float32", "torch.half"), in any letter case.
 std::optional<DType> parse_dtype(std::string_view name);

@@ -94,7 +94,11 @@ void Tensor::set(std::int64_t index, double value) {
 Tensor Tensor::converted(DType dtype) const {
   if (dtype == dtype_) return *this;
   Tensor result(dtype, shape_);
-  for (std::int64_t i = 0; i < size_; ++i) result.set(i, get(i));
+  with_type(dtype, [&]<class T>(T /*zero*/) {
+    for_each_widened(*this, [to = result.values<T>()](std::int64_t i, double value) {
+      to[i] = narrow<T>(value);
+    });
+  });
   return result;
 }
 

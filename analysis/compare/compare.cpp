@@ -25,6 +25,11 @@ struct Match {
     }
     return ways.contains(true) && ways.contains(false);
   }
+  static bool is_on_unseen(const Side& side) {
+    return std::ranges::any_of(side.runs, [](const Timing* run) {
+      return run != nullptr && run->proof && run->proof->timed_on_unseen;
+    });
+  }
   bool is_compared() const {
     return base.first(Status::pass) != nullptr && now.first(Status::pass) != nullptr &&
            now.first(Status::fail) == nullptr;
@@ -126,6 +131,19 @@ void judge(BenchmarkChange& result, const Changes& changes) {
   }
 }
 
+// The same kernel can take several times as long on unseen inputs as on a repeated one.
+void weigh_inputs(BenchmarkChange& result, const Match& match) {
+  const bool now_is = Match::is_on_unseen(match.now);
+  const double ratio = result.estimate.ratio.median;
+  if (now_is == Match::is_on_unseen(match.base) ||
+      result.verdict != (now_is ? Change::regression : Change::improvement) ||
+      std::max(ratio, 1 / ratio) >= UnseenTimes::failing_ratio)
+    return;
+  result.verdict = Change::inconclusive;
+  result.reason = fmt::format("only {} was timed on unseen inputs, which may explain that",
+                              now_is ? "the new side" : "the base");
+}
+
 void weigh_proofs(BenchmarkChange& result, const Match& match) {
   const auto terms_of = [](const Side& side) {
     std::vector<const ProofTerms*> all;
@@ -193,10 +211,16 @@ std::string devices_of(const std::vector<Timings>& runs) {
 void note_methods(Changes& changes, const std::vector<Match>& matches) {
   std::vector<std::string> other_timers;
   std::vector<std::string> by_moments;
+  std::map<std::string, std::vector<std::string>> by_precision;
   for (std::size_t i = 0; i < matches.size(); ++i) {
+    const Timing* now = matches[i].now.first(Status::pass);
+    if (now != nullptr && now->proof && !now->proof->computes_in.empty())
+      by_precision[now->proof->computes_in].push_back(matches[i].name);
     if (matches[i].has_other_timers()) other_timers.push_back(matches[i].name);
     if (changes.results[i].estimate.from_moments) by_moments.push_back(matches[i].name);
   }
+  for (const auto& [precision, names] : by_precision)
+    changes.notes.push_back(fmt::format("{}, computed in {}", benchmarks_text(names), precision));
   if (!other_timers.empty()) {
     changes.notes.push_back(benchmarks_text(other_timers) +
                             ", timed both with and without the CUDA blocker: a time without it "
@@ -233,6 +257,7 @@ BenchmarkChange compare_one(const Match& match, const Changes& changes) {
     result.estimate =
         estimate_change(match.base, match.now, kind, changes.in_turns, changes.significance);
     judge(result, changes);
+    weigh_inputs(result, match);
   } else if (const Timing* failed = match.now.first(Status::fail)) {
     result.verdict = Change::failed;
     result.reason = failed->reason;

@@ -103,6 +103,8 @@ History read_history(const std::vector<std::string>& paths, const std::string& m
       if (timing.status == Status::unavailable || timing.name.find(only) == std::string::npos)
         continue;
       if (timing.blocked) timing.conditions["CUDA blocker"] = *timing.blocked ? "on" : "off";
+      if (timing.proof)
+        timing.conditions["timed inputs"] = timing.proof->timed_on_unseen ? "unseen" : "repeated";
       timing.conditions.insert(run.conditions.begin(), run.conditions.end());
       std::vector<std::size_t>& own = places[timing.name];
       const auto unlike = [&](std::size_t place) {

@@ -4,6 +4,7 @@
 
 #include "analysis/summary/proof.hpp"
 #include "core/text/text.hpp"
+#include "reference/judge/expectation.hpp"
 
 namespace kernelproof {
 namespace {
@@ -20,20 +21,31 @@ std::string tolerance_text(const Tolerance& allowed) {
   return fmt::format("(absolute {:.3g}, relative {:.3g})", allowed.absolute, allowed.relative);
 }
 
+int fraction_bits(const std::string& computes_in) {
+  return declared_format(computes_in).value_or(float_format(DType::f64)).fraction_bits;
+}
+
 bool has_weakness(const ProofTerms& terms, Weakness kind) {
   return std::ranges::count(terms.weak, kind, &WeakPoint::kind) > 0;
 }
 
 }  // namespace
 
-ProofTerms proof_terms(const CaseRecord& record, const std::string& variant) {
+ProofTerms proof_terms(const CaseRecord& record, const TwinRecord& twin) {
   ProofTerms terms{record.proof.timed_calls_checked, record.proof.tolerances, weak_points(record),
                    record.proof.held_to};
   for (const Buffer& buffer : record.problem.spec.buffers) {
     if (find_named(terms.tolerances, buffer.name) != nullptr)
       terms.types[buffer.name] = buffer.dtype;
+    if (record.proof.rule > first_rule && is_float(buffer.dtype))
+      terms.is_stressed[buffer.name] = false;
   }
-  std::erase_if(terms.weak, [&](const WeakPoint& point) { return !point.concerns(variant); });
+  for (const auto& [name, buffers] : record.proof.stress) {
+    for (const std::string& buffer : buffers) terms.is_stressed[buffer] = true;
+  }
+  terms.computes_in = twin.computes_in;
+  terms.timed_on_unseen = record.proof.timed_on_unseen;
+  std::erase_if(terms.weak, [&](const WeakPoint& point) { return !point.concerns(twin.variant); });
   return terms;
 }
 
@@ -57,6 +69,15 @@ std::vector<std::string> loosenings(const ProofTerms& base, const ProofTerms& no
     found.push_back(fmt::format("the tolerance of {} was loosened from {} to {}", before.name,
                                 tolerance_text(before.allowed), tolerance_text(after->allowed)));
   }
+  if (fraction_bits(now.computes_in) < fraction_bits(base.computes_in))
+    found.push_back("it now computes in " + now.computes_in);
+  std::vector<std::string> spared;
+  for (const auto& [buffer, is_stressed] : now.is_stressed) {
+    if (!is_stressed && base.is_stressed.contains(buffer) && base.is_stressed.at(buffer))
+      spared.push_back(buffer);
+  }
+  if (!spared.empty() && !now.tolerances.empty() && !has_weakness(now, Weakness::no_reference))
+    found.push_back(fmt::format("the stress inputs for {} were dropped", list_text(spared)));
   // A reference may take the place of a check.
   if (!found.empty() || !had_reference || now.held_to.empty() ||
       now.tolerances.size() > base.tolerances.size())

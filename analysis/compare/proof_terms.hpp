@@ -15,8 +15,12 @@ struct ProofTerms {
   std::vector<WeakPoint> weak;
   std::vector<std::string> held_to;
   std::map<std::string, DType> types;  ///< Of the buffers that have tolerances.
+  std::string computes_in;
+  /// Whether stress inputs changed each input; empty under the first rule, which had none.
+  std::map<std::string, bool> is_stressed;
+  bool timed_on_unseen = false;
 };
-ProofTerms proof_terms(const CaseRecord& record, const std::string& variant);
+ProofTerms proof_terms(const CaseRecord& record, const TwinRecord& twin);
 
 /// What the author of `now` has loosened or dropped, in phrases.
 std::vector<std::string> loosenings(const ProofTerms& base, const ProofTerms& now);

@@ -150,7 +150,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
       if (const Series* series = find_named(samples->series, wanted)) {
         known.insert(timings.metric);
         timing.samples_us = series->values;
-        if (!run.flat) timing.proof = proof_terms(each, twin.variant);
+        if (!run.flat) timing.proof = proof_terms(each, twin);
         add_circumstances(timing, each, twin, timings.metric);
       } else {
         timing = {timing.name, Status::unavailable, "it has no " + timings.metric};

@@ -92,6 +92,8 @@ class CaseExport {
       return remark("is left out: no twin passed");
     if (spec_.buffer("input").dtype != DType::f32)
       return remark("is left out: the flat layout holds float32 only");
+    if (record_.proof.timed_on_unseen)
+      return remark("is left out: it was timed on unseen inputs, and so has no batches");
     if (element_count(spec_.buffer("input").shape) > INT32_MAX)
       return remark("is left out: its offsets pass 32 bits");
     if (tensors_.empty() && !settings_.input.empty())

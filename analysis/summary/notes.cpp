@@ -85,6 +85,23 @@ std::vector<std::string> with_idle_batches(const CaseSummary& summary) {
   return twins;
 }
 
+std::string unseen_note(const CaseRecord& record) {
+  std::vector<std::string> slower;
+  double most = 0;
+  for (const UnseenTimes& twin : record.proof.unseen) {
+    if (!twin.is_clearly_slower() || !record.passes(twin.name)) continue;
+    slower.push_back(twin.name);
+    most = std::max(most, twin.ratio());
+  }
+  const std::string cause =
+      slower.empty()
+          ? ""
+          : fmt::format(", since {} took {}{:.1f} times as long on those as on a repeated one",
+                        short_list_text(slower), slower.size() > 1 ? "up to " : "", most);
+  return fmt::format("it was timed on unseen inputs{}; batches repeat an input, and give no figure",
+                     cause);
+}
+
 }  // namespace
 
 std::vector<std::string> case_warnings(const CaseSummary& summary, const Settings& settings) {
@@ -112,6 +129,7 @@ std::vector<std::string> case_warnings(const CaseSummary& summary, const Setting
 
 std::vector<std::string> case_notes(const CaseSummary& summary) {
   std::vector<std::string> notes = summary.record->notes;
+  if (summary.record->proof.timed_on_unseen) notes.push_back(unseen_note(*summary.record));
   notes.insert(notes.end(), summary.warnings.begin(), summary.warnings.end());
   for (const TwinRecord& twin : summary.record->twins) {
     if (twin.deterministic || twin.mode != Mode::stream) continue;

@@ -75,7 +75,13 @@ Json proof_json(const CaseRecord& record) {
     tolerances.emplace_back(each.name, Json::Object{{"absolute", each.allowed.absolute},
                                                     {"relative", each.allowed.relative}});
   }
-  return Json::Object{{"timed_calls_checked", checked_calls(record)},
+  Json::Object ratios;
+  for (const UnseenTimes& twin : record.proof.unseen) ratios.emplace_back(twin.name, twin.ratio());
+  return Json::Object{{"rule", record.proof.rule},
+                      {"stress", to_json(record.proof.stress)},
+                      {"unseen_ratios", std::move(ratios)},
+                      {"timed_on_unseen", record.proof.timed_on_unseen},
+                      {"timed_calls_checked", checked_calls(record)},
                       {"tolerances", std::move(tolerances)},
                       {"weak", to_json(weak_reasons(record))}};
 }
@@ -90,11 +96,15 @@ void ProofTally::add(const CaseSummary& summary, Witness witness) {
   Counts& of_outputs = witness == Witness::not_rechecked ? recorded_ : proved_;
   (record.problem.has_reference ? of_outputs.held_to_reference : of_outputs.held_to_each_other) +=
       std::ssize(summary.twins);
-  (witness == Witness::run ? proved_ : recorded_).checked_calls += checked_calls(record);
+  Counts& of_calls = witness == Witness::run ? proved_ : recorded_;
+  of_calls.checked_calls += checked_calls(record);
+  for (const auto& tried : record.proof.stress) of_calls.stress.insert(tried.first);
+  if (record.proof.lacks_stress) unstressed_.push_back(record.name());
   bool has_unchecked_batches = false;
   for (const TimingSummary& twin : summary.twins) {
     proved_.traced += find_named(record.gates_of(twin.name, 0), "trace") != nullptr ? 1 : 0;
-    if (find_named(record.twins, twin.name)->batch < 2 || !record.proof.timed_calls_checked)
+    if (find_named(record.twins, twin.name)->batch < 2 || !record.proof.timed_calls_checked ||
+        record.proof.timed_on_unseen)
       continue;
     (record.proof.times_made(check::batch_ends, twin.name) > 0 ? has_batch_ends_
                                                                : has_unchecked_batches) = true;
@@ -115,6 +125,8 @@ std::vector<std::string> ProofTally::Counts::phrases() const {
   say(said, held_to_reference > 0, "right outputs from " + count_of(held_to_reference, "twin"));
   say(said, held_to_each_other > 0,
       fmt::format("agreement among {} without a reference", count_of(held_to_each_other, "twin")));
+  say(said, !stress.empty(),
+      fmt::format("right outputs on stress inputs ({})", fmt::join(stress, ", ")));
   say(said, checked_calls > 0, "the results of " + count_of(checked_calls, "timed single call"));
   say(said, traced > 0, "the task order of " + count_of(traced, "twin"));
   return said;
@@ -129,6 +141,9 @@ ProofStatement ProofTally::statement() const {
   say(said.not_proved, !weak_.empty(),
       fmt::format("that the kernels of {} did their work, since the proof is weak",
                   cases_text(weak_)));
+  say(said.not_proved, !unstressed_.empty(),
+      fmt::format("that the kernels of {} are right on stress inputs, of which none was tried",
+                  cases_text(unstressed_)));
   say(said.not_proved, !impossible_.empty(),
       fmt::format("the times of {}, which are too fast for the bytes that are stated",
                   cases_text(impossible_)));

@@ -1,6 +1,7 @@
 // What a run's records prove, and what they do not, for the terminal and the report alike.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,7 @@ class ProofTally {
     std::int64_t held_to_each_other = 0;
     std::int64_t traced = 0;
     std::int64_t checked_calls = 0;
+    std::set<std::string> stress;
 
     std::vector<std::string> phrases() const;
   };
@@ -52,7 +54,8 @@ class ProofTally {
   bool has_batch_ends_ = false;
   std::int64_t ungated_cases_ = 0;
   std::int64_t functions_ = 0;
-  std::vector<std::string> unchecked_;  // These four name cases.
+  std::vector<std::string> unchecked_;  // These five name cases.
+  std::vector<std::string> unstressed_;
   std::vector<std::string> in_place_;
   std::vector<std::string> weak_;
   std::vector<std::string> impossible_;

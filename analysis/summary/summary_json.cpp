@@ -83,7 +83,12 @@ Json case_json(const CaseSummary& summary) {
   json["baselines"] = timings_json(summary.baselines);
   json["steps"] = timings_json(summary.steps);
   json["throughput"] = Object{};
+  json["accuracy"] = Object{};
   for (const TimingSummary& twin : summary.twins) {
+    if (const Accuracy found = summary.record->accuracy_of(twin.name); !found.empty()) {
+      json["accuracy"][twin.name] =
+          Object{{"error", found.error}, {"control_error", found.control_error}};
+    }
     json["throughput"][twin.name] =
         Object{{"gb_per_s", gigabytes_per_second(summary, twin)},
                {"cold_gb_per_s", cold_gigabytes_per_second(summary, twin)},

@@ -30,10 +30,10 @@ std::string winner_sentence(const CaseSummary& summary, const std::vector<Standi
   std::vector<std::string> ties;
   for (const auto& [median, twin] : by_time) {
     const auto gain = compare_twins(*summary.record, Question::versus, twin->name, first);
-    if (gain && gain->verdict != Verdict::faster) ties.push_back(twin->variant);
+    if (gain && gain->verdict != Verdict::faster) ties.push_back(twin->label());
   }
-  if (ties.empty()) return first.variant + " is the fastest.";
-  return fmt::format("{} has the least time, but is within the noise of {}.", first.variant,
+  if (ties.empty()) return first.label() + " is the fastest.";
+  return fmt::format("{} has the least time, but is within the noise of {}.", first.label(),
                      list_text(ties));
 }
 
@@ -44,7 +44,7 @@ std::string technique_sentence(const Comparison& comparison) {
   if (comparison.verdict == Verdict::inconclusive) {
     return fmt::format(
         "{} gets no verdict: {} is {:.2f}x as fast as {}, within the noise ({:.2f}x to {:.2f}x).",
-        technique, candidate.variant, ratio, comparison.base->variant, comparison.interval->low,
+        technique, candidate.label(), ratio, comparison.base->label(), comparison.interval->low,
         comparison.interval->high);
   }
   const std::string standing =
@@ -53,7 +53,7 @@ std::string technique_sentence(const Comparison& comparison) {
                                               : fmt::format("{:.2f}x as slow as", 1 / ratio);
   return fmt::format("{} {}: {} is {} {}.", technique,
                      comparison.verdict == Verdict::faster ? "paid" : "did not pay",
-                     candidate.variant, standing, comparison.base->variant);
+                     candidate.label(), standing, comparison.base->label());
 }
 
 }  // namespace

@@ -21,6 +21,11 @@ std::string unproved_part(const CaseRecord& record, const TwinRecord& twin, int 
       std::ranges::count(record.proof.weak, Weakness::no_new_inputs, &WeakPoint::kind) == 0) {
     return "it was tried on no new input";
   }
+  if (record.proof.times_made(check::stress, twin.name) != std::ssize(record.proof.stress))
+    return "it was not tried on the stress inputs that the case lists";
+  const UnseenTimes* unseen = find_named(record.proof.unseen, twin.name);
+  if (unseen != nullptr && unseen->is_clearly_slower() && !record.proof.timed_on_unseen)
+    return "it is slower on unseen inputs, and was not timed on them";
   const FirstSight* sight = find_named(record.proof.first_sight, twin.name);
   if (sight != nullptr && sight->ratio() >= FirstSight::failing_ratio)
     return "its times on new inputs show that it remembers its results";

@@ -27,7 +27,9 @@ bool same_errors(const Finding& stored, const Finding& own, bool has_float64) {
   const auto allowed = [](const Finding& finding) {
     return finding.tolerance_used > 0 ? finding.max_error / finding.tolerance_used : 0;
   };
-  return near(stored.tolerance_used, own.tolerance_used, slack) &&
+  // A control's errors, and so the tolerance, depend on the machine's libraries and threads.
+  const bool has_control = !std::isnan(own.accuracy.control_error);
+  return (has_control || near(stored.tolerance_used, own.tolerance_used, slack)) &&
          near(stored.max_error, own.max_error,
               slack * allowed(own.tolerance_used > 0 || !has_float64 ? own : stored));
 }
@@ -39,9 +41,12 @@ class ResultCheck {
       : audit_(audit),
         record_(record),
         settings_(settings),
-        problem_(problem),
+        problem_(problem != nullptr ? std::optional(*problem) : std::nullopt),
         case_file_(case_file_name(record.name())),
-        tensors_file_(tensors_file_name(record.name())) {}
+        tensors_file_(tensors_file_name(record.name())) {
+    if (problem_ && record.proof.rule == first_rule && !problem_->first_rule_gates.empty())
+      problem_->gates = problem_->first_rule_gates;
+  }
 
   void tensors(GuardedRead* trial) {
     if (settings_.hashes_only)
@@ -59,7 +64,7 @@ class ResultCheck {
     for (int fixture = 0; fixture < fixture_count; ++fixture) {
       const auto check = [&] {
         EvidenceReader reader(path);
-        if (const auto evidence = read_evidence(reader, fixture); evidence && problem_ != nullptr) {
+        if (const auto evidence = read_evidence(reader, fixture); evidence && problem_) {
           judge(*evidence, fixture, reader);
           ++judged;
           compare_with_seed(evidence->inputs, fixture);
@@ -121,7 +126,7 @@ class ResultCheck {
     }
     for (const TwinRecord& twin : record_.twins) {
       if (twin.status != Status::pass && record_.gates_of(twin.name, fixture).empty()) continue;
-      TwinOutputs found{twin.name, twin.variant, twin.deterministic, {}};
+      TwinOutputs found{twin.name, twin.variant, twin.deterministic, {}, twin.computes_in};
       bool complete = true;
       for (const auto* buffers : {&std::as_const(outputs), &twin.own_outputs}) {
         for (const Buffer& buffer : *buffers)
@@ -165,6 +170,11 @@ class ResultCheck {
                                  "tolerance, but {:.4g} and {:.4g} are on record",
                                  place, gate.finding.max_error, gate.finding.tolerance_used,
                                  recorded->finding.max_error, recorded->finding.tolerance_used));
+    } else if (const double error = gate.finding.accuracy.error;
+               std::abs(recorded->finding.accuracy.error - error) > 1e-3 * error + 1e-12) {
+      audit_.problem(case_file_,
+                     fmt::format("{}: its relative error is {:.4g}, but {:.4g} is on record", place,
+                                 error, recorded->finding.accuracy.error));
     }
   }
 
@@ -182,7 +192,7 @@ class ResultCheck {
   }
 
   std::optional<TaskGraph> own_graph() {
-    if (problem_ == nullptr) return std::nullopt;
+    if (!problem_) return std::nullopt;
     if (!problem_->task_graph) return TaskGraph{};
     const Case& spec = record_.problem.spec;
     if (!constants_ && !settings_.input.empty()) {
@@ -198,7 +208,7 @@ class ResultCheck {
   Audit& audit_;
   const CaseRecord& record_;
   const Settings& settings_;
-  const Problem* problem_;
+  std::optional<Problem> problem_;  // With the gates of the rule that the run had.
   std::string case_file_;
   std::string tensors_file_;
   std::optional<Tensors> constants_;  // Once the gates have accepted them.
@@ -210,6 +220,10 @@ class ResultCheck {
 void audit_case_results(Audit& audit, const CaseRecord& record, const Settings& settings,
                         const Problem* problem, GuardedRead* tensors) {
   if (record.status == Status::error) return;
+  if (record.proof.rule > rounding_rule) {
+    audit.unchecked("the outputs that a later version has judged by another rule");
+    problem = nullptr;
+  }
   ResultCheck check(audit, record, settings, problem);
   check.tensors(tensors);
   audit.attempt(case_file_name(record.name()), [&] { check.traces(); });

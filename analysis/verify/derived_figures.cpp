@@ -41,7 +41,8 @@ bool holds_names(const JsonPath& place) {
          words_of("libraries twins twins/*/own_outputs graphs gates gates/* gates/*/* variants "
                   "variants/* baselines baselines/* steps steps/* throughput paired_ratios "
                   "device/details problem/parameters problem/buffers proof/tolerances axes "
-                  "twins/*/axes best_configurations functions counters counters/*")) {
+                  "twins/*/axes best_configurations functions counters counters/* accuracy "
+                  "proof/stress proof/unseen_ratios")) {
       all.push_back(split("cases/*/" + within_case, '/'));
     }
     return all;

@@ -159,6 +159,14 @@ Column<TimedRow> column::device() {
   return {"device", [](auto& row) { return figure(row.timing->median(metric::device_single)); }};
 }
 
+Column<TimedRow> column::error() {
+  return {"error", [](const TimedRow& row) -> Cell {
+            if (row.twin == nullptr) return "";
+            const double error = row.summary->record->accuracy_of(row.twin->name).error;
+            return std::isnan(error) ? "-" : error == 0 ? "0" : fmt::format("{:.1e}", error);
+          }};
+}
+
 Column<TimedRow> column::rate() {
   return {"GB/s",
           [](auto& row) { return figure(gigabytes_per_second(*row.summary, *row.timing)); }};
@@ -216,13 +224,14 @@ Table variants_table(const CaseSummary& summary) {
   };
   Table table = table_of(
       rows,
-      {{"variant", [](auto& row) { return row.twin ? row.twin->variant : "(copy)"; }, Align::left},
+      {{"variant", [](auto& row) { return row.twin ? row.twin->label() : "(copy)"; }, Align::left},
        {"gates", gates, Align::left},
        host_column(Mode::stream),
        host_column(Mode::graph),
        column::graph_gain(),
        column::device(),
        column::versus(base_variant(summary), ""),
+       column::error(),
        column::rate(),
        column::share_of_copy(),
        {"GFLOP/s", flops, Align::right, summary.record->problem.spec.flops > 0}});

@@ -50,7 +50,7 @@ Overview::Overview(const std::vector<CaseRecord>& cases, const Settings& setting
       own->width = std::max(own->width, axis_cell(spec, axis).size());
     }
     for (const TwinRecord& twin : record.twins)
-      variant_width = std::max(variant_width, twin.variant.size());
+      variant_width = std::max(variant_width, twin.label().size());
   }
   columns_[0].is_shown = names.size() > 1;
   const auto gates = [](const TimedRow& row) {
@@ -64,10 +64,11 @@ Overview::Overview(const std::vector<CaseRecord>& cases, const Settings& setting
   const bool has_one_base = bases.size() == 1 && !bases.contains("");
   columns_.insert(
       columns_.end(),
-      {{"variant", [](auto& row) { return row.timing ? row.twin->variant : row.twin->family(); },
+      {{"variant", [](auto& row) { return row.timing ? row.twin->label() : row.twin->family(); },
         Align::left, true, variant_width},
        {"gates", gates, Align::left},
        at_least(7, column::device()),
+       at_least(7, column::error()),
        at_least(5, column::rate()),
        column::share_of_copy(),
        column::graph_gain(),

@@ -32,8 +32,8 @@ Table variants_table(const CaseSummary& summary);
 /// A row for each Google Benchmark function, in its own unit.
 Table functions_table(const CaseSummary& summary);
 inline constexpr const char* variants_legend =
-    "stream and graph are p10/median/p90 on the host, device is the median on the device, and "
-    "\u2248 marks a ratio that is within the noise";
+    "stream and graph are p10/median/p90 on the host, device is the median on the device, error is "
+    "relative to the reference, and \u2248 marks a ratio that is within the noise";
 
 /// A twin or the copy, as a row of a table.
 struct TimedRow {
@@ -44,6 +44,7 @@ struct TimedRow {
 /// The columns that several tables share.
 namespace column {
 Column<TimedRow> device();
+Column<TimedRow> error();
 Column<TimedRow> rate();
 Column<TimedRow> share_of_copy();
 Column<TimedRow> graph_gain();

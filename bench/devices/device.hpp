@@ -79,8 +79,6 @@ class Device {
   virtual void fill(std::byte* to, std::byte value, std::size_t bytes) = 0;
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
   virtual void evict_cache() = 0;
-  /// The cache, and whatever else the hardware learns from a call.
-  virtual void evict_history() { evict_cache(); }
 
   /// Where filled lines are left can matter to the next call, so a device may have several ways.
   virtual int fill_ways() const { return 1; }

@@ -59,6 +59,11 @@ void GuardedBuffer::reset() {
   }
 }
 
+void GuardedBuffer::load() {
+  if (spec_.role == Role::input || spec_.role == Role::inout)
+    device_->upload(data(), contents_.bytes());
+}
+
 void GuardedBuffer::restore() {
   if (initial_) device_->copy(data(), initial_.get(), bytes_);
 }

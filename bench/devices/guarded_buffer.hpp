@@ -23,6 +23,8 @@ class GuardedBuffer {
   void set_contents(const Tensor& contents);
   /// Rewrites the guards, and uploads or poisons the buffer as its role asks.
   void reset();
+  /// Uploads the contents of an input or inout buffer, and leaves the guards as they are.
+  void load();
   /// Gives an inout buffer its contents back.
   void restore();
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/protocol/proof/checks.hpp"
+#include "bench/protocol/proof/unseen.hpp"
 #include "core/failure.hpp"
 #include "core/text/text.hpp"
 
@@ -44,17 +45,25 @@ bool CaseRun::attempt(Twin& twin, const std::string& activity,
     twin.record->lacked_memory = failure.kind == Failure::Kind::resource;
     fail(twin, fmt::format("{}: {}", activity, failure.message));
   }
-  if (!twin.passing() && twin.prepared)
-    twin.prepared->reset();  // Or the next twin could be blamed too.
+  if (!twin.passing() && twin.prepared) {  // Or the next twin could be blamed too.
+    workspace.set_inputs(gated_inputs);
+    twin.prepared->reset();
+  }
   workspace.observer.doing("", activity);
   return twin.passing();
 }
 
-void CaseRun::add_gate(Twin& twin, int of_fixture, const GateRecord& gate) {
-  record.gates[twin.record->name][std::to_string(of_fixture)].push_back(gate);
+void CaseRun::add_gate(Twin& twin, int of_fixture, GateRecord gate) {
   if (!gate.finding.passed) {
-    fail(twin, fmt::format("gate {}, fixture {}: {}", gate.name, of_fixture, gate.finding.message));
+    const bool is_declared = problem.stress && gate.name == problem.gates[0].name;
+    const std::string place = !is_declared
+                                  ? fmt::format("gate {}, fixture {}", gate.name, of_fixture)
+                              : of_fixture == 0 ? "wrong on the given inputs"
+                                                : "wrong on a second set of inputs";
+    fail(twin, fmt::format("{}: {}", place, gate.finding.message));
   }
+  gate.finding.tolerances.clear();  // They may hold on to the reference's results.
+  record.gates[twin.record->name][std::to_string(of_fixture)].push_back(std::move(gate));
 }
 
 void CaseRun::add_note(const std::string& note) {
@@ -70,15 +79,20 @@ std::vector<Twin*> CaseRun::passing_twins() {
 }
 
 Subject CaseRun::subject_of(Twin& twin) {
+  const bool is_unseen = record.proof.timed_on_unseen;
   return {.call = twin.call,
           .restore = [&twin](double expected_us) { twin.prepared->restore(expected_us); },
           .call_us = twin.call_us,
-          .batch = twin.record->batch,
+          .batch = is_unseen ? 0 : twin.record->batch,
           .can_hold = twin.can_hold,
           .lost_holds = twin.lost_holds,
           .cold = settings.cache == "cold",
           .also_cold = settings.also_cold,
-          .poison = [&twin] { twin.prepared->poison(); },
+          .poison =
+              [this, &twin, is_unseen] {
+                if (is_unseen) load_unseen_input(*this, twin);
+                twin.prepared->poison();
+              },
           .check =
               [this, &twin](int calls) {
                 make_checks(*this, twin, calls == 1 ? Moment::single_call : Moment::batch);

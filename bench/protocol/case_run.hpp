@@ -42,7 +42,8 @@ struct Twin {
 
   bool passing() const { return record->status == Status::pass; }
   TwinOutputs with_outputs(Tensors outputs) const {
-    return {record->name, record->variant, record->deterministic, std::move(outputs)};
+    return {record->name, record->variant, record->deterministic, std::move(outputs),
+            record->computes_in};
   }
 };
 
@@ -54,7 +55,9 @@ struct CaseRun {
   CaseRecord& record;
   std::vector<Twin> twins;
   int fixture = 0;                    ///< The last that was gated.
+  Tensors gated_inputs;               ///< Its inputs, which are loaded whenever no twin is at work.
   std::set<std::string> seen_inputs;  ///< Their hashes, once new ones are being made.
+  int seeds = 0;                      ///< Those tried for new inputs.
 
   /// Keeps the first reason.
   void fail(Twin& twin, const std::string& reason);
@@ -63,7 +66,7 @@ struct CaseRun {
   /// goes on. Returns whether the twin still passes.
   bool attempt(Twin& twin, const std::string& activity, const std::function<void()>& action);
   /// Stores a gate's result, and fails the twin if it is bad.
-  void add_gate(Twin& twin, int of_fixture, const GateRecord& gate);
+  void add_gate(Twin& twin, int of_fixture, GateRecord gate);
   void add_note(const std::string& note);
 
   std::vector<Twin*> passing_twins();
@@ -81,6 +84,8 @@ struct GatedFixture {
 };
 /// Runs each passing twin on these inputs and judges it.
 GatedFixture gate_twins(CaseRun& run, const Tensors& inputs, int fixture);
+/// Judges each passing twin on each stress input that can be made from the gated inputs.
+void stress_twins(CaseRun& run);
 /// Calls each passing twin until its times have settled, and sizes its batch by them.
 void warm_up_twins(CaseRun& run);
 /// Records and checks the task traces of each passing twin, on each gated fixture.

@@ -1,6 +1,6 @@
 #include "bench/protocol/kernel_measurement.hpp"
 
-#include "bench/protocol/proof/checks.hpp"
+#include "bench/protocol/proof/unseen.hpp"
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
@@ -69,6 +69,7 @@ KernelMeasurement::KernelMeasurement(const PlannedCase& planned,
       run_.twins.push_back({find_named(record_.twins, twin_name(variant->name, mode)), variant});
   }
   record_.proof.timed_calls_checked = true;
+  record_.proof.rule = rounding_rule;
   record_.host_tick_ns = clock_tick_ns();
   record_.device_tick_ns = device.timer_tick_ns();
   // This takes memory the first time, and no variant is to blame if there is none.
@@ -84,6 +85,7 @@ KernelMeasurement::KernelMeasurement(const PlannedCase& planned,
       user_tensors ? from_user(planned, *user_tensors, {Role::input, Role::inout, Role::constant})
                    : seeded_fixture(0);
   user_tensors.reset();
+  run_.gated_inputs = inputs;
   workspace_.set_inputs(inputs);
   prepare_twins(run_);
   gate(inputs, 0);
@@ -92,6 +94,8 @@ KernelMeasurement::KernelMeasurement(const PlannedCase& planned,
 
 void KernelMeasurement::warm_up() {
   warm_up_twins(run_);
+  gate_new_input(run_);
+  choose_timed_inputs(run_);
   if (can_go_on()) rounds_.emplace(run_);
   run_.device.rest();
 }
@@ -129,11 +133,21 @@ void KernelMeasurement::finish(Stop stopped_by) {
   rounds_.reset();
   record_.stopped_by = stopped_by;
   run_.device.wake();
-  for (Twin& twin : run_.twins) make_checks(run_, twin, Moment::all_rounds);
+  if (choose_timed_inputs(run_)) repeat_rounds();
   gate(seeded_fixture(1), 1);
+  stress_twins(run_);
   if (run_.problem.task_graph) traces_ = trace_twins(run_, fixtures_);
   store();
   run_.device.rest();
+}
+
+// A twin began to remember during the rounds, so their times are not its cost.
+void KernelMeasurement::repeat_rounds() {
+  const int rounds = std::exchange(record_.rounds, 0);
+  for (auto* samples : {&record_.samples, &record_.baselines, &record_.steps}) samples->clear();
+  record_.conditions.clear();
+  TimedRounds again(run_);
+  while (record_.rounds < rounds) again.add();
 }
 
 void KernelMeasurement::profile() {

@@ -31,6 +31,7 @@ class KernelMeasurement final : public Measurement {
 
  private:
   Tensors seeded_fixture(int fixture) const;
+  void repeat_rounds();
   void store();
   void gate(const Tensors& inputs, int fixture);
 

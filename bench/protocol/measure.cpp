@@ -14,6 +14,22 @@ constexpr double batch_length_us = 5000;
 // Beside such a call the device's timer costs nothing, so a batch of one is a single call too.
 constexpr double slow_call_us = 10'000;
 
+Sample measure_batch(Device& device, const Subject& subject) {
+  subject.restore(subject.batch * subject.call_us);
+  subject.poison();
+  device.start_timer({});
+  const std::int64_t batch_ns = now_ns();
+  for (int i = 0; i < subject.batch; ++i) subject.call();
+  const double enqueue_us = elapsed_us(batch_ns);
+  device.stop_timer();
+  device.synchronize();
+  const double batch_us = elapsed_us(batch_ns);
+  subject.check(subject.batch);
+  return {{metric::host_enqueue, enqueue_us / subject.batch},
+          {metric::host_batch, batch_us / subject.batch},
+          {metric::event_interval, device.read_timer().total_us / subject.batch}};
+}
+
 }  // namespace
 
 int batch_for(double call_us) {
@@ -75,22 +91,9 @@ Sample measure(Device& device, const Subject& subject) {
   const DeviceTimes single = time_on_device(device, subject);
   if (single.was_held) subject.note_hold(*single.was_held);
 
-  subject.restore(subject.batch * subject.call_us);
-  subject.poison();
-  device.start_timer({});
-  const std::int64_t batch_ns = now_ns();
-  for (int i = 0; i < subject.batch; ++i) subject.call();
-  const double enqueue_us = elapsed_us(batch_ns);
-  device.stop_timer();
-  device.synchronize();
-  const double batch_us = elapsed_us(batch_ns);
-  subject.check(subject.batch);
-
-  Sample sample = {{metric::host_single, single_is_batch ? batch_us : host_single_us},
-                   {metric::device_single, single.total_us},
-                   {metric::host_enqueue, enqueue_us / subject.batch},
-                   {metric::host_batch, batch_us / subject.batch},
-                   {metric::event_interval, device.read_timer().total_us / subject.batch}};
+  Sample sample = subject.batch > 0 ? measure_batch(device, subject) : Sample{};
+  sample[metric::host_single] = single_is_batch ? sample.at(metric::host_batch) : host_single_us;
+  sample[metric::device_single] = single.total_us;
   if (subject.also_cold) {  // Last, since whatever follows begins with an untimed call.
     Subject cold = subject;
     cold.cold = true;

@@ -20,7 +20,7 @@ struct Subject {
   /// Untimed, before each single call and each batch. It is told how long that should take.
   std::function<void(double expected_us)> restore = [](double) {};
   double call_us = 0;
-  int batch = 1;
+  int batch = 1;  ///< 0 for no batch at all.
   bool can_hold = true;
   std::shared_ptr<int> lost_holds = std::make_shared<int>();  ///< Its copies count together.
   bool cold = false;

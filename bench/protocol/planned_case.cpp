@@ -54,6 +54,7 @@ CaseRecord declare_case(const PlannedCase& planned, const Settings& settings,
       twin.vendor = variant->vendor && variant->backend == device.backend;
       twin.technique = variant->technique;
       twin.improves_on = variant->improves_on;
+      twin.computes_in = variant->computes_in;
       if (!variant->axes.empty()) twin.configuration_of = family_of(*variant);
       twin.axes = combination_values(variant->axes);
       if (variant->backend == device.backend) continue;

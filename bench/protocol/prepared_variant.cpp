@@ -57,7 +57,7 @@ void PreparedVariant::reset() {
   workspace_.observer.calling(0);
   if (guest_) guest_->discard();
   for (GuardedBuffer* buffer : all_) buffer->reset();
-  if (guest_) guest_->renew();
+  renew();
   if (records_ != nullptr) {
     workspace_.device.fill(records_->data(), std::byte{0}, buffer_bytes(records_->spec()));
   }
@@ -66,6 +66,12 @@ void PreparedVariant::reset() {
 void PreparedVariant::restore(double expected_us) {
   workspace_.observer.calling(expected_us);
   for (GuardedBuffer* buffer : all_) buffer->restore();
+}
+
+void PreparedVariant::load(const Tensors& inputs) {
+  workspace_.observer.calling(0);
+  workspace_.set_inputs(inputs);
+  for (GuardedBuffer& buffer : workspace_.buffers) buffer.load();
 }
 
 void PreparedVariant::poison() const {

@@ -52,6 +52,12 @@ class PreparedVariant final : public Setup {
   /// one of the first two, so they tell the observer.
   void reset();
   void restore(double expected_us = 0);
+  /// Puts these inputs in the buffers, and changes nothing else.
+  void load(const Tensors& inputs);
+  /// Tells a guest that the inputs have new contents.
+  void renew() const {
+    if (guest_) guest_->renew();
+  }
   /// Fills the outputs and the scratch, in the device's `fill_way`.
   void poison() const;
   BufferList buffers(std::initializer_list<Role> roles) const;

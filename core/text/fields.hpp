@@ -19,7 +19,7 @@ namespace kernelproof {
 
 struct OptionalKey {};
 inline constexpr OptionalKey optional_key;
-/// An optional key that is not written while its value is empty.
+/// An optional key that is not written while its value is empty, or false.
 struct RareKey {};
 inline constexpr RareKey rare_key;
 
@@ -65,7 +65,11 @@ Json to_json(const T& value) {
     } else {
       const auto write_field = [&]<class... Kind>(const char* key, const auto& item, Kind...) {
         if constexpr ((std::is_same_v<Kind, RareKey> || ...)) {
-          if (item.empty()) return;
+          if constexpr (std::is_same_v<decltype(item), const bool&>) {
+            if (!item) return;
+          } else if (item.empty()) {
+            return;
+          }
         }
         members.emplace_back(key, to_json(item));
       };

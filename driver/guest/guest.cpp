@@ -1,13 +1,14 @@
 #include "driver/guest/guest.hpp"
 
 #include "bench/devices/backends.hpp"
+#include "reference/declared/workload.hpp"
 #include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {
 
-Workload guest_workload(const Benchmark& benchmark,
+Workload guest_workload(const Benchmark& benchmark, const Oracle& oracle,
                         std::function<void(const Case&, std::uint64_t, int, Tensors&)> fill) {
-  Workload workload = benchmark;
+  Workload workload = declared_workload(benchmark, oracle);
   Problem& problem = workload.problem;
   if (benchmark.axes.empty()) {
     problem.quick_sizes = {""};

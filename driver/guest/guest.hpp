@@ -4,12 +4,13 @@
 #include <kernelproof/benchmark.hpp>
 
 #include "bench/protocol/guest.hpp"
+#include "reference/judge/oracle.hpp"
 
 namespace kernelproof {
 
 /// A Benchmark whose inputs are all made by one call, and which may have neither sizes nor axes.
 Workload guest_workload(
-    const Benchmark& benchmark,
+    const Benchmark& benchmark, const Oracle& oracle,
     std::function<void(const Case&, std::uint64_t seed, int fixture, Tensors& inputs)> fill);
 
 /// For "cuda:0". It stays open, and nothing is timed on it. Throws ResourceError.

@@ -7,6 +7,7 @@
 #include "core/axes.hpp"
 #include "core/context.hpp"
 #include "core/text/text.hpp"
+#include "reference/judge/expectation.hpp"
 
 namespace kernelproof {
 namespace {
@@ -34,6 +35,7 @@ void check_workload(const Workload& workload) {
           fmt::format("\"{}\" cannot name a variant: {}", variant.name, plain_name_rule));
     }
     if (!variant.prepare) throw InputError(fmt::format("the variant {} has no code", variant.name));
+    with_context("variant " + variant.name, [&] { declared_format(variant.computes_in); });
     std::vector<Axis> both = variant.axes;
     for (const Axis& axis : problem.axes) both.push_back(combinations({axis})[0][0]);
     with_context("variant " + variant.name, [&] { check_axes(both); });

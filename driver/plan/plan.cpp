@@ -134,8 +134,8 @@ void require_memory(const PlannedCase& planned, const Settings& settings, const 
   }
   const auto stated = copies * static_cast<double>(planned.spec.bytes);
   on_device += stated > 0 ? stated : read + written;  // The copy baseline.
-  // Both fixtures' inputs, each variant's outputs, one download in flight, and the other fixture's
-  // result if no file keeps it.
+  // A fixture's inputs and new ones, each variant's outputs, one download in flight, and the other
+  // fixture's result if no file keeps it.
   const auto variants = std::ssize(select_variants(*planned.workload, settings, device.backend));
   const double on_host =
       2 * read + written * static_cast<double>(variants + (settings.hashes_only ? 2 : 1));

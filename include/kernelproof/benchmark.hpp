@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,18 +27,22 @@ struct Size {
 
 /// A buffer, with how it is filled and how it is judged.
 struct DeclaredBuffer {
-  /// Seeded values are uniform in [low, high]. Without this, in [-1, 1], or [0, 100] for integers.
+  /// Seeded values are uniform in [low, high], and no stress input leaves that range. Without this,
+  /// they are in [-1, 1], or [0, 100] for integers.
   DeclaredBuffer& range(double low, double high);
-  /// Sets the values itself. `random` differs from fixture to fixture.
+  /// Sets the values itself, and implies `as_given`. `random` differs from fixture to fixture.
   DeclaredBuffer& fill(std::function<void(Tensor& values, Random& random)> function);
-  /// Allows absolute + relative * |expected|. Without this, integers must be exact, and floats may
-  /// be off by r * (|expected| + the expected values' root mean square), where r is 2e-5 for f32,
-  /// 2e-3 for f16, 1.6e-2 for bf16, 0.125 for f8e4m3, 0.25 for f8e5m2 and 1e-12 for f64.
+  /// Its values have a domain, so no stress input changes them.
+  DeclaredBuffer& as_given();
+  /// Allows absolute + relative * |expected|. Without this, an element may be off by a few times
+  /// what rounding can do to it: see docs/reference/judge.md.
   DeclaredBuffer& tolerance(double absolute, double relative);
 
   Buffer buffer;
   std::function<void(Tensor&, Random&)> filler;
   std::optional<Tolerance> allowed;
+  bool is_as_given = false;
+  std::pair<double, double> domain = {-INFINITY, INFINITY};
 };
 
 /// The buffers of one case, and the values of its axes. See Role for what each kind means.
@@ -95,6 +100,7 @@ class Array {
   const Shape& shape() const { return tensor_.shape(); }
   double* begin() const { return values_; }
   double* end() const { return values_ + size(); }
+  const Tensor& tensor() const { return tensor_; }
 
  private:
   [[noreturn]] void throw_out_of_range(std::int64_t index) const;
@@ -113,12 +119,22 @@ class Values : public AxisPoint {
   Values(const Evidence& evidence, const TwinOutputs& twin) : Values(evidence) { twin_ = &twin; }
 
   const Array& operator[](const std::string& name);
-  bool was_used(const std::string& name) const { return arrays_.contains(name); }
+  /// An integer buffer's values, for those above 2^53, which a float64 cannot hold. Unsigned ones
+  /// keep their bits.
+  std::span<std::int64_t> integers(const std::string& name);
+  bool was_used(const std::string& name) const {
+    return arrays_.contains(name) || integers_.contains(name);
+  }
+  /// The outputs and inouts that were used.
+  Tensors results() const;
 
  private:
+  Tensor stored(const Buffer& buffer) const;
+
   const Evidence& evidence_;
   const TwinOutputs* twin_ = nullptr;
   std::map<std::string, Array> arrays_;
+  Tensors integers_;
 };
 
 struct Benchmark {

@@ -1,6 +1,7 @@
 // A problem says what is right: its buffers, its fixtures and its gates. It knows no device.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -53,6 +54,7 @@ struct TwinOutputs {
   std::string variant;
   bool deterministic = true;
   Tensors tensors;
+  std::string computes_in;  ///< See Variant.
 };
 
 /// One fixture's stored tensors: all that a gate may look at.
@@ -68,7 +70,7 @@ struct Tolerance {
   double relative = 0;
 };
 
-/// What an ErrorTally held a buffer to. A run stores it, so that a looser one is noticed later.
+/// What a gate held a buffer to. A run stores it, so that a looser one is noticed later.
 struct AppliedTolerance {
   std::string name;  ///< The buffer's.
   Tolerance allowed;
@@ -77,6 +79,16 @@ struct AppliedTolerance {
   double used = 0;
   /// For narrow floats whose error is several times what rounding alone gives: how many times.
   double past_rounding = 0;
+  /// If set, it tells whether other values would pass too, and `allowed` is only a likeness.
+  std::function<bool(const Tensor&)> admits;
+};
+
+/// The norm of the errors over that of the expected values; NaN where it was not measured.
+struct Accuracy {
+  double error = NAN;
+  double control_error = NAN;  ///< That of the reference itself, in the inputs' own types.
+
+  bool empty() const { return std::isnan(error); }
 };
 
 /// One gate's judgement of one twin.
@@ -87,6 +99,7 @@ struct Finding {
   double tolerance_used = 0;  ///< The largest error as a share of what is allowed there.
   std::string report;         ///< Optional: lines for the reader, which are shown as they are.
   std::vector<AppliedTolerance> tolerances;
+  Accuracy accuracy;
 };
 
 /// A pure function that gives a finding for each of the evidence's twins, in their order.
@@ -120,6 +133,7 @@ class ErrorTally {
   DType dtype_ = DType::f64;
   bool is_narrow_ = false;
   double squares_ = 0;
+  double expected_squares_ = 0;
   double rounding_squares_ = 0;
   double rounding_fourths_ = 0;
 };
@@ -139,6 +153,18 @@ struct UserInput {
 struct UserCase {
   Case spec;
   Tensors tensors;
+};
+
+/// Inputs that are made from a fixture's, to find what a kernel counts on.
+struct Stress {
+  static constexpr std::size_t kinds = 5;
+
+  std::string name;
+  std::string phrase;  ///< "negative inputs".
+  Tensors inputs;
+  std::vector<std::string> changed;  ///< The buffers.
+  Gate gate;
+  std::string advice;  ///< For a kernel that fails it.
 };
 
 struct Problem {
@@ -183,6 +209,10 @@ struct Problem {
   std::vector<Axis> axes;
   /// A gate runs a Benchmark's `check`. A run stores this, so that dropping the check is noticed.
   bool has_check = false;
+  /// A Benchmark sets these two. The first gives each kind of stress input that applies.
+  std::function<std::optional<Stress>(const Case&, const Tensors& inputs, std::size_t kind)> stress;
+  /// What stands for `gates` when a run is verified that was stored under the first rule.
+  std::vector<Gate> first_rule_gates;
 };
 
 }  // namespace kernelproof

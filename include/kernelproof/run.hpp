@@ -64,6 +64,7 @@ struct RunOptions {
   std::string tensors;  ///< "all" or "hashes"; if empty, hashes for the suite "large" and else all.
   std::map<std::string, std::vector<std::string>> axes;  ///< Other values, by the axis's name.
   double min_time_s = 0;
+  bool no_stress = false;
 };
 
 struct MetricResult {

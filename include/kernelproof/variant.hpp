@@ -154,6 +154,10 @@ struct Variant {
     axes.push_back({std::move(values), std::move(axis_name)});
     return *this;
   }
+
+  /// "tf32", "bf16" or "f16", for a kernel that rounds to less than its buffers hold. It is then
+  /// judged at that precision, and labelled with it.
+  std::string computes_in;
 };
 
 /// Binds a launch function to its backend's kind of stream.

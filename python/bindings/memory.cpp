@@ -60,8 +60,18 @@ void bind_memory(nb::module_& module) {
   module.def("element_type", [](Label name) {
     return std::pair(std::string(dtype_name(dtype_named(name))), dtype_bytes(dtype_named(name)));
   });
+  module.def("fraction_bits", [](Label name) {
+    const DType dtype = dtype_named(name);
+    return is_float(dtype) ? std::optional(float_format(dtype).fraction_bits) : std::nullopt;
+  });
   module.def("widen", [](Label dtype, Address from, std::size_t count, Address to) {
     widen_all(dtype_named(dtype), at(from), count, reinterpret_cast<double*>(at(to)));
+  });
+  module.def("narrow", [](Address from, std::int64_t count, Label dtype, Address to) {
+    Tensor wide(DType::f64, {count});
+    std::copy_n(at(from), wide.bytes().size(), wide.bytes().begin());
+    const Tensor narrow = wide.converted(dtype_named(dtype));
+    std::ranges::copy(narrow.bytes(), at(to));
   });
   module.def("describe_dlpack", &describe_dlpack, nb::arg("array").noconvert());
   module.def("dlpack_capsule", &dlpack_capsule);

@@ -51,25 +51,63 @@ Point point_of(const std::vector<Axis>& axes, const AxisPoint& values) {
 }
 
 void declare_buffers(const nb::object& problem, const Point& point, Layout& layout) {
-  using Declared = std::vector<std::tuple<std::string, std::string, std::string, Shape>>;
-  const auto tolerance =
-      nb::cast<std::optional<std::pair<double, double>>>(problem.attr("tolerance"));
-  for (const auto& [name, role_name, dtype, shape] :
+  using Declared = std::vector<std::tuple<std::string, std::string, std::string, Shape, bool,
+                                          std::optional<std::pair<double, double>>>>;
+  for (const auto& [name, role_name, dtype, shape, is_as_given, tolerance] :
        nb::cast<Declared>(call_python(Blame::caller, problem.attr("declare"), point))) {
     const Role role = role_name == "input"   ? Role::input
                       : role_name == "inout" ? Role::inout
                                              : Role::output;
     DeclaredBuffer& buffer = layout.add({name, role, dtype_named(dtype), shape});
-    if (tolerance && is_written(role) && is_float(buffer.buffer.dtype))
-      buffer.tolerance(tolerance->first, tolerance->second);
+    if (is_as_given) buffer.as_given();
+    if (tolerance) buffer.tolerance(tolerance->first, tolerance->second);
   }
 }
 
-// Python asks for each buffer that it wants, as float64.
-auto address_in(Values& values) {
-  return nb::cpp_function([&values](const std::string& name) {
-    return reinterpret_cast<std::uintptr_t>(values[name].begin());
-  });
+// Each tensor's address and type, by its name.
+auto places_of(const Tensors& tensors) {
+  std::map<std::string, std::pair<std::uintptr_t, std::string>> places;
+  for (const auto& [name, tensor] : tensors) {
+    places[name] = {reinterpret_cast<std::uintptr_t>(tensor.bytes().data()),
+                    std::string(dtype_name(tensor.dtype()))};
+  }
+  return places;
+}
+
+// Python asks for room for each result, in the type that it has.
+Tensors compute(const nb::object& problem, Blame blame, const Case& spec, const Tensors& inputs,
+                bool in_own_types) {
+  Tensors results;
+  const auto room = [&](const std::string& name, const std::string& dtype) {
+    results[name] = Tensor(dtype_named(dtype), spec.buffer(name).shape);
+    return reinterpret_cast<std::uintptr_t>(results[name].bytes().data());
+  };
+  call_python(blame, problem.attr("compute"), spec.parameters, places_of(inputs), in_own_types,
+              nb::cpp_function(room));
+  return results;
+}
+
+Oracle python_oracle(const nb::object& problem) {
+  Oracle oracle{.as_given = "kp.as_given"};
+  if (!nb::object(problem.attr("reference")).is_none()) {
+    oracle.reference = [=](const Case& spec, const Tensors& inputs, Origin origin) {
+      return compute(problem, origin == Origin::given ? Blame::caller : Blame::kernel, spec, inputs,
+                     false);
+    };
+    oracle.control = [=](const Case& spec, const Tensors& inputs) {
+      return compute(problem, Blame::kernel, spec, inputs, true);
+    };
+  }
+  if (!nb::object(problem.attr("check")).is_none()) {
+    oracle.check = [=](const Evidence& evidence, const TwinOutputs& twin,
+                       std::set<std::string>& read) {
+      for (const auto& output : twin.tensors) read.insert(output.first);
+      return nb::cast<std::string>(call_python(Blame::kernel, problem.attr("judge"),
+                                               evidence.spec.parameters, places_of(evidence.inputs),
+                                               places_of(twin.tensors)));
+    };
+  }
+  return oracle;
 }
 
 GuestCalls calls_of(const nb::object& calls) {
@@ -89,9 +127,11 @@ GuestCalls calls_of(const nb::object& calls) {
 
 Variant variant_of(const nb::object& problem, const std::vector<Axis>& case_axes,
                    nb::handle declared) {
-  auto [name, lists, deterministic] = nb::cast<std::tuple<std::string, nb::object, bool>>(declared);
+  auto [name, lists, deterministic, computes_in] =
+      nb::cast<std::tuple<std::string, nb::object, bool, std::string>>(declared);
   Variant variant{name, nb::cast<std::string>(problem.attr("backend"))};
   variant.deterministic = deterministic;
+  variant.computes_in = computes_in;
   variant.axes = axes_of(lists);
   variant.prepare =
       GuestPrepare{[problem, case_axes, own = variant](
@@ -115,23 +155,11 @@ Workload workload_of(const nb::object& problem) {
     declare_buffers(problem, point_of(axes, layout), layout);
   });
   benchmark.axes = axes;
-  if (!nb::object(problem.attr("reference")).is_none()) {
-    benchmark.reference = [=](Values& values) {
-      call_python(Blame::caller, problem.attr("compute"), point_of(axes, values),
-                  address_in(values));
-    };
-  }
-  if (!nb::object(problem.attr("check")).is_none()) {
-    benchmark.check = [=](Values& before, Values& after) {
-      return nb::cast<std::string>(call_python(Blame::kernel, problem.attr("judge"),
-                                               point_of(axes, before), address_in(before),
-                                               address_in(after)));
-    };
-  }
   for (const nb::handle declared : problem.attr("variant_lists"))
     benchmark.add(variant_of(problem, axes, declared));
   return guest_workload(
-      benchmark, [problem](const Case& spec, std::uint64_t seed, int fixture, Tensors& inputs) {
+      benchmark, python_oracle(problem),
+      [problem](const Case& spec, std::uint64_t seed, int fixture, Tensors& inputs) {
         Addresses addresses;
         for (auto& [name, tensor] : inputs)
           addresses[name] = reinterpret_cast<std::uintptr_t>(tensor.bytes().data());

@@ -5,7 +5,7 @@ from .commands import compare, gate_tensors, trace, verify
 from .errors import InputError, OutputError, ResourceError, Unavailable, WeakProofWarning
 from .frameworks import Framework, register_framework
 from .layers import record_layers
-from .layout import inout, out
+from .layout import as_given, inout, out
 from .measuring import bench, main
 from .memory import Memory
 from .problem import Variant
@@ -22,6 +22,7 @@ __all__ = [
     "Variant",
     "WeakProofWarning",
     "__version__",
+    "as_given",
     "bench",
     "compare",
     "gate_tensors",

@@ -6,7 +6,8 @@ from typing import Any
 
 from .errors import WrongResult
 from .frameworks import framework_of
-from .layout import Slot, arrays_in, form_text, fresh_results, leaves
+from .layout import Slot, arrays_in, fresh_results, leaves
+from .precision import require_form
 
 
 class Calls:
@@ -18,7 +19,9 @@ class Calls:
         addresses: Mapping[str, int],
         device: str,
         stream: int,
+        computes_in: str,
     ) -> None:
+        self.results, self.computes_in = results, computes_in
         self.function, self.arguments, self.device, self.stream = (
             function,
             arguments,
@@ -69,16 +72,13 @@ class Calls:
             raise WrongResult(
                 f"it returns {len(found)} new arrays, where {len(self.targets)} are expected"
             )
-        for memory, target in zip(found, self.targets, strict=True):
-            if (memory.shape, memory.dtype) != (target.shape, target.dtype):
-                raise WrongResult(
-                    f"it returns {form_text(memory)}, where {form_text(target)} is expected"
-                )
+        for memory, target, slot in zip(found, self.targets, self.results, strict=True):
+            require_form(memory, slot, self.computes_in)
             if memory.device not in (self.device, "cpu"):
                 raise WrongResult(
                     f"it returns an array on {memory.device}, but it runs on {self.device}"
                 )
-            memory.copy_to(target)
+            (memory.copy_to if memory.dtype == target.dtype else memory.convert_to)(target)
 
     def is_ours(self, address: int) -> bool:
         return any(address in span for span in self.spans)

@@ -44,6 +44,10 @@ class Framework:
     def for_reference(self, values: NDArray[Any], like: Any) -> Any:
         return values
 
+    def for_control(self, values: NDArray[np.float64], like: Any) -> Any:
+        """The same values in the type of `like`. If this raises, there is no control."""
+        return self.for_reference(values, like).astype(like.dtype)
+
     def poison(self, array: Any, is_argument: Callable[[int], bool]) -> None:
         """Fills a result with NaN, unless its address lies in an argument."""
         memory = self.describe(array)
@@ -106,6 +110,10 @@ class Torch(Framework):
 
     def for_reference(self, values: NDArray[Any], like: Any) -> Any:
         return self.torch.from_numpy(values).to(like.device).requires_grad_(like.requires_grad)
+
+    def for_control(self, values: NDArray[np.float64], like: Any) -> Any:
+        array = self.torch.from_numpy(values).to(like.device, like.dtype)
+        return array.requires_grad_(like.requires_grad)
 
     def poison(self, array: Any, is_argument: Callable[[int], bool]) -> None:
         # With PyTorch's own threads, each part stays in the cache of the core that writes it.

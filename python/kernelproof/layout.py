@@ -4,30 +4,46 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from .errors import InputError, WrongResult
 from .frameworks import framework_of, memory_of
 from .memory import Memory, dense_strides, is_array
 
 
+#: Where the engine holds each of some buffers on the host: an address and a type, by name.
+Places = Mapping[str, tuple[int, str]]
+
+
 @dataclass(frozen=True)
 class Marked:
     array: Any
-    role: str
+    role: str = "input"
+    is_as_given: bool = False
+
+
+def marked(given: Any) -> Marked:
+    return given if isinstance(given, Marked) else Marked(given)
 
 
 def out(array: Any) -> Marked:
     """Marks an argument that the function writes and does not read."""
-    return Marked(array, "output")
+    return Marked(marked(array).array, "output")
 
 
 def inout(array: Any) -> Marked:
     """Marks an argument that the function reads, and updates in place."""
-    return Marked(array, "inout")
+    return replace(marked(array), role="inout")
+
+
+def as_given(array: Any) -> Marked:
+    """Marks an argument whose values have a domain, so that no stress input changes them."""
+    return replace(marked(array), is_as_given=True)
 
 
 @dataclass(frozen=True)
@@ -38,32 +54,37 @@ class Slot:
     role: str
     form: Memory
     like: Any = None  # The array that it stands for; None for a result.
+    is_as_given: bool = False
+    key: Any = None  # A result's, in the dict or the named tuple that holds it.
+    tolerance: tuple[float, float] | None = None
+    coarsest: str | None = None  # The float type that a result may have at worst, if any.
 
-    def declared(self) -> tuple[str, str, str, list[int]]:
-        return (
-            self.name,
-            self.role,
-            self.form.dtype,
-            [self.form.shape[axis] for axis in self.form.order] or [1],
-        )
+    @property
+    def is_float(self) -> bool:
+        return _core.fraction_bits(self.form.dtype) is not None
+
+    def declared(self) -> tuple[Any, ...]:
+        shape = [self.form.shape[axis] for axis in self.form.order] or [1]
+        is_as_given = self.is_as_given and self.role != "output"
+        return self.name, self.role, self.form.dtype, shape, is_as_given, self.tolerance
 
     def at(self, address: int, device: str = "cpu") -> Memory:
         return replace(self.form, address=address, device=device)
 
-    def doubles_at(self, address: int) -> NDArray[np.float64]:
-        return replace(self.at(address), dtype="f64", itemsize=8).view(np.float64)
-
-    def for_reference(self, address: int, like: Any) -> Any:
-        """A copy in float64. Integers stay integers, since they may be indices."""
-        kind = self.form.dtype[0]
-        dtype: Any = (
-            bool
-            if self.form.dtype == "bool"
-            else f"{kind}{self.form.itemsize}"
-            if kind in "iu"
-            else np.float64
-        )
-        return framework_of(like).for_reference(self.doubles_at(address).astype(dtype), like)
+    def copied(self, places: Places) -> NDArray[Any]:
+        """Its values in float64, or zeros if it has no place. Integers stay as they are."""
+        dtype: Any = np.float64
+        if not self.is_float:
+            dtype = (
+                bool if self.form.dtype == "bool" else f"{self.form.dtype[0]}{self.form.itemsize}"
+            )
+        if self.name not in places:
+            order = self.form.order
+            zeros = np.zeros([self.form.shape[axis] for axis in order], dtype)
+            return zeros.transpose(np.argsort(order))
+        address, held_as = places[self.name]
+        memory = self.at(address).with_type(held_as)
+        return memory.widened() if self.is_float else memory.view().astype(dtype)
 
 
 def form_text(form: Memory) -> str:
@@ -83,40 +104,47 @@ def slots_of(arguments: tuple[Any, ...], function: Callable[..., Any]) -> list[A
         names = []
     slots: list[Any] = []
     for place, given in enumerate(arguments):
-        marked = given if isinstance(given, Marked) else Marked(given, "input")
+        mark = marked(given)
         name = names[place] if place < len(names) else ""
         if not re.fullmatch(r"(?!result|arg\d)\w+(?<!_stream)(?<!_graph)", name, re.ASCII):
             name = f"arg{place}"
-        if not is_array(marked.array):
+        if not is_array(mark.array):
             holds_arrays = isinstance(given, tuple | list | Mapping) and any(
                 map(is_array, leaves(given))
             )
-            if marked is given or holds_arrays:
+            if mark is given or holds_arrays:
                 raise InputError(
                     f"inputs: {name} must be one array; give each array as an argument of its own"
                 )
             slots.append(given)
             continue
-        form = memory_of(marked.array)
+        form = memory_of(mark.array)
         if form.size > 0 and not form.lies_in(form.order):
             raise InputError(
                 f"inputs: {name} is a slice or a broadcast; "
                 "give the whole array, and take that view in the function"
             )
-        slots.append(Slot(name, marked.role, form, marked.array))
+        slots.append(Slot(name, mark.role, form, mark.array, mark.is_as_given))
     if not any(isinstance(slot, Slot) for slot in slots):
         raise InputError("inputs must return an array, or a tuple of arguments with an array in it")
     return slots
 
 
+def keyed_leaves(value: Any, key: Any = None) -> list[tuple[Any, Any]]:
+    """Each with its key or its field's name, if it has one. None is a leaf too."""
+    if hasattr(value, "shape") or not isinstance(value, Mapping | tuple | list):
+        return [(key, value)]
+    keys = value if isinstance(value, Mapping) else getattr(value, "__match_args__", repeat(key))
+    parts = value.values() if isinstance(value, Mapping) else value
+    return [
+        leaf for own, part in zip(keys, parts, strict=False) for leaf in keyed_leaves(part, own)
+    ]
+
+
 def leaves(value: Any) -> list[Any]:
-    if hasattr(value, "shape"):
+    if hasattr(value, "shape"):  # This runs just before each timed call.
         return [value]
-    if isinstance(value, Mapping):
-        value = list(value.values())
-    if isinstance(value, tuple | list):
-        return [leaf for part in value for leaf in leaves(part)]
-    return [] if value is None else [value]
+    return [leaf for _, leaf in keyed_leaves(value) if leaf is not None]
 
 
 def arrays_in(returned: Any) -> list[Any]:
@@ -135,12 +163,13 @@ def fresh_results(arrays: list[Any], written: set[int]) -> list[Memory]:
     return [memory for memory in map(memory_of, arrays) if memory.address not in written]
 
 
-def result_slots(forms: list[Memory]) -> list[Slot]:
+def result_slots(forms: list[Memory], keys: list[Any] | None = None) -> list[Slot]:
     return [
         Slot(
             f"result{place if len(forms) > 1 else ''}",
             "output",
             replace(form, strides=dense_strides(form.shape, tuple(range(len(form.shape))))),
+            key=keys[place] if keys else None,
         )
         for place, form in enumerate(forms)
     ]

@@ -11,8 +11,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
+
 from . import _core
 from .errors import InputError, WeakProofWarning
+from .precision import Tolerance
 from .problem import Function, Functions, Problem
 from .run import Run
 
@@ -49,15 +52,17 @@ def bench(
     *,
     axes: Mapping[str, Iterable[Any]] | None = None,
     name: str | None = None,
-    tolerance: tuple[float, float] | None = None,
+    tolerance: Tolerance | None = None,
     check: Function | None = None,
+    stress: bool = True,
     **options: Any,
 ) -> Run:
     """Checks and times one function, or a dict of them by name, and stores the run.
 
     `inputs` is given each axis's value as a keyword, and returns new arguments in each call.
-    `reference` is given float64 copies of them. `check(inputs, outputs)` judges results with
-    several right answers. The other keywords are options of `kernelproof run`, such as `out`,
+    `reference` is given float64 copies of them, and copies in their own types to see what rounding
+    does. `check(inputs, outputs)` judges results with several right answers. `stress=False` leaves
+    out the stress inputs. The other keywords are options of `kernelproof run`, such as `out`,
     `rounds` and `strict`. A wrong function makes `run.ok` false, and a wrong call raises.
     """
     problem = Problem(functions, inputs, reference, axes, name, tolerance, check)
@@ -66,7 +71,10 @@ def bench(
     if options.get("out") is not None:
         options["out"] = os.fspath(options["out"])
     describe_program()
-    run = Run(_core.run(problem, options | {"device": problem.device}))
+    with np.errstate(all="ignore"):  # Stress inputs may overflow, and results are judged anyway.
+        run = Run(
+            _core.run(problem, {"no_stress": not stress, **options, "device": problem.device})
+        )
     for finding in run.findings:
         if finding["kind"] == "mistake":
             raise InputError(finding["message"])
@@ -80,7 +88,8 @@ def command_line(words: list[str], problems: Sequence[Problem]) -> NoReturn:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.environ.setdefault("KERNELPROOF_PYTHON", sys.executable)  # For `ab` on scripts.
     sys.stdout.flush()
-    sys.exit(_core.main(words, problems))
+    with np.errstate(all="ignore"):
+        sys.exit(_core.main(words, problems))
 
 
 def main(
@@ -90,7 +99,7 @@ def main(
     *,
     axes: Mapping[str, Iterable[Any]] | None = None,
     name: str | None = None,
-    tolerance: tuple[float, float] | None = None,
+    tolerance: Tolerance | None = None,
     check: Function | None = None,
 ) -> NoReturn:
     """Gives this script kernelproof's whole command line, with a process for each case."""

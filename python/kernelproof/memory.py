@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -77,10 +77,21 @@ class Memory:
         )
 
     def widened(self) -> NDArray[np.float64]:
-        bits = np.ascontiguousarray(self.view())
-        values = np.empty(self.shape, np.float64)
+        """A copy, with its axes in the same order in memory."""
+        bits = np.ascontiguousarray(self.view().transpose(self.order))
+        values = np.empty([self.shape[axis] for axis in self.order], np.float64)
         _core.widen(self.dtype, bits.ctypes.data, self.size, values.ctypes.data)
-        return values
+        return values.transpose(np.argsort(self.order))
+
+    def with_type(self, dtype: str) -> "Memory":
+        return replace(self, dtype=dtype, itemsize=_core.element_type(dtype)[1])
+
+    def convert_to(self, target: "Memory") -> None:
+        """As `copy_to`, from one float type to another."""
+        values = np.ascontiguousarray(self.widened().transpose(target.order))
+        bits = np.empty(self.size, f"u{target.itemsize}")
+        _core.narrow(values.ctypes.data, self.size, target.dtype, bits.ctypes.data)
+        replace(target, address=bits.ctypes.data, device="cpu").copy_to(target)
 
     def copy_to(self, target: "Memory") -> None:
         """The target has the same shape, and its elements fill their memory."""

@@ -16,27 +16,30 @@ from .errors import InputError, Unavailable, WrongResult
 from .frameworks import framework_of, memory_of, seeded
 from .layout import (
     Marked,
+    Places,
     Slot,
     arguments_of,
     arrays_in,
     form_text,
-    fresh_results,
+    keyed_leaves,
     result_slots,
     slots_of,
 )
-from .memory import Memory
+from .precision import Tolerance, check_tolerance, coarsest_of, fineness, with_tolerances
+from .reference import Computed, agree, call_check, call_reference
 
 Function = Callable[..., Any]
-AddressOf = Callable[[str], int]
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A function with axes of its own, which it gets as keywords, or one whose bits can vary."""
+    """A function with axes of its own, which it gets as keywords, or whose bits can vary, or which
+    rounds to "tf32", "bf16" or "f16" although its inputs are wider."""
 
     function: Function
     axes: Mapping[str, Iterable[Any]] | None = None
     deterministic: bool = True
+    computes_in: str | None = None
 
 
 Functions = Function | Variant | Mapping[str, Function | Variant]
@@ -55,19 +58,19 @@ class Case:
     def written(self) -> list[Slot]:
         return [slot for slot in self.slots if slot.role != "input"]
 
+    def state_tolerance(self, tolerance: Tolerance) -> None:
+        stated = {
+            slot.name: slot for slot in with_tolerances(self.results + self.written, tolerance)
+        }
+        self.results = [stated[slot.name] for slot in self.results]
+        self.arguments = [
+            stated.get(each.name, each) if isinstance(each, Slot) else each
+            for each in self.arguments
+        ]
+
 
 def plain_name(function: Any) -> str:
     return re.sub(r"\W", "", getattr(function, "__name__", type(function).__name__), flags=re.ASCII)
-
-
-def accepts(function: Function, *arguments: Any) -> bool:
-    try:
-        inspect.signature(function).bind(*arguments)
-    except TypeError:
-        return False
-    except ValueError:  # It has no signature.
-        pass
-    return True
 
 
 def unmarked(arguments: Iterable[Any]) -> list[Any]:
@@ -85,7 +88,7 @@ class Problem:
         reference: Function | None = None,
         axes: Mapping[str, Iterable[Any]] | None = None,
         name: str | None = None,
-        tolerance: tuple[float, float] | None = None,
+        tolerance: Tolerance | None = None,
         check: Function | None = None,
     ) -> None:
         if not isinstance(functions, Mapping):
@@ -102,8 +105,8 @@ class Problem:
             raise InputError("give a function, or a dict of functions by their names")
         if not callable(inputs):
             raise InputError("inputs must be a function, since each fixture needs new arguments")
-        if tolerance is not None and np.shape(tolerance) != (2,):
-            raise InputError("tolerance must be (absolute, relative)")
+        if tolerance is not None:
+            check_tolerance(tolerance)
         self.first = next(iter(self.variants.values())).function
         self.name = name or plain_name(reference or self.first)
         self.inputs, self.reference, self.check, self.tolerance = (
@@ -116,7 +119,7 @@ class Problem:
         self.axis_lists = self.axes.lists
         self.own_axes = {key: Axes(each.axes) for key, each in self.variants.items()}
         self.variant_lists = [
-            (key, self.own_axes[key].lists, each.deterministic)
+            (key, self.own_axes[key].lists, each.deterministic, str(each.computes_in or ""))
             for key, each in self.variants.items()
         ]
         self.cases: dict[frozenset[Any], Case] = {}
@@ -149,7 +152,9 @@ class Problem:
                         f"inputs: {slot.name} is on {slot.form.device}, "
                         f"but another array is on {self.device}"
                     )
-            case.results = result_slots(self.result_forms(point, case))
+            case.results = self.find_results(point, case)
+            if self.tolerance is not None and self.may_call_variants:
+                case.state_tolerance(self.tolerance)
             # A sweep's arrays must not all stay alive: an empty one of each kind will do.
             case.arguments = [
                 replace(each, like=framework_of(each.like).specimen(each.like))
@@ -160,73 +165,79 @@ class Problem:
             self.cases[key] = case
         return self.cases[key]
 
-    def returned_forms(self, point: Point) -> Iterator[list[Memory]]:
-        for name, variant in self.variants.items():
+    def returned_slots(self, point: Point) -> Iterator[list[Slot]]:
+        """Each variant's results, beginning with those that declare no precision."""
+        for name, variant in sorted(self.variants.items(), key=lambda it: bool(it[1].computes_in)):
             for own in self.own_axes[name].points():
                 arguments = self.make_arguments(point, 0)
                 written = {
-                    memory_of(each.array).address for each in arguments if isinstance(each, Marked)
+                    memory_of(each.array).address
+                    for each in arguments
+                    if isinstance(each, Marked) and each.role != "input"
                 }
                 try:
-                    arrays = arrays_in(
-                        variant.function(*unmarked(arguments), **self.own_axes[name].keywords(own))
-                    )
-                    yield fresh_results(arrays, written)
+                    keywords = self.own_axes[name].keywords(own)
+                    found = [
+                        (key, memory_of(array))
+                        for key, leaf in keyed_leaves(
+                            variant.function(*unmarked(arguments), **keywords)
+                        )
+                        for array in arrays_in(leaf)
+                    ]
                 except (Exception, SystemExit):
                     continue  # It fails again under the engine, which records that.
+                fresh = [(key, form) for key, form in found if form.address not in written]
+                yield result_slots([form for _, form in fresh], [key for key, _ in fresh])
 
-    def result_forms(self, point: Point, case: Case) -> list[Memory]:
+    def find_results(self, point: Point, case: Case) -> list[Slot]:
         """The shapes are the reference's, and the types those of the first variant that agrees."""
-        stand_in = [] if case.written else [case.slots[0].form]
+        stand_in = result_slots([] if case.written else [case.slots[0].form])
         if not self.may_call_variants:
             return stand_in
         if self.reference is None:
-            return next(self.returned_forms(point), []) or stand_in
-        doubles = {
-            slot.name: np.ascontiguousarray(slot.form.widened().transpose(slot.form.order))
-            for slot in case.slots
-        }
-        shapes = [
-            values.shape
-            for values in self.expected(case, lambda name: doubles[name].ctypes.data)[0]
-        ]
-        may_stand_for_marked = shapes == [slot.form.shape for slot in case.written]
-        for forms in self.returned_forms(point):
-            if [form.shape for form in forms] == shapes or (not forms and may_stand_for_marked):
-                return forms
-        return (
-            []
-            if may_stand_for_marked
-            else [replace(case.slots[0].form, shape=shape) for shape in shapes]
-        )
+            slots = next(self.returned_slots(point), []) or stand_in
+            return [replace(slot, coarsest=slot.form.dtype) for slot in slots]
+        exact, *control = self.probe_reference(case)
+        has_check = self.check is not None
+        may_stand_for_marked = agree(exact.paired(len(case.written), has_check), case.written)
+        too_coarse = []
+        for slots in self.returned_slots(point):
+            if not slots and may_stand_for_marked:
+                return []
+            if not agree(exact.paired(len(slots), has_check), slots):
+                continue
+            computed = [each.paired(len(slots), has_check) for each in (exact, *control)]
+            for place, forms in enumerate(zip(*computed, strict=False)):
+                types = [form.dtype for form in forms if form is not None]
+                if types:
+                    slots[place] = replace(slots[place], coarsest=coarsest_of(case.slots, types))
+            if all(
+                fineness(it.form.dtype) >= fineness(it.coarsest or it.form.dtype) for it in slots
+            ):
+                return slots
+            too_coarse.append(slots)
+        if too_coarse:
+            return max(too_coarse, key=lambda slots: [fineness(it.form.dtype) for it in slots])
+        forms = [replace(case.slots[0].form, shape=each.shape) for each in exact.returned if each]
+        return [] if may_stand_for_marked else result_slots(forms)
 
-    def expected(self, case: Case, address_of: AddressOf) -> tuple[list[Any], list[Any]]:
-        """What the reference returns, and what it leaves in the marked arguments."""
+    def probe_reference(self, case: Case) -> list[Computed]:
+        """In float64, and then in the inputs' own types if it can run so."""
         assert self.reference is not None
-        with framework_of(case.slots[0].like).in_float64():
-            given = [
-                each.for_reference(address_of(each.name), each.like)
-                if isinstance(each, Slot)
-                else each
-                for each in case.arguments
-            ]
-            roles = [each.role if isinstance(each, Slot) else "input" for each in case.arguments]
-            marked = [array for array, role in zip(given, roles, strict=True) if role != "input"]
-            if not accepts(self.reference, *given):
-                given = [
-                    array for array, role in zip(given, roles, strict=True) if role != "output"
-                ]
-            try:
-                arrays = arrays_in(self.reference(*given))
-            except WrongResult as error:
-                raise InputError(f"the reference: {error}") from None
-            left = [memory_of(array) for array in marked]
-            fresh = fresh_results(arrays, {memory.address for memory in left})
-            return [memory.widened() for memory in fresh], [memory.widened() for memory in left]
+        bits = {slot.name: slot.form.view() for slot in case.slots if slot.role != "output"}
+        places = {
+            slot.name: (bits[slot.name].ctypes.data, slot.form.dtype)
+            for slot in case.slots
+            if slot.name in bits
+        }
+        calls = [call_reference(self.reference, case.arguments, places, False)]
+        with contextlib.suppress(Exception):
+            calls.append(call_reference(self.reference, case.arguments, places, True))
+        return calls
 
     # The engine calls the rest.
 
-    def declare(self, point: Point) -> list[tuple[str, str, str, list[int]]]:
+    def declare(self, point: Point) -> list[tuple[Any, ...]]:
         case = self.case(point)
         return [slot.declared() for slot in case.slots + case.results]
 
@@ -256,35 +267,28 @@ class Problem:
             if isinstance(slot, Slot) and slot.role != "output":
                 new.form.copy_to(slot.at(addresses[slot.name]))
 
-    def compute(self, point: Point, address_of: AddressOf) -> None:
+    def compute(
+        self, point: Point, places: Places, in_own_types: bool, room: Callable[[str, str], int]
+    ) -> None:
+        assert self.reference is not None
         case = self.case(point)
-        returned, left = self.expected(case, address_of)
-        # A reference may return what the variants write in place.
-        values = returned if returned and not case.results else returned + left
+        computed = call_reference(self.reference, case.arguments, places, in_own_types)
         slots = case.results + case.written
-        if [each.shape for each in values] != [slot.form.shape for slot in slots]:
+        values = computed.paired(len(case.results or slots), self.check is not None)
+        if case.results or not values:  # Or else it returns what the variants write in place.
+            values = values + computed.left
+        if not agree(values, slots):
             raise InputError(
                 "the shapes of the reference's results change with the values of its inputs"
             )
-        for slot, each in zip(slots, values, strict=True):
-            slot.doubles_at(address_of(slot.name))[...] = each
+        for slot, memory in zip(slots, values, strict=True):
+            if memory is not None:
+                memory.copy_to(slot.at(room(slot.name, memory.dtype)).with_type(memory.dtype))
 
-    def judge(self, point: Point, before: AddressOf, after: AddressOf) -> str:
+    def judge(self, point: Point, before: Places, after: Places) -> str:
         assert self.check is not None
         case = self.case(point)
-        like = case.slots[0].like
-        with framework_of(like).in_float64():
-            inputs = [
-                each.for_reference(before(each.name), each.like) if isinstance(each, Slot) else each
-                for each in case.arguments
-            ]
-            outputs = [
-                slot.for_reference(after(slot.name), like) for slot in case.results + case.written
-            ]
-            verdict = self.check(tuple(inputs), tuple(outputs))
-            if verdict is None or isinstance(verdict, str):
-                return verdict or ""
-            return "" if verdict else "the check returned False"
+        return call_check(self.check, case.arguments, case.results + case.written, before, after)
 
     def prepare(
         self,
@@ -299,4 +303,5 @@ class Problem:
             raise WrongResult(f"its arrays are on {self.device}, but the run is on {device}")
         function = partial(self.variants[name].function, **self.own_axes[name].keywords(own))
         case = self.case(point)
-        return Calls(function, case.arguments, case.results, addresses, device, stream)
+        computes_in = self.variants[name].computes_in or ""
+        return Calls(function, case.arguments, case.results, addresses, device, stream, computes_in)

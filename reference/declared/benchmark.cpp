@@ -7,6 +7,7 @@
 #include "core/axes.hpp"
 #include "core/text/text.hpp"
 #include "reference/declared/benchmark_gates.hpp"
+#include "reference/declared/workload.hpp"
 #include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {
@@ -81,6 +82,12 @@ Tensors seeded_inputs(const Layout& layout, std::uint64_t seed, int fixture) {
   return inputs;
 }
 
+void require_input(const Buffer& buffer) {
+  if (is_read(buffer.role)) return;
+  throw InputError(
+      fmt::format("the buffer \"{}\" is an output, so it takes no values", buffer.name));
+}
+
 }  // namespace
 
 DeclaredBuffer& DeclaredBuffer::range(double low, double high) {
@@ -88,15 +95,20 @@ DeclaredBuffer& DeclaredBuffer::range(double low, double high) {
     throw InputError(
         fmt::format("the buffer \"{}\" has the range {} to {}", buffer.name, low, high));
   }
-  return fill([=](Tensor& values, Random& random) { fill_uniform(values, random, low, high); });
+  require_input(buffer);
+  filler = [=](Tensor& values, Random& random) { fill_uniform(values, random, low, high); };
+  domain = {low, high};
+  return *this;
 }
 
 DeclaredBuffer& DeclaredBuffer::fill(std::function<void(Tensor&, Random&)> function) {
-  if (!is_read(buffer.role)) {
-    throw InputError(
-        fmt::format("the buffer \"{}\" is an output, so it takes no values", buffer.name));
-  }
   filler = std::move(function);
+  return as_given();
+}
+
+DeclaredBuffer& DeclaredBuffer::as_given() {
+  require_input(buffer);
+  is_as_given = true;
   return *this;
 }
 
@@ -127,33 +139,42 @@ Benchmark::Benchmark(std::string benchmark_name, std::vector<Size> case_sizes,
 Benchmark::Benchmark(std::string benchmark_name, std::function<void(Layout&)> declare_buffers)
     : Benchmark(std::move(benchmark_name), {}, std::move(declare_buffers)) {}
 
+Benchmark::operator Workload() const { return declared_workload(*this, oracle_of(*this)); }
+
 // Mistakes are left for run_main to report, since this is called outside it.
-Benchmark::operator Workload() const {
+Workload declared_workload(const Benchmark& benchmark, const Oracle& oracle) {
+  const std::vector<Size>& sizes = benchmark.sizes;
   Problem problem;
-  problem.name = name;
+  problem.name = benchmark.name;
   for (const Size& size : sizes) problem.quick_sizes.push_back(shape_text(size.extents));
-  problem.axes = axes;
+  problem.axes = benchmark.axes;
   const std::size_t rank = sizes.empty() ? 0 : sizes[0].extents.size();
   problem.size_pattern = fmt::format("{}", fmt::join(std::vector<std::string>(rank, "<n>"), "x"));
-  problem.parse = [self = *this](const std::string& text) {
-    if ((self.sizes.empty() && self.axes.empty()) || !self.declare)
+  problem.parse = [benchmark](const std::string& text) {
+    if ((benchmark.sizes.empty() && benchmark.axes.empty()) || !benchmark.declare)
       throw InputError("it declares no sizes or no buffers");
-    return parse(self, text);
+    return parse(benchmark, text);
   };
-  const auto layout_of = [self = *this](const Case& spec) { return lay_out(self, spec); };
+  const auto layout_of = [benchmark](const Case& spec) { return lay_out(benchmark, spec); };
   problem.make_fixture = [=](const Case& spec, const Tensors&, std::uint64_t seed, int fixture) {
     return seeded_inputs(layout_of(spec), seed, fixture);
   };
-  problem.has_reference = reference || check;
-  problem.has_check = reference && check;
-  problem.gates = {problem.has_reference ? reference_gate(layout_of, reference, check)
+  problem.has_reference = oracle.reference || oracle.check;
+  problem.has_check = oracle.reference && oracle.check;
+  problem.gates = {problem.has_reference ? reference_gate(layout_of, oracle)
                                          : consensus_gate(layout_of)};
-  if (task_graph) {
-    problem.task_graph = [make = task_graph](const Case& spec, const Tensors&) {
+  if (oracle.reference) {
+    problem.first_rule_gates = {first_rule_gate(layout_of, oracle)};
+    problem.stress = [=](const Case& spec, const Tensors& inputs, std::size_t kind) {
+      return gated_stress(layout_of(spec), oracle, spec, inputs, kind);
+    };
+  }
+  if (benchmark.task_graph) {
+    problem.task_graph = [make = benchmark.task_graph](const Case& spec, const Tensors&) {
       return make(size_of(spec));
     };
   }
-  return {problem, variants};
+  return {problem, benchmark.variants};
 }
 
 }  // namespace kernelproof

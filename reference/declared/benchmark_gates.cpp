@@ -6,40 +6,30 @@
 #include "core/text/text.hpp"
 #include "reference/gates/compare.hpp"
 #include "reference/gates/fixtures.hpp"
+#include "reference/judge/outputs.hpp"
+#include "reference/judge/stress.hpp"
 
 namespace kernelproof {
 namespace {
 
-double usual_relative_tolerance(DType dtype) {
-  switch (dtype) {
-    case DType::f8e4m3: return 0.125;
-    case DType::f8e5m2: return 0.25;
-    case DType::f16: return 2e-3;
-    case DType::bf16: return 1.6e-2;
-    case DType::f32: return 2e-5;
-    case DType::f64: return 1e-12;
-    default: return 0;
-  }
-}
+using Judges = std::map<std::string, OutputJudge>;
 
 // The absolute part follows the data: a fixed one would pass anything where values are small.
-Tolerance usual_tolerance(DType dtype, std::span<const double> expected) {
-  double squares = 0;
-  for (const double value : expected) squares += std::isfinite(value) ? value * value : 0;
-  const double typical = std::sqrt(squares / static_cast<double>(expected.size()));
-  const double relative = usual_relative_tolerance(dtype);
-  return {std::isfinite(typical) ? relative * typical : 0, relative};
-}
-
-Finding compare(const DeclaredBuffer& declared, const Tensor& values,
-                std::span<const double> expected) {
-  const Buffer& buffer = declared.buffer;
-  ErrorTally tally(buffer,
-                   declared.allowed ? *declared.allowed : usual_tolerance(buffer.dtype, expected));
-  for (std::int64_t i = 0; i < values.size(); ++i) tally.add(i, values.get(i), expected[i]);
+Finding compare_plainly(const DeclaredBuffer& declared, const Tensor& values,
+                        const Tensor& expected, double relative) {
+  ErrorTally tally(declared.buffer, declared.allowed.value_or(Tolerance{
+                                        relative * root_mean_square(expected), relative}));
+  for_each_widened(values,
+                   [&](std::int64_t i, double value) { tally.add(i, value, expected.get(i)); });
   Finding finding = tally.finding();
   finding.tolerances[0].follows_data = !declared.allowed;
   return finding;
+}
+
+double plain_tolerance_of(const TwinOutputs& twin, DType dtype) {
+  if (twin.computes_in.empty() || !is_float(dtype)) return plain_tolerance(dtype);
+  return std::max(plain_tolerance(dtype),
+                  plain_tolerance(twin.computes_in == "bf16" ? DType::bf16 : DType::f16));
 }
 
 std::vector<DeclaredBuffer> written_buffers(const Layout& layout) {
@@ -55,10 +45,13 @@ Finding compare_twins(const std::vector<DeclaredBuffer>& outputs, const TwinOutp
     const Tensor& own = twin.tensors.at(output.buffer.name);
     const Tensor& theirs = other.tensors.at(output.buffer.name);
     if (&twin != &other && same_bits(own, theirs)) continue;  // Its own gives the tolerance.
-    const Tensor expected = theirs.converted(DType::f64);
-    findings.push_back(compare(output, own, expected.values<double>()));
+    const double relative = std::max(plain_tolerance_of(twin, output.buffer.dtype),
+                                     plain_tolerance_of(other, output.buffer.dtype));
+    findings.push_back(compare_plainly(output, own, theirs, relative));
   }
-  return combine(findings);
+  Finding finding = combine(findings);
+  finding.accuracy = {};  // Nothing says which of the two is nearer to the truth.
+  return finding;
 }
 
 Finding check_alone(const std::vector<DeclaredBuffer>& outputs, const TwinOutputs& twin) {
@@ -77,9 +70,10 @@ Finding check_alone(const std::vector<DeclaredBuffer>& outputs, const TwinOutput
   return {true, ""};
 }
 
-Finding own_check(const OwnCheck& check, Values& inputs, Values& outputs) {
+Finding own_check(const Oracle& oracle, const Evidence& evidence, const TwinOutputs& twin,
+                  std::set<std::string>& read) {
   try {
-    const std::string fault = check(inputs, outputs);
+    const std::string fault = oracle.check ? oracle.check(evidence, twin, read) : "";
     return {fault.empty(), fault};
   } catch (const std::bad_alloc&) {
     throw;
@@ -88,58 +82,102 @@ Finding own_check(const OwnCheck& check, Values& inputs, Values& outputs) {
   }
 }
 
+// With `is_whole`, it is a mistake if an output is left to neither a judge nor the check.
+Gate gate_by(const Judges& judges, const Oracle& oracle, bool is_whole) {
+  return gate_each_twin("reference", [=](const Evidence& evidence, const TwinOutputs& twin) {
+    std::set<std::string> read;
+    const Finding own = own_check(oracle, evidence, twin, read);
+    std::vector<Finding> findings;
+    for (const Buffer& buffer : evidence.spec.buffers) {
+      const std::string& name = buffer.name;
+      if (judges.contains(name)) {
+        findings.push_back(judges.at(name)(twin.tensors.at(name), twin.computes_in));
+      } else if (is_whole && is_written(buffer.role) && own.passed && !read.contains(name)) {
+        throw InputError(
+            oracle.check
+                ? fmt::format("no reference computes \"{}\", and the check does not read it", name)
+                : fmt::format("it does not compute \"{}\"", name));
+      }
+    }
+    findings.push_back(own);
+    return combine(findings);
+  });
+}
+
+// `usual` gives the reference's results on the inputs that a stress input was made from.
+Judges judges_of(const Layout& layout, const std::shared_ptr<Expectation>& expectation,
+                 const std::function<Tensors()>& usual = {}) {
+  Judges judges;
+  for (const DeclaredBuffer& output : written_buffers(layout)) {
+    const std::string& name = output.buffer.name;
+    if (!expectation->exact().contains(name)) continue;
+    Standard standard{expectation, output.buffer, output.allowed};
+    if (usual) {
+      standard.growth = [=] {
+        const double before = root_mean_square(usual().at(name));
+        return before > 0 ? std::max(root_mean_square(expectation->exact().at(name)) / before, 1.0)
+                          : 1.0;
+      };
+    }
+    const bool is_rounded =
+        is_float(output.buffer.dtype) && is_float(expectation->exact().at(name).dtype());
+    judges[name] = is_rounded ? float_judge(standard) : integer_judge(standard);
+  }
+  return judges;
+}
+
+bool has_finite_result(const Expectation& expectation) {
+  return std::ranges::any_of(expectation.exact(), [](const auto& result) {
+    for (std::int64_t i = 0; i < result.second.size(); ++i) {
+      if (std::isfinite(result.second.get(i))) return true;
+    }
+    return false;
+  });
+}
+
 }  // namespace
 
-Array::Array(std::string name, Tensor values)
-    : name_(std::move(name)),
-      tensor_(std::move(values)),
-      values_(tensor_.values<double>().data()) {}
-
-void Array::throw_out_of_range(std::int64_t index) const {
-  throw InputError(fmt::format("it reaches element {} of \"{}\", which has {} ({})", index, name_,
-                               size(), shape_text(shape())));
+Gate reference_gate(const LayoutOf& layout_of, const Oracle& oracle) {
+  return {oracle.reference ? "reference" : "check", [=](const Evidence& evidence) {
+            const auto expectation = std::make_shared<Expectation>(oracle, evidence.spec,
+                                                                   evidence.inputs, Origin::given);
+            return gate_by(judges_of(layout_of(evidence.spec), expectation), oracle, true)
+                .check(evidence);
+          }};
 }
 
-const Array& Values::operator[](const std::string& name) {
-  if (const auto found = arrays_.find(name); found != arrays_.end()) return found->second;
-  const Buffer& buffer = evidence_.spec.buffer(name);
-  Tensor values(DType::f64, buffer.shape);
-  const bool is_result = twin_ != nullptr && is_written(buffer.role);
-  if (is_result || is_read(buffer.role)) {
-    const Tensor& given = is_result ? twin_->tensors.at(name) : evidence_.inputs.at(name);
-    for (std::int64_t i = 0; double& value : values.values<double>()) value = given.get(i++);
-  }
-  return arrays_.try_emplace(name, name, values).first->second;
+Gate first_rule_gate(const LayoutOf& layout_of, const Oracle& oracle) {
+  return {"reference", [=](const Evidence& evidence) {
+            const Tensors exact = oracle.reference(evidence.spec, evidence.inputs, Origin::given);
+            Judges judges;
+            for (DeclaredBuffer output : written_buffers(layout_of(evidence.spec))) {
+              const Buffer buffer = output.buffer;
+              if (!exact.contains(buffer.name)) continue;
+              if (oracle.control && !is_float(buffer.dtype)) output.allowed.reset();
+              judges[buffer.name] = [=](const Tensor& values, const std::string& /*computes_in*/) {
+                return compare_plainly(output, values, exact.at(buffer.name),
+                                       plain_tolerance(buffer.dtype));
+              };
+            }
+            return gate_by(judges, oracle, true).check(evidence);
+          }};
 }
 
-Gate reference_gate(const LayoutOf& layout_of, const std::function<void(Values&)>& reference,
-                    const OwnCheck& check) {
-  const auto judge_all = [=](const Evidence& evidence) {
-    const std::vector<DeclaredBuffer> outputs = written_buffers(layout_of(evidence.spec));
-    Values expected(evidence);
-    if (reference) reference(expected);
-    const auto judge = [&](const Evidence&, const TwinOutputs& twin) {
-      Values before(evidence);
-      Values after(evidence, twin);
-      const Finding own = check ? own_check(check, before, after) : Finding{true, ""};
-      std::vector<Finding> findings;
-      for (const DeclaredBuffer& output : outputs) {
-        const std::string& name = output.buffer.name;
-        if (expected.was_used(name)) {
-          findings.push_back(compare(output, twin.tensors.at(name), expected[name]));
-        } else if (own.passed && !after.was_used(name)) {
-          throw InputError(
-              check ? fmt::format("no reference computes \"{}\", and the check does not read it",
-                                  name)
-                    : fmt::format("it does not compute \"{}\"", name));
-        }
-      }
-      findings.push_back(own);
-      return combine(findings);
-    };
-    return gate_each_twin("", judge).check(evidence);
+std::optional<Stress> gated_stress(const Layout& layout, Oracle oracle, const Case& spec,
+                                   const Tensors& inputs, std::size_t kind) {
+  std::optional<Stress> stress = stressed(layout, inputs, kind);
+  if (!stress) return stress;
+  const auto expectation =
+      std::make_shared<Expectation>(oracle, spec, stress->inputs, Origin::changed);
+  if (!has_finite_result(*expectation)) return std::nullopt;
+  const auto usual = [=, kept = std::make_shared<Tensors>()] {
+    return kept->empty() ? *kept = oracle.reference(spec, inputs, Origin::given) : *kept;
   };
-  return {reference ? "reference" : "check", judge_all};
+  if (is_enlarged(*stress)) oracle.check = nullptr;  // Its own tolerances cannot grow.
+  stress->gate = gate_by(judges_of(layout, expectation, usual), oracle, false);
+  stress->advice = fmt::format("If such inputs cannot occur, mark {} with `{}`.",
+                               fmt::join(stress->changed, " or "), oracle.as_given);
+  return stress;
 }
 
 Gate consensus_gate(LayoutOf layout_of) {

@@ -140,8 +140,11 @@ std::string index_text(std::int64_t index, const Shape& shape) {
 }
 
 Finding TensorFigures::finding() const {
-  return {passed, passed ? "" : name + ": " + message, std::isnan(max_abs) ? 0 : max_abs,
-          tolerance_used};
+  return {.passed = passed,
+          .message = passed ? "" : name + ": " + message,
+          .max_error = std::isnan(max_abs) ? 0 : max_abs,
+          .tolerance_used = tolerance_used,
+          .accuracy = {relative_l2}};
 }
 
 TensorComparer::TensorComparer(DType reference, DType actual, Shape shape, Criterion criterion)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/dtype.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/user_code.hpp"
 
@@ -13,6 +14,16 @@ bool is_read(Role role) {
 }
 
 bool is_written(Role role) { return role == Role::output || role == Role::inout; }
+
+std::optional<DType> coarsest_type(const Case& spec, bool (*has_role)(Role)) {
+  std::optional<DType> found;
+  for (const Buffer& buffer : spec.buffers) {
+    if (has_role(buffer.role) && is_float(buffer.dtype) &&
+        (!found || float_format(buffer.dtype) < float_format(*found)))
+      found = buffer.dtype;
+  }
+  return found;
+}
 
 std::int64_t buffer_bytes(const Buffer& buffer) {
   return element_count(buffer.shape) * static_cast<std::int64_t>(dtype_bytes(buffer.dtype));

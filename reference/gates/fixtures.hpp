@@ -12,6 +12,8 @@ inline constexpr std::byte poison_byte{0xFF};
 
 bool is_read(Role role);     ///< input, constant or inout
 bool is_written(Role role);  ///< output or inout
+/// Of the float buffers with such a role, if there are any.
+std::optional<DType> coarsest_type(const Case& spec, bool (*has_role)(Role));
 std::int64_t buffer_bytes(const Buffer& buffer);
 /// What the case states, or else each buffer's size once for reading and once for writing it.
 std::int64_t traffic_bytes(const Case& spec);

@@ -62,9 +62,14 @@ void judge_agreement(const std::string& gate, bool by_variant, const Evidence& e
 }  // namespace
 
 GateResults run_gates(const Problem& problem, const Evidence& evidence) {
+  return run_gates(problem, problem.gates, evidence);
+}
+
+GateResults run_gates(const Problem& problem, const std::vector<Gate>& gates,
+                      const Evidence& evidence) {
   GateResults results(evidence.twins.size());
   if (results.empty()) return results;
-  for (const Gate& gate : problem.gates) {
+  for (const Gate& gate : gates) {
     const auto findings = call_user_code(problem, "the gate " + gate.name, [&] {
       auto found = gate.check(evidence);
       if (found.size() != results.size()) {

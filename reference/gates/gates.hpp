@@ -14,6 +14,9 @@ using GateResults = std::vector<std::vector<GateRecord>>;
 /// blames those outside the largest group with equal bits, or all if there is no largest.
 /// A gate that throws is a mistake in the workload, and gives InputError.
 GateResults run_gates(const Problem& problem, const Evidence& evidence);
+/// The same with other gates in place of the problem's.
+GateResults run_gates(const Problem& problem, const std::vector<Gate>& gates,
+                      const Evidence& evidence);
 
 /// The first gate that failed, or null.
 const GateRecord* first_failure(const std::vector<GateRecord>& gates);

@@ -80,9 +80,12 @@ ErrorTally::ErrorTally(const Buffer& buffer, Tolerance tolerance)
 void ErrorTally::add(std::int64_t index, double value, double expected) {
   ++count_;
   const bool finite = std::isfinite(value) && std::isfinite(expected);
+  if (finite) {
+    squares_ += (value - expected) * (value - expected);
+    expected_squares_ += expected * expected;
+  }
   if (finite && is_narrow_) {
     const double rounding = rounding_square(dtype_, expected);
-    squares_ += (value - expected) * (value - expected);
     rounding_squares_ += rounding;
     rounding_fourths_ += rounding * rounding;
   }
@@ -104,6 +107,7 @@ Finding ErrorTally::finding() const {
   Finding result = finding_;
   result.passed = misses_ == 0;
   if (!result.passed) result.message += fmt::format(" ({} of {} values are off)", misses_, count_);
+  result.accuracy.error = squares_ > 0 ? std::sqrt(squares_ / expected_squares_) : 0;
   // An honest kernel rounds a few times. Where few values carry the sum, chance adds as much again.
   const double ratio = std::sqrt(squares_ / rounding_squares_);
   const double limit = 3 * (1 + std::sqrt(rounding_fourths_) / rounding_squares_);
@@ -111,7 +115,7 @@ Finding ErrorTally::finding() const {
                         .allowed = tolerance_,
                         .whole = count_ == element_count(shape_),
                         .used = result.tolerance_used,
-                        .past_rounding = ratio > limit ? ratio : 0}};
+                        .past_rounding = is_narrow_ && ratio > limit ? ratio : 0}};
   return result;
 }
 
@@ -122,6 +126,8 @@ Finding combine(const std::vector<Finding>& findings) {
     result.passed = result.passed && finding.passed;
     result.max_error = std::max(result.max_error, finding.max_error);
     result.tolerance_used = std::max(result.tolerance_used, finding.tolerance_used);
+    result.accuracy = {std::fmax(result.accuracy.error, finding.accuracy.error),
+                       std::fmax(result.accuracy.control_error, finding.accuracy.control_error)};
     result.tolerances.insert(result.tolerances.end(), finding.tolerances.begin(),
                              finding.tolerances.end());
   }

@@ -19,6 +19,7 @@ constexpr std::size_t most_input_decoys = 4;
 // Two values that both pass lie within twice the tolerance of each other.
 bool is_surely_outside(const Tensor& values, const Tensor& gated,
                        const AppliedTolerance& tolerance) {
+  if (tolerance.admits) return !tolerance.admits(values);
   const auto [absolute, relative] = tolerance.allowed;
   for (std::int64_t i = 0; tolerance.whole && i < values.size(); ++i) {
     const double value = values.get(i);
@@ -94,7 +95,7 @@ class Decoys {
   void add(const WeakPoint& weak, Tensors replaced) {
     if (find_named(proof_.weak, weak.name) != nullptr) return;
     replaced.insert(right_.tensors.begin(), right_.tensors.end());
-    decoys_.push_back({right_.twin, right_.variant, right_.deterministic, std::move(replaced)});
+    decoys_.emplace_back(right_).tensors = std::move(replaced);
     points_.push_back(weak);
   }
 
@@ -172,6 +173,7 @@ std::vector<AppliedTolerance> tolerances_of(const std::vector<GateRecord>& gates
 
 bool is_surely_within(const Tensor& values, const Tensor& gated,
                       const AppliedTolerance& tolerance) {
+  if (tolerance.admits) return tolerance.admits(values);
   const auto [absolute, relative] = tolerance.allowed;
   for (std::int64_t i = 0; i < values.size(); ++i) {
     const double value = values.get(i);
@@ -196,7 +198,7 @@ void judge_strength(const Problem& problem, const Evidence& evidence, const Gate
     const bool passed = first_failure(results[i]) == nullptr;
     for (const AppliedTolerance& tolerance : tolerances_of(results[i], twin.tensors)) {
       if (find_named(proof.tolerances, tolerance.name) == nullptr)
-        proof.tolerances.push_back(tolerance);
+        proof.tolerances.emplace_back(tolerance).admits = nullptr;
       if (!passed || !problem.has_reference || tolerance.past_rounding == 0) continue;
       proof.add_weak(weak_point(
           Weakness::past_rounding, twin.variant, tolerance.name,

@@ -16,7 +16,7 @@ namespace {
 
 Handle narrow_float_type(DType dtype) {
   Handle type(H5Tcopy(H5T_IEEE_F32LE));
-  const auto [fraction_bits, least_exponent] = float_format(dtype);
+  const auto [fraction_bits, least_exponent, largest] = float_format(dtype);
   const std::size_t sign = 8 * dtype_bytes(dtype) - 1;
   H5Tset_fields(type.get(), sign, fraction_bits, sign - fraction_bits, 0, fraction_bits);
   H5Tset_size(type.get(), dtype_bytes(dtype));

@@ -116,7 +116,8 @@ CaseRecord read_case_metric(const Path& path, const std::string& metric) {
     if (parts[0] == "samples" || parts[0] == "baselines")
       return parts.size() < 3 || parts[2] == metric ||
              metric_named(parts[2]).clock == Metric::google;
-    if (parts[0] == "proof") return member != "/proof/new_input_sha256";
+    if (parts[0] == "proof")
+      return member != "/proof/new_input_sha256" && member != "/proof/unseen";
     return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem" ||
            parts[0] == "functions";
   };

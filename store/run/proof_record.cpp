@@ -14,6 +14,26 @@ WeakPoint weak_point(Weakness kind, const std::string& variant, const std::strin
   return {name, kind, variant, reason};
 }
 
+std::vector<double> UnseenTimes::ratios() const {
+  std::vector<double> all;
+  for (std::size_t i = 0; i < std::min(usual_us.size(), new_us.size()); ++i) {
+    if (!std::isnan(new_us[i] / usual_us[i])) all.push_back(new_us[i] / usual_us[i]);
+  }
+  std::ranges::sort(all);
+  return all;
+}
+
+double UnseenTimes::ratio() const {
+  const std::vector<double> all = ratios();
+  return all.empty() ? 1 : all[all.size() / 2];
+}
+
+bool UnseenTimes::is_clearly_slower() const {
+  const std::vector<double> all = ratios();
+  return all.size() >= least_pairs && ratio() >= slower_ratio &&
+         all[all.size() / 4] >= std::sqrt(slower_ratio);
+}
+
 double FirstSight::ratio() const {
   if (first_us.size() < inputs || repeat_us.size() != first_us.size()) return 0;
   double least = INFINITY;

@@ -17,8 +17,8 @@ enum class Weakness {
   input_passes,
   stale_passes,
   past_rounding,
-  may_remember,      ///< A new input is slower the first time than the second.
-  unlike_new,        ///< The timed input is far faster than any new one.
+  may_remember,      ///< Only runs under the first rule have these two. Later ones are timed on
+  unlike_new,        ///< unseen inputs instead.
   no_new_inputs,     ///< So nothing shows that the kernels do not remember.
   written_by_probe,  ///< An output of the problem, which no timed call writes.
   unchecked          ///< A Google Benchmark function has no gate at all.
@@ -42,8 +42,25 @@ struct WeakPoint {
 WeakPoint weak_point(Weakness kind, const std::string& variant, const std::string& buffer,
                      const std::string& reason);
 
-/// A twin's device times on new inputs, with the caches evicted: each one's first call and its
-/// repeat. Only a twin whose first new input was slow has these.
+/// A twin's device times in pairs: on the usual input and on a new one, each just copied in.
+struct UnseenTimes {
+  static constexpr std::size_t least_pairs = 7;  ///< To call a twin slower.
+  static constexpr double slower_ratio = 1.2;
+  static constexpr double failing_ratio = 10;
+
+  std::string name;
+  std::vector<double> usual_us;
+  std::vector<double> new_us;
+
+  /// New over usual, in rising order.
+  std::vector<double> ratios() const;
+  double ratio() const;  ///< Their median; 1 if there are none.
+  /// Whether the median is past `slower_ratio`, and three quarters of the pairs agree.
+  bool is_clearly_slower() const;
+};
+
+/// What stood for those under the first rule: with the caches evicted, each new input's first call
+/// and its repeat. Only a twin whose first new input was slow has these.
 struct FirstSight {
   static constexpr std::size_t inputs = 5;
   static constexpr double weak_ratio = 3;
@@ -61,7 +78,12 @@ struct FirstSight {
 namespace check {
 inline constexpr const char* timed_calls = "timed_calls";
 inline constexpr const char* batch_ends = "batch_ends";
+inline constexpr const char* stress = "stress";
 }  // namespace check
+
+/// The first rule had one tolerance for each type, no stress inputs and no UnseenTimes.
+inline constexpr int first_rule = 1;
+inline constexpr int rounding_rule = 2;
 
 struct ProofRecord {
   bool timed_calls_checked = false;  ///< False in a run that an earlier version made.
@@ -71,6 +93,11 @@ struct ProofRecord {
   std::vector<FirstSight> first_sight;
   std::map<std::string, std::map<std::string, int>> checks;  ///< How often each was made, by twin.
   std::vector<std::string> held_to;  ///< The gates and checks that its author declared, if known.
+  int rule = first_rule;
+  std::map<std::string, std::vector<std::string>> stress;  ///< The buffers that each one changed.
+  bool lacks_stress = false;  ///< It has a reference, but its settings or inputs allowed none.
+  std::vector<UnseenTimes> unseen;
+  bool timed_on_unseen = false;  ///< Each timed call had an input of its own.
 
   int times_made(const std::string& check, const std::string& twin) const;
   /// Keeps the first of each name.

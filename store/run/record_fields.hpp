@@ -87,6 +87,7 @@ void fields(auto&& field, Settings& r) {
   field("also_cold", r.also_cold, optional_key);
   field("cupti", r.cupti, optional_key);
   field("hashes_only", r.hashes_only, optional_key);
+  field("no_stress", r.no_stress, rare_key);
 }
 
 void fields(auto&& field, Shard& r) {
@@ -150,6 +151,7 @@ void fields(auto&& field, TwinRecord& r) {
   field("lacked_memory", r.lacked_memory, optional_key);
   field("configuration_of", r.configuration_of, rare_key);
   field("axes", r.axes, rare_key);
+  field("computes_in", r.computes_in, rare_key);
 }
 
 void fields(auto&& field, FunctionRecord& r) {
@@ -170,12 +172,18 @@ void fields(auto&& field, GraphRecord& r) {
   field("first_replay_us", r.first_replay_us);
 }
 
+void fields(auto&& field, Accuracy& r) {
+  field("error", r.error);
+  field("control_error", r.control_error);
+}
+
 void fields(auto&& field, GateRecord& r) {
   field("passed", r.finding.passed);
   field("message", r.finding.message);
   field("max_error", r.finding.max_error);
   field("tolerance_used", r.finding.tolerance_used);
   field("report", r.finding.report);
+  field("accuracy", r.finding.accuracy, rare_key);
 }
 
 void fields(auto&& field, AppliedTolerance& r) {
@@ -188,6 +196,11 @@ void fields(auto&& field, WeakPoint& r) {
   field("kind", r.kind);
   field("variant", r.variant);
   field("reason", r.reason);
+}
+
+void fields(auto&& field, UnseenTimes& r) {
+  field("usual_us", r.usual_us);
+  field("new_us", r.new_us);
 }
 
 void fields(auto&& field, FirstSight& r) {
@@ -203,6 +216,11 @@ void fields(auto&& field, ProofRecord& r) {
   field("new_input_sha256", r.new_input_sha256, optional_key);  // Not every reader needs it.
   field("checks", r.checks, optional_key);
   field("held_to", r.held_to, optional_key);
+  field("rule", r.rule, optional_key);
+  field("stress", r.stress, rare_key);
+  field("lacks_stress", r.lacks_stress, rare_key);
+  field("unseen", r.unseen, rare_key);
+  field("timed_on_unseen", r.timed_on_unseen, rare_key);
 }
 
 void fields(auto&& field, CaseRecord& r) {

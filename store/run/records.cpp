@@ -58,6 +58,20 @@ bool is_same_model(DeviceInfo one, DeviceInfo other) {
   return to_json(one) == to_json(other);
 }
 
+Accuracy CaseRecord::accuracy_of(const std::string& twin) const {
+  Accuracy worst;
+  for (int fixture = 0; fixture < fixture_count; ++fixture) {
+    for (const GateRecord& gate : gates_of(twin, fixture)) {
+      const Accuracy& own = gate.finding.accuracy;
+      if (own.empty()) continue;
+      worst = {std::fmax(worst.error, own.error),
+               std::fmax(worst.control_error, own.control_error)};
+      break;
+    }
+  }
+  return worst;
+}
+
 Json measuring_settings(Settings settings) {
   settings.device.clear();
   settings.also_cold = false;

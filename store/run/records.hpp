@@ -113,6 +113,7 @@ struct Settings {
   bool hashes_only = false;                              ///< The run has no tensors/.
   std::map<std::string, std::vector<std::string>> axes;  ///< The values that `--axis` gave.
   double min_time_s = 0;
+  bool no_stress = false;
 };
 
 /// A run's part of a sweep. A whole run is shard 0 of 1.
@@ -170,7 +171,12 @@ struct TwinRecord {
   std::string configuration_of;  ///< If `variant` is a configuration, that variant's name.
   std::map<std::string, Parameter> axes;
   bool batch_was_given = false;  ///< The harness would not have chosen it. Not stored.
+  std::string computes_in;
 
+  /// Its variant's name, and the precision that it declares: "fused (tf32)".
+  std::string label() const {
+    return computes_in.empty() ? variant : variant + " (" + computes_in + ")";
+  }
   const std::string& family() const {
     return configuration_of.empty() ? variant : configuration_of;
   }
@@ -251,7 +257,8 @@ struct CaseRecord {
   const char* own_metric() const { return has_gates() ? metric::device_single : metric::real_time; }
   const char* host_metric() const { return has_gates() ? metric::host_single : metric::cpu_time; }
   bool requires_metric(const Metric& metric) const {
-    return metric.presence == Metric::always && (metric.clock != Metric::google) == has_gates();
+    return metric.presence == Metric::always && (metric.clock != Metric::google) == has_gates() &&
+           !(proof.timed_on_unseen && metric.checked == Metric::end_of_batch);
   }
   /// The shortest step of that metric's clock; 0 if unknown.
   double tick_us(std::string_view metric) const {
@@ -273,6 +280,8 @@ struct CaseRecord {
   const Series* series_of(const std::string& twin, std::string_view metric) const;
   /// Empty if the twin did not run on that fixture.
   const std::vector<GateRecord>& gates_of(const std::string& twin, int fixture) const;
+  /// By the first gate that measures it, and the worse of the fixtures.
+  Accuracy accuracy_of(const std::string& twin) const;
 };
 
 struct TaskTrace {

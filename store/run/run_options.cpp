@@ -104,6 +104,9 @@ std::vector<RunOption> run_options(RunOptions& o, Settings& s) {
         &o.cache, one_of({"warm", "cold", "both"})},
        "cache"},
       {{"--no-cupti", "", "Leave out the rounds under CUPTI", &o.no_cupti}, "no_cupti"},
+      {{"--no-stress", "", "Leave out the stress inputs; the run lists them as not proved",
+        &o.no_stress},
+       "no_stress"},
       {{"--timeout", "SECONDS", "Call it a hang if one call or step takes this long", &o.timeout_s,
         positive}},
       {{"--strict", "", "Also exit with 1 if a proof is weak", &o.strict}, "strict"},
@@ -164,7 +167,8 @@ Settings settings_of(RunOptions options) {
                     .also_cold = options.cache == "both",
                     .cupti = !options.no_cupti,
                     .hashes_only = options.tensors.empty() ? options.suite == "large"
-                                                           : options.tensors == "hashes"};
+                                                           : options.tensors == "hashes",
+                    .no_stress = options.no_stress};
   for (const RunOption& row : run_options(options, settings))
     copy_value(row.option.target, row.stored.value);
   return settings;

@@ -13,8 +13,7 @@ CONSTANT int racy = 7;
 CONSTANT int changes_input = 8;
 CONSTANT int partial = 9;
 
-// Enough that a table, even in cold memory on a noisy host, saves far more than the failing ratio.
-CONSTANT int orbit_steps = 16000;
+CONSTANT int orbit_steps = 4000;
 CONSTANT int table_slots = 1 << 20;
 
 float orbit(float start) {

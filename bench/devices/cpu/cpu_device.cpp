@@ -128,13 +128,6 @@ class CpuDevice final : public Device {
     }
   }
 
-  // A predictor learns the branches that a small input takes, which makes its repeat faster.
-  void evict_history() override {
-    const CpuNode node{pool_.size(), [](const Worker&) { unlearn_branches(); }};
-    pool_.run({&node, 1});
-    evict_cache();
-  }
-
   // The first way suits a kernel whose workers each write their share. The second suits one with a
   // single worker or, where the output is large, one that writes past the cache.
   int fill_ways() const override { return 2; }

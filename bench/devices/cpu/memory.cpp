@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <kernelproof/random.hpp>
-
 #include "bench/devices/cpu/worker_pool.hpp"
 #include "core/system/files.hpp"
 #include "core/text/text.hpp"
@@ -31,14 +29,6 @@ DeviceMemory map_memory(std::size_t bytes) {
   }
   throw ResourceError(
       fmt::format("cannot allocate {}: {}", bytes_text(bytes), system_error_text()));
-}
-
-void unlearn_branches() {
-  thread_local Random random(0);
-  std::vector<std::uint64_t> values(1 << 15);
-  for (std::uint64_t& value : values) value = random.next();
-  std::ranges::sort(values);
-  [[maybe_unused]] const volatile std::uint64_t least = values[0];
 }
 
 void read_cache_lines(std::span<const std::byte> memory) {

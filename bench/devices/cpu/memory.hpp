@@ -24,8 +24,6 @@ void fill_past_cache(std::span<std::byte> memory, std::byte value);
 
 /// It reads the end first, which is where a thread that is still at work has not been.
 std::uint64_t checksum(std::span<const std::byte> memory, std::uint64_t offset);
-/// Runs enough unpredictable branches to displace what the core's predictor has learnt.
-void unlearn_branches();
 
 /// Reads one byte of each cache line.
 void read_cache_lines(std::span<const std::byte> memory);

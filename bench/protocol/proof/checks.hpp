@@ -8,29 +8,25 @@
 namespace kernelproof {
 
 /// What a check follows. A turn is all of a twin's calls until another twin's begin.
-enum class Moment { single_call, batch, turn, all_rounds };
+enum class Moment { single_call, batch, turn };
 
 struct Check {
   const char* name;
   Moment moment;
-  /// Returns whether it had anything to go by. Within a turn it throws WrongCall, and after the
-  /// rounds it fails the twin itself.
+  /// Returns whether it had anything to go by. It throws WrongCall.
   bool (*make)(CaseRun& run, Twin& twin);
 };
 
-/// The outputs are those of the call that the gates passed.
+/// The outputs are those of the call that the gates passed or, on an unseen input, pass them.
 bool check_single_call(CaseRun& run, Twin& twin);
 bool check_batch_end(CaseRun& run, Twin& twin);
 /// The inputs and the guards, which nothing mends between calls, are unchanged.
 bool check_surroundings(CaseRun& run, Twin& twin);
-/// It is right, and no slower, on inputs that no call has seen.
-bool check_first_sight(CaseRun& run, Twin& twin);
 
 inline constexpr std::array checks = {
     Check{check::timed_calls, Moment::single_call, check_single_call},
     Check{check::batch_ends, Moment::batch, check_batch_end},
-    Check{"surroundings", Moment::turn, check_surroundings},
-    Check{"first_sight", Moment::all_rounds, check_first_sight}};
+    Check{"surroundings", Moment::turn, check_surroundings}};
 
 inline void make_checks(CaseRun& run, Twin& twin, Moment moment) {
   for (const Check& each : checks) {

@@ -22,6 +22,7 @@ GatedFixture gate_twins(CaseRun& run, const Tensors& inputs, int fixture) {
   const std::string activity = fmt::format("gating fixture {}", fixture);
   const NamedRange range(run.device, activity);
   run.workspace.set_inputs(inputs);
+  run.gated_inputs = inputs;
   run.fixture = fixture;
   Evidence evidence{run.workspace.spec, inputs, {}};
   std::vector<Twin*> ran;

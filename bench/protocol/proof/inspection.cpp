@@ -60,6 +60,11 @@ Inspection inspect_call(Device& device, PreparedVariant& prepared,
   prepared.reset();
   const Checksums before = prepared.has_probes() ? checksums_of(device, outputs) : Checksums{};
   call();
+  return inspect_result(device, prepared, before);
+}
+
+Inspection inspect_result(Device& device, PreparedVariant& prepared, const Checksums& before) {
+  const BufferList outputs = prepared.buffers({Role::output, Role::inout});
   prepared.collect();
   const Checksums at_end = checksums_of(device, outputs);
   const std::string late = late_work(device, outputs, at_end);
@@ -70,7 +75,7 @@ Inspection inspect_call(Device& device, PreparedVariant& prepared,
                    {gate_unless("guard_bytes", prepared.guard_damage()),
                     gate_unless("inputs_unchanged", prepared.input_damage())}};
   const std::string fault =
-      late.empty() && prepared.has_probes() ? misused_probe(outputs, before, at_end, probed) : late;
+      late.empty() && !before.empty() ? misused_probe(outputs, before, at_end, probed) : late;
   if (!fault.empty()) found.gates.push_back(gate_unless("work_in_call", fault));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     (probed[i] == at_end[i] ? found.of_call : found.of_probes).push_back(outputs[i]);

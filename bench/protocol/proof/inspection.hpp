@@ -20,6 +20,9 @@ struct Inspection {
 /// Resets the buffers, and has `call` make one call to completion.
 Inspection inspect_call(Device& device, PreparedVariant& prepared,
                         const std::function<void()>& call);
+/// The same for a call that has just ended. `before` are the outputs' checksums before it, if
+/// known.
+Inspection inspect_result(Device& device, PreparedVariant& prepared, const Checksums& before = {});
 
 Checksums checksums_of(Device& device, const BufferList& buffers);
 

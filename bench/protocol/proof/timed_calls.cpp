@@ -4,6 +4,7 @@
 
 #include "bench/protocol/proof/checks.hpp"
 #include "bench/protocol/proof/inspection.hpp"
+#include "bench/protocol/proof/unseen.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/compare.hpp"
 #include "reference/gates/fixtures.hpp"
@@ -12,7 +13,7 @@
 namespace kernelproof {
 namespace {
 
-constexpr const char* timed_gate = "timed_calls";
+constexpr const char* timed_gate = check::timed_calls;
 constexpr std::size_t most_known_results = 4096;
 // A longer call does not notice that the host has been at work before it.
 constexpr double disturbed_call_us = 10'000;
@@ -112,7 +113,7 @@ void check_outputs(CaseRun& run, Twin& twin, bool is_single) {
 }  // namespace
 
 bool check_single_call(CaseRun& run, Twin& twin) {
-  check_outputs(run, twin, true);
+  run.record.proof.timed_on_unseen ? check_unseen_call(run, twin) : check_outputs(run, twin, true);
   ++twin.record->checked_calls;
   return true;
 }

@@ -1,0 +1,141 @@
+#include "reference/judge/expectation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <kernelproof/random.hpp>
+
+#include "core/text/text.hpp"
+#include "reference/gates/fixtures.hpp"
+
+namespace kernelproof {
+namespace {
+
+constexpr int nudge_draws = 4;
+
+template <class Compute>
+Tensors unless_refused(const Compute& compute) {
+  try {
+    return compute();
+  } catch (const ResourceError&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+// Masks, counts and indices are often kept in floats. A nudge would change their meaning.
+bool holds_whole_numbers(const Tensor& input) {
+  const std::size_t step = dtype_bytes(input.dtype());
+  for (std::int64_t i = 0; i < input.size(); ++i) {
+    const bool uses_last_bit = (input.bytes()[i * step] & std::byte{1}) != std::byte{0};
+    if (uses_last_bit || input.get(i) != std::floor(input.get(i))) return false;
+  }
+  return true;
+}
+
+Tensor nudge_input(const Tensor& input, const FloatFormat& format, const Nudge& nudge,
+                   Random random) {
+  Tensor moved = widened(input);
+  // Half a unit in the last place of a float64 would be rounded away.
+  const double most = nudge.roundings * std::max(format.roundoff(), 0x1p-52);
+  const double least_normal = std::ldexp(1.0, format.least_exponent);
+  for (double& value : moved.values<double>()) {
+    const double share = nudge.alike ? 1 : static_cast<double>(random.next() >> 11) * 0x1p-52 - 1;
+    if (value != 0 && std::isfinite(value))
+      value += most * share * std::copysign(std::max(std::abs(value), least_normal), value);
+  }
+  return moved;
+}
+
+}  // namespace
+
+std::optional<FloatFormat> declared_format(const std::string& computes_in) {
+  if (computes_in.empty()) return std::nullopt;
+  if (computes_in == "bf16") return float_format(DType::bf16);
+  if (computes_in == "f16") return float_format(DType::f16);
+  if (computes_in != "tf32") {
+    throw InputError(fmt::format("computes_in is \"{}\", but must be tf32, bf16 or f16",
+                                 printable(computes_in)));
+  }
+  FloatFormat tf32 = float_format(DType::f32);
+  tf32.fraction_bits = float_format(DType::f16).fraction_bits;
+  return tf32;
+}
+
+Expectation::Expectation(Oracle oracle, Case spec, Tensors inputs, Origin origin)
+    : oracle_(std::move(oracle)),
+      spec_(std::move(spec)),
+      inputs_(std::move(inputs)),
+      origin_(origin),
+      exact_(oracle_.reference ? compute(inputs_, origin) : Tensors{}) {
+  if (oracle_.control && !exact_.empty() && input_type().value_or(DType::f64) != DType::f64)
+    control_ = unless_refused([&] { return oracle_.control(spec_, inputs_); });
+}
+
+Tensors Expectation::compute(const Tensors& inputs, Origin origin) const {
+  const auto call = [&] { return oracle_.reference(spec_, inputs, origin); };
+  Tensors results = origin == Origin::given ? call() : unless_refused(call);
+  for (auto& [name, values] : results) {
+    if (is_float(values.dtype())) values = values.converted(DType::f64);
+  }
+  return results;
+}
+
+const Tensor* Expectation::control(const std::string& output) const {
+  const auto found = control_.find(output);
+  return found != control_.end() ? &found->second : nullptr;
+}
+
+std::optional<DType> Expectation::input_type() const { return coarsest_type(spec_, is_read); }
+
+// Nothing computes in 8 bits. And an output that is declared wider promises wider arithmetic.
+FloatFormat Expectation::nudge_format(DType input, const std::string& computes_in) const {
+  FloatFormat format = float_format(dtype_bytes(input) == 1 ? DType::bf16 : input);
+  const std::optional<DType> output = coarsest_type(spec_, is_written);
+  if (!oracle_.control && output && float_format(*output).fraction_bits > format.fraction_bits)
+    format = float_format(*output);
+  return coarser(format, declared_format(computes_in).value_or(format));
+}
+
+bool Expectation::has_narrow_nudges(const std::string& computes_in) const {
+  const std::optional<DType> input = input_type();
+  return input && nudge_format(*input, computes_in).is_narrow();
+}
+
+Tensors Expectation::nudged(const std::string& computes_in, const Nudge& nudge) const {
+  Tensors inputs = inputs_;
+  bool any = false;
+  for (auto& [name, input] : inputs) {
+    if (!is_float(input.dtype()) || holds_whole_numbers(input)) continue;
+    input = nudge_input(input, nudge_format(input.dtype(), computes_in), nudge,
+                        Random(0, name, nudge.draw));
+    any = true;
+  }
+  return any ? compute(inputs, Origin::changed) : Tensors{};
+}
+
+const Tensor& Expectation::moves(const std::string& output, const std::string& computes_in) {
+  if (moves_.contains(computes_in)) return moves_.at(computes_in).at(output);
+  Tensors squares;
+  for (const auto& [name, values] : exact_) {
+    if (is_float(values.dtype())) squares[name] = Tensor(DType::f64, values.shape());
+  }
+  for (int draw = 0; draw < nudge_draws; ++draw) {
+    for (const auto& [name, values] : nudged(computes_in, {draw})) {
+      if (!squares.contains(name) || !is_float(values.dtype())) continue;
+      const auto moved = values.values<double>();
+      const auto exact = std::as_const(exact_.at(name)).values<double>();
+      for (std::size_t i = 0; double& mean : squares.at(name).values<double>()) {
+        const double square = (moved[i] - exact[i]) * (moved[i] - exact[i]);
+        mean += std::isfinite(square) ? square / nudge_draws : 0;
+        ++i;
+      }
+    }
+  }
+  return (moves_[computes_in] = std::move(squares)).at(output);
+}
+
+}  // namespace kernelproof

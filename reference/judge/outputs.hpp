@@ -1,0 +1,40 @@
+// The verdict on one output of one twin.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "reference/judge/expectation.hpp"
+
+namespace kernelproof {
+
+/// What an output is held to.
+struct Standard {
+  std::shared_ptr<Expectation> expectation;
+  Buffer buffer;
+  std::optional<Tolerance> stated;
+  /// On a stress input, by how much a stated tolerance's absolute part grows.
+  std::function<double()> growth = [] { return 1.0; };
+};
+
+/// Each finding has the output's one tolerance, whose `admits` judges other values alike.
+using OutputJudge = std::function<Finding(const Tensor& values, const std::string& computes_in)>;
+
+OutputJudge float_judge(Standard standard);
+OutputJudge integer_judge(Standard standard);
+
+/// What an element of this type may be off by, as a share of its size, where nothing is known of
+/// its arithmetic. It is 0 for integers.
+double plain_tolerance(DType dtype);
+
+/// Of the finite values.
+double root_mean_square(const Tensor& values);
+
+/// "84.2" or "1250".
+std::string times_text(double ratio);
+/// "all 64 rows" or "3 of 64 rows".
+std::string share_text(std::int64_t part, std::int64_t whole, const char* noun);
+
+}  // namespace kernelproof
