@@ -94,7 +94,6 @@ KernelMeasurement::KernelMeasurement(const PlannedCase& planned,
 
 void KernelMeasurement::warm_up() {
   warm_up_twins(run_);
-  gate_new_input(run_);
   choose_timed_inputs(run_);
   if (can_go_on()) rounds_.emplace(run_);
   run_.device.rest();
@@ -133,6 +132,7 @@ void KernelMeasurement::finish(Stop stopped_by) {
   rounds_.reset();
   record_.stopped_by = stopped_by;
   run_.device.wake();
+  gate_new_input(run_);
   if (choose_timed_inputs(run_)) repeat_rounds();
   gate(seeded_fixture(1), 1);
   stress_twins(run_);

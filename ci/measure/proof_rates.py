@@ -32,7 +32,7 @@ def busy_loops(count: int) -> Iterator[None]:
             loop.wait()
 
 
-def runs(count: int, cases: list[str]) -> Iterator[dict[str, Any]]:
+def runs(count: int, cases: list[str], *more: str) -> Iterator[dict[str, Any]]:
     for seed in range(count):
         with tempfile.TemporaryDirectory() as out, busy_loops(seed % 2 * (os.cpu_count() or 1)):
             command = [
@@ -43,6 +43,7 @@ def runs(count: int, cases: list[str]) -> Iterator[dict[str, Any]]:
                 f"--seed={seed}",
                 "--out",
                 out,
+                *more,
             ]
             done = subprocess.run(command + [f"--case={c}" for c in cases], stdout=subprocess.PIPE)
         yield json.loads(done.stdout)["cases"]
@@ -63,6 +64,18 @@ def main(count: int) -> None:
             failures[twin["variant"]] += twin["mode"] == "stream" and twin["status"] == "fail"
     for variant, failed in failures.items():
         print(f"{variant:16} failed in {failed} of {count // 10} runs")
+    for variant in ("all", "three_quarters", "first_inputs"):
+        fair = 0
+        for run in runs(count // 10, ["memo-32"], "--variant=honest", f"--variant={variant}"):
+            case = run["memo-32"]
+            times = {
+                name: twin["device_single_us"]["median"] for name, twin in case["variants"].items()
+            }
+            own = times.get(f"{variant}_stream")
+            fair += "honest_stream" in times and (
+                own is None or times["honest_stream"] <= 1.5 * own
+            )
+        print(f"remembering {variant}: failed or timed fairly in {fair} of {count // 10} runs")
 
 
 if __name__ == "__main__":

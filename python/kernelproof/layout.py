@@ -2,9 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,8 @@ from numpy.typing import NDArray
 
 from . import _core
 from .errors import InputError, WrongResult
-from .frameworks import framework_of, memory_of
+from .frameworks import memory_of
 from .memory import Memory, dense_strides, is_array
-
 
 #: Where the engine holds each of some buffers on the host: an address and a type, by name.
 Places = Mapping[str, tuple[int, str]]
@@ -134,11 +132,12 @@ def keyed_leaves(value: Any, key: Any = None) -> list[tuple[Any, Any]]:
     """Each with its key or its field's name, if it has one. None is a leaf too."""
     if hasattr(value, "shape") or not isinstance(value, Mapping | tuple | list):
         return [(key, value)]
-    keys = value if isinstance(value, Mapping) else getattr(value, "__match_args__", repeat(key))
-    parts = value.values() if isinstance(value, Mapping) else value
-    return [
-        leaf for own, part in zip(keys, parts, strict=False) for leaf in keyed_leaves(part, own)
-    ]
+    parts: Iterable[tuple[Any, Any]] = (
+        value.items()
+        if isinstance(value, Mapping)
+        else zip(getattr(value, "__match_args__", [key] * len(value)), value, strict=True)
+    )
+    return [leaf for own, part in parts for leaf in keyed_leaves(part, own)]
 
 
 def leaves(value: Any) -> list[Any]:

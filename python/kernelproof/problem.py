@@ -207,8 +207,8 @@ class Problem:
             if not agree(exact.paired(len(slots), has_check), slots):
                 continue
             computed = [each.paired(len(slots), has_check) for each in (exact, *control)]
-            for place, forms in enumerate(zip(*computed, strict=False)):
-                types = [form.dtype for form in forms if form is not None]
+            for place, computed_forms in enumerate(zip(*computed, strict=False)):
+                types = [form.dtype for form in computed_forms if form is not None]
                 if types:
                     slots[place] = replace(slots[place], coarsest=coarsest_of(case.slots, types))
             if all(
@@ -276,7 +276,7 @@ class Problem:
         slots = case.results + case.written
         values = computed.paired(len(case.results or slots), self.check is not None)
         if case.results or not values:  # Or else it returns what the variants write in place.
-            values = values + computed.left
+            values = [*values, *computed.left]
         if not agree(values, slots):
             raise InputError(
                 "the shapes of the reference's results change with the values of its inputs"

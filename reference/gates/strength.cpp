@@ -192,7 +192,9 @@ void judge_strength(const Problem& problem, const Evidence& evidence, const Gate
   if (problem.has_check) proof.held_to.emplace_back("check");
   if (problem.variants_agree) proof.held_to.emplace_back("variants_agree");
   if (problem.task_graph) proof.held_to.emplace_back("trace");
-  bool tried = !problem.has_reference;  // Such gates judge no twin by itself.
+  // Without a reference, no twin is judged by itself. And the rounding of a decoy is costly to
+  // judge, while one that a kernel could leave must pass on the last fixture too.
+  bool tried = !problem.has_reference || (problem.stress && !earlier);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const TwinOutputs& twin = evidence.twins[i];
     const bool passed = first_failure(results[i]) == nullptr;

@@ -4,45 +4,25 @@
 #include <cmath>
 
 #include "core/text/text.hpp"
-#include "reference/gates/compare.hpp"
 #include "reference/judge/outputs.hpp"
 #include "reference/judge/scales.hpp"
+#include "reference/judge/spread.hpp"
 
 namespace kernelproof {
 namespace {
 
 // In units of each element's scale. A plain running sum is honest, so float32 gets more room.
-struct Limits {
-  double rms;
-  double worst;
-};
 constexpr Limits narrow_limits = {3, 32};
 constexpr Limits wide_limits = {16, 128};
-// The root mean square of a few errors varies by chance. It may be that of this many more.
-constexpr double spare_elements = 8;
 // An error is of a precision's size if it passes there, and is at least this much of a rounding.
 constexpr double least_likeness = 0.1;
 // Past this relative error, nobody should be advised to allow it.
 constexpr double gross_error = 0.05;
 
-// The errors of one set of values, each as a multiple of what explains it.
-struct Spread {
-  Limits limits = {INFINITY, 1};
-  double squares = 0;
-  double worst = 0;
-  std::int64_t worst_at = 0;
-  std::int64_t count = 0;
-  std::int64_t misses = 0;  // Past the limit of one element.
-  std::int64_t large = 0;   // Past that of the root mean square.
-  std::int64_t rows_with_misses = 0;
-  std::int64_t large_rows = 0;
-
-  double rms() const { return count > 0 ? std::sqrt(squares / static_cast<double>(count)) : 0; }
-  double rms_limit() const {
-    return limits.rms * std::sqrt(1 + spare_elements / std::max(static_cast<double>(count), 1.0));
-  }
-  double used() const { return std::fmax(worst / limits.worst, rms() / rms_limit()); }
-  bool passes() const { return used() <= 1; }
+struct Attempt {
+  Tensor values;
+  std::string computes_in;
+  bool is_hasty = false;  // Only the verdict is wanted, which the first wrong row gives.
 };
 
 class FloatJudge {
@@ -69,30 +49,32 @@ class FloatJudge {
     }
   }
 
-  Spread spread(const Tensor& values, const std::string& computes_in) {
-    if (!standard_.stated) return by_rounding(values, computes_in, nullptr);
+  Spread spread(const Attempt& attempt) {
+    if (!standard_.stated) return by_rounding(attempt, nullptr);
     Tolerance stated = *standard_.stated;
-    const Spread as_stated = by_tolerance(values, computes_in, stated);
+    const Spread as_stated = by_tolerance(attempt, stated);
     if (as_stated.passes() || !is_stress_) return as_stated;
     // The tolerance was chosen for other inputs, whose terms were smaller or did not cancel.
     stated.absolute *= standard_.growth();
-    const Spread beyond = by_rounding(values, computes_in, &stated);
-    return beyond.passes() ? beyond : by_tolerance(values, computes_in, stated);
+    const Spread beyond = by_rounding(attempt, &stated);
+    return beyond.passes() ? beyond : by_tolerance(attempt, stated);
   }
 
-  Finding finding(const Tensor& values, const std::string& computes_in) {
-    const Spread found = spread(values, computes_in);
+  Finding finding(const Attempt& attempt) {
+    const Spread found = spread(attempt);
     Finding finding{found.passes(), "", 0, found.used()};
     if (!is_stress_) {
-      finding.accuracy.error = relative_error(values, finding.max_error);
+      finding.accuracy.error = relative_error(attempt.values, finding.max_error);
       double unused = 0;
       if (control_type_) finding.accuracy.control_error = relative_error(control_values_, unused);
       finding.tolerances = {applied(found)};
     }
     if (!finding.passed) {
-      finding.message = describe(found, values) + advice(values, computes_in, finding);
+      finding.message =
+          found.describe(buffer_, attempt.values.get(found.worst_at), exact_[found.worst_at]) +
+          advice(attempt, finding, found);
     } else if (standard_.stated && !is_stress_ && format_.is_narrow()) {
-      const Spread unstated = by_rounding(values, computes_in, nullptr);
+      const Spread unstated = by_rounding(attempt, nullptr);
       finding.tolerances[0].past_rounding = unstated.passes() ? 0 : unstated.rms();
     }
     return finding;
@@ -114,51 +96,55 @@ class FloatJudge {
 
   // `units(error, i, row)` gives an error's multiples: for the mean square, and for the worst.
   template <class Units>
-  Spread tally(const Tensor& values, const std::string& computes_in, Limits limits,
-               const Units& units) const {
-    const double largest = coarser(format_, declared_format(computes_in).value_or(format_)).largest;
+  Spread tally(const Attempt& attempt, Limits limits, const Units& units) const {
+    const double largest = declared(attempt).largest;
     const std::int64_t length = row_length(buffer_.shape);
+    const Tensor& values = attempt.values;
+    std::vector<double> wide(length);
     Spread all{limits};
-    Spread before = all;
-    for_each_widened(values, [&, row = std::int64_t{0}](std::int64_t i, double value) mutable {
-      const bool is_judged = !is_stress_ || (std::abs(exact_[i]) <= largest &&
-                                             (control_.empty() || std::isfinite(control_[i])));
-      all.count += is_judged ? 1 : 0;
-      if (const double error = is_judged ? error_of(value, exact_[i]) : 0; error > 0) {
-        const auto [of_mean, of_worst] =
-            std::isfinite(error) ? units(error, i, row) : std::pair(error, error);
-        all.squares += of_mean * of_mean;
-        all.large += of_mean > limits.rms ? 1 : 0;
-        all.misses += of_worst > limits.worst ? 1 : 0;
-        if (of_worst > all.worst) std::tie(all.worst, all.worst_at) = std::pair(of_worst, i);
+    for (std::int64_t row = 0, i = 0; i < values.size(); ++row) {
+      widen_all(values.dtype(), &values.bytes()[i * dtype_bytes(values.dtype())], length,
+                wide.data());
+      Spread own{limits};
+      for (const double value : wide) {
+        if (!is_stress_ ||
+            (std::abs(exact_[i]) <= largest && (control_.empty() || std::isfinite(control_[i])))) {
+          const double error = error_of(value, exact_[i]);
+          const auto [of_mean, of_worst] =
+              error > 0 && std::isfinite(error) ? units(error, i, row) : std::pair(error, error);
+          own.add(i, of_mean, of_worst);
+          ++own.count;
+        }
+        ++i;
       }
-      if (i + 1 < (row + 1) * length) return;
-      const double row_limit = limits.rms * limits.rms * static_cast<double>(length);
-      all.large_rows += !(all.squares - before.squares <= row_limit) ? 1 : 0;
-      all.rows_with_misses += all.misses > before.misses ? 1 : 0;
-      before = all;
-      ++row;
-    });
+      all.add_row(own);
+      if (attempt.is_hasty && all.misses > 0) break;
+    }
     return all;
   }
 
-  Spread by_tolerance(const Tensor& values, const std::string& computes_in,
-                      const Tolerance& stated) const {
-    return tally(values, computes_in, Spread().limits, [&](double error, auto i, auto /*row*/) {
-      return std::pair(0.0, error / (stated.absolute + stated.relative * std::abs(exact_[i])));
+  Spread by_tolerance(const Attempt& attempt, const Tolerance& stated) const {
+    return tally(attempt, {}, [&](double error, auto i, auto /*row*/) {
+      const double size = std::min(std::abs(exact_[i]), format_.largest);
+      return std::pair(0.0, error / (stated.absolute + stated.relative * size));
     });
   }
 
+  FloatFormat declared(const Attempt& attempt) const {
+    return coarser(format_, declared_format(attempt.computes_in).value_or(format_));
+  }
+
   // The coarsest of the output's type, the control's, and what the variant declares or returns.
-  FloatFormat judged_format(const Tensor& values, const std::string& computes_in) const {
-    FloatFormat format = coarser(format_, declared_format(computes_in).value_or(format_));
+  FloatFormat judged_format(const Attempt& attempt) const {
+    FloatFormat format = declared(attempt);
     if (control_type_) format = coarser(format, float_format(*control_type_));
     const std::optional<DType> input = expectation_.input_type();
     const bool may_have_returned_it = expectation_.oracle().control && input &&
                                       dtype_bytes(*input) > 1 &&
                                       float_format(*input).fraction_bits < format.fraction_bits;
-    return may_have_returned_it && fits_in(*input, values) ? coarser(format, float_format(*input))
-                                                           : format;
+    return may_have_returned_it && fits_in(*input, attempt.values)
+               ? coarser(format, float_format(*input))
+               : format;
   }
 
   static bool fits_in(DType dtype, const Tensor& values) {
@@ -181,9 +167,9 @@ class FloatJudge {
   }
 
   // Nudges only add to the scales, so they are made only for values that fail without them.
-  Spread by_rounding(const Tensor& values, const std::string& computes_in,
-                     const Tolerance* forgiven) {
-    const FloatFormat format = judged_format(values, computes_in);
+  Spread by_rounding(const Attempt& attempt, const Tolerance* forgiven) {
+    const FloatFormat format = judged_format(attempt);
+    const std::string& computes_in = attempt.computes_in;
     const bool is_narrow = format.is_narrow() || expectation_.has_narrow_nudges(computes_in);
     const Limits limits = is_narrow ? narrow_limits : wide_limits;
     const bool has_floor = !format.is_narrow() && (is_narrow || !control_tells_);
@@ -191,7 +177,7 @@ class FloatJudge {
     const double floor = has_floor ? plain_tolerance(wide) : 0;
     const double least = format.least_value();
     const auto with = [&](const Scales& known) {
-      return tally(values, computes_in, limits, [&](double error, auto i, auto row) {
+      return tally(attempt, limits, [&](double error, auto i, auto row) {
         const double size = std::min(std::abs(exact_[i]), format_.largest);
         if (forgiven != nullptr &&
             error <= forgiven->absolute + forgiven->relative * std::max(size, known.of_row[row]))
@@ -233,41 +219,16 @@ class FloatJudge {
             .used = found.used()};
   }
 
-  std::string describe(const Spread& found, const Tensor& values) const {
-    const bool is_broad = std::isfinite(found.worst) &&
-                          found.rms() / found.rms_limit() >= found.worst / found.limits.worst;
-    const std::string size =
-        std::isinf(found.worst) &&
-                !std::isfinite(values.get(found.worst_at) - exact_[found.worst_at])
-            ? "it differs from the reference by NaN or an infinity"
-        : std::isinf(found.worst) ? "it differs where the tolerance allows no error"
-        : std::isinf(found.limits.rms)
-            ? fmt::format("its error is up to {} times the tolerance", times_text(found.worst))
-            : fmt::format("its {}error is {} times what rounding explains ({:.3g} is allowed)",
-                          is_broad ? "" : "largest ",
-                          times_text(is_broad ? found.rms() : found.worst),
-                          is_broad ? std::round(10 * found.rms_limit()) / 10 : found.limits.worst);
-    const std::int64_t rows = values.size() / row_length(buffer_.shape);
-    const std::string extent =
-        rows > 1 ? share_text(is_broad ? found.large_rows : found.rows_with_misses, rows, "row")
-                 : share_text(is_broad ? found.large : found.misses, values.size(), "value");
-    const double value = values.get(found.worst_at);
-    const double exact = exact_[found.worst_at];
-    // As many digits as tell the two apart, and two more.
-    const double apart = std::log10(std::abs(exact / (value - exact)));
-    const int digits =
-        std::isfinite(apart) ? static_cast<int>(std::clamp(apart + 3, 3.0, 17.0)) : 3;
-    return fmt::format("{}, in {}. The worst is {}{} = {:.{}g}, where {:.{}g} is expected.", size,
-                       extent, buffer_.name, index_text(found.worst_at, buffer_.shape),
-                       std::isnan(value) ? std::abs(value) : value, digits,
-                       std::isnan(exact) ? std::abs(exact) : exact, digits);
-  }
-
-  std::string advice(const Tensor& values, const std::string& computes_in, const Finding& finding) {
-    if (is_stress_ || !(finding.accuracy.error < gross_error)) return "";
+  std::string advice(const Attempt& attempt, const Finding& finding, const Spread& found) {
+    const double typical = root_mean_square(expectation_.exact().at(buffer_.name));
+    const double worst = exact_[found.worst_at];
+    const bool is_slight = finding.accuracy.error < gross_error &&
+                           std::abs(attempt.values.get(found.worst_at) - worst) <
+                               2 * gross_error * std::max(std::abs(worst), typical);
+    if (is_stress_ || !is_slight) return "";
     for (const auto& [name, title] : {std::pair("tf32", "TF32"), std::pair("bf16", "bfloat16")}) {
-      if (!computes_in.empty() || format_.is_narrow()) break;
-      const Spread there = by_rounding(values, name, nullptr);
+      if (!attempt.computes_in.empty() || format_.is_narrow()) break;
+      const Spread there = by_rounding({attempt.values, name, true}, nullptr);
       if (!there.passes()) continue;
       if (there.rms() < least_likeness) break;
       return fmt::format(
@@ -298,10 +259,10 @@ class FloatJudge {
 OutputJudge float_judge(Standard standard) {
   return [judge = std::make_shared<FloatJudge>(std::move(standard))](
              const Tensor& values, const std::string& computes_in) {
-    Finding finding = judge->finding(values, computes_in);
+    Finding finding = judge->finding({values, computes_in});
     for (AppliedTolerance& tolerance : finding.tolerances) {
       tolerance.admits = [judge, computes_in](const Tensor& other) {
-        return judge->spread(other, computes_in).passes();
+        return judge->spread({other, computes_in, true}).passes();
       };
     }
     return finding;

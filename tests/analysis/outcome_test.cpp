@@ -74,7 +74,7 @@ TEST_CASE("a comparison whose base timed nothing exits 2 with the cause") {
   CHECK(outcome_of({"compare", none, none}) == "2 nothing_compared");
   CHECK(outcome_of({"compare", good, wrong}) == "1 failed");
   CHECK(outcome_of({"compare", good, none}) == "1 missing");
-  CHECK_CONTAINS(execute({"kernelproof", "compare", wrong, good}).err, "y[3] is 9");
+  CHECK_CONTAINS(execute({"kernelproof", "compare", wrong, good}).err, "y[3] = 9");
 }
 
 TEST_CASE("a loosened tolerance or a dropped reference or check fails a comparison") {

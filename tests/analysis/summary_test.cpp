@@ -129,8 +129,8 @@ TEST_CASE("a table's share of the copy follows from the device times that it sho
   record.baselines = {
       {baseline::copy, {{metric::host_single, {9}}, {metric::device_single, {4}}}, {}}};
   const std::string text = as_text(Document().table(variants_table(summarize_case(record, {}))));
-  CHECK_CONTAINS(text,
-                 "v pass 30.0/30.0/30.0 20.0/20.0/20.0 1.50x 16.0 2.00 25% (copy) 4.00 8.00 100%");
+  CHECK_CONTAINS(
+      text, "v pass 30.0/30.0/30.0 20.0/20.0/20.0 1.50x 16.0 - 2.00 25% (copy) 4.00 8.00 100%");
 }
 
 TEST_CASE("a failed twin's samples give no figure") {

@@ -14,14 +14,14 @@ Outcome run_planted(const Scratch& scratch, const std::string& variant, const Wo
 
 TEST_CASE("a faulty variant is named and has no time while the others go on") {
   using Row = std::pair<std::string, std::string>;
-  const Row row = GENERATE(Row{"wrong", "gate reference, fixture 0: output[2, 39]"},
-                           Row{"nan", "output[0, 1] is nan"},
-                           Row{"past_end", "past the end of output (element 120 of 120)"},
-                           Row{"before_start", "before the start of output (element -1)"},
-                           Row{"writes_input", "changed an input"}, Row{"noisy", "twins_agree"},
-                           Row{"stale", "on a new input: it was wrong"}, Row{"idle", "is nan"},
-                           Row{"escaping", "is nan"}, Row{"empty", "the graph is empty"},
-                           Row{"throws", "no plan"}, Row{"greedy", "of memory"});
+  const Row row = GENERATE(
+      Row{"wrong", "gate reference, fixture 0: output[2, 39]"}, Row{"nan", "output[0, 1] is nan"},
+      Row{"past_end", "past the end of output (element 120 of 120)"},
+      Row{"before_start", "before the start of output (element -1)"},
+      Row{"writes_input", "changed an input"}, Row{"noisy", "twins_agree"},
+      Row{"stale", "wrong on a new input: it gave the earlier"}, Row{"idle", "is nan"},
+      Row{"escaping", "is nan"}, Row{"empty", "the graph is empty"}, Row{"throws", "no plan"},
+      Row{"greedy", "of memory"});
   const auto& [variant, cause] = row;
   INFO(variant);
   const Scratch scratch;

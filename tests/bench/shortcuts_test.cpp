@@ -6,14 +6,11 @@ namespace {
 
 using Catches = std::map<std::string, std::string>;  // What each variant's failure must say.
 
-const Catches on_every_backend = {
-    {"by_address", "keeps a result by its address"},
-    {"last_input", "it remembers its results"},
-    {"by_element", "it remembers its results"},
-    {"first_few", "a call left all of y unwritten"},
-    {"racy", "a call was wrong, though the gated call was right: y[7]"},
-    {"changes_input", "changed an input"},
-    {"partial", "of y unwritten, from"}};
+const Catches on_every_backend = {{"by_address", "keeps a result by its address"},
+                                  {"first_few", "a call left all of y unwritten"},
+                                  {"racy", "a call was wrong, though the gated call was right"},
+                                  {"changes_input", "changed an input"},
+                                  {"partial", "of y unwritten, from"}};
 
 void check_shortcuts(const Words& environment, const std::string& program,
                      const std::string& device, const std::string& name, Catches catches) {
@@ -28,6 +25,13 @@ void check_shortcuts(const Words& environment, const std::string& program,
     CHECK_CONTAINS(twin_state(run, name, variant + "_stream"), cause);
     CHECK_FALSE(is_timed(run, name, variant + "_stream"));
     CHECK_FALSE(is_timed(run, name, variant + "_graph"));
+  }
+  // Where a launch costs much, remembering saves less than it takes to fail.
+  for (const char* twin : {"last_input_stream", "by_element_stream"}) {
+    const std::string state = twin_state(run, name, twin);
+    INFO(twin << " " << state);
+    CHECK((state == "pass" ? at(run.at("cases").at(name), "proof/timed_on_unseen").boolean()
+                           : contains(state, "it remembers its results")));
   }
   // A checked call starts from poison, so these two were timed at the honest work.
   for (const char* twin : {"honest_graph", "if_poisoned_graph", "if_stale_stream"}) {

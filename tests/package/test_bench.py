@@ -71,9 +71,9 @@ def test_each_kind_of_wrong_function_fails_alone(tmp_path):
 
     reasons = {
         "short": (lambda x: 2 * x[1:], "returns 255 f32, where 256 f32 is expected"),
-        "off": (lambda x: 2.001 * x, "gate reference"),
+        "off": (lambda x: 2.001 * x, "wrong on the given inputs"),
         "right": (double, ""),
-        "wide": (lambda x: 2 * x.astype(float), "256 f64, where 256 f32"),
+        "whole": (lambda x: (2 * x).astype(np.int32), "256 i32, where 256 f32"),
         "nothing": (lambda x: None, "0 new arrays"),
         "text": (lambda x: "done", "no array"),
         "opens": (opens, "FileNotFoundError: [Errno 2] No such file or directory: 'absent.npy'"),

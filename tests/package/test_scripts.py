@@ -80,7 +80,7 @@ def test_the_fixture_fails_the_test_of_a_wrong_function(execute):
     Path("test_mine.py").write_text(TESTS)
     text = execute("-m", "pytest", "-p", "kernelproof.pytest_plugin", "test_mine.py", code=1)
     assert "2 failed, 1 passed, 2 skipped" in text
-    assert "gate reference" in text and "SystemExit" in text
+    assert "wrong on the given inputs" in text and "SystemExit" in text
 
 
 def test_a_run_in_which_nothing_ran_is_not_ok_and_holds_no_path():

@@ -1,5 +1,7 @@
 """Functions that look fast without doing their work."""
 
+import time
+
 import kernelproof as kp
 import numpy as np
 import pytest
@@ -68,3 +70,21 @@ def test_each_shortcut_fails(name):
     run = run_of(make())
     assert not run.ok
     assert reason in run.summary["cases"]["orbit"]["twins"]["it_stream"]["reason"]
+
+
+@pytest.mark.parametrize("capacity", [4, 10**9])
+def test_remembering_a_part_is_timed_at_the_whole_cost(capacity):
+    kept = set()
+
+    def function(x):
+        time.sleep(0.001 if x[0] in kept else 0.004)
+        if len(kept) < capacity:
+            kept.add(x[0])
+        return 2 * x
+
+    run = kp.bench(
+        {"it": function}, lambda: np.random.rand(64), lambda x: 2 * x, name="a", rounds=6
+    )
+    case = run.summary["cases"]["a"]
+    assert run.ok and case["proof"]["timed_on_unseen"]
+    assert case["variants"]["it_stream"]["device_single_us"]["p10"] >= 4000

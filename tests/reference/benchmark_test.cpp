@@ -30,8 +30,7 @@ TEST_CASE("a declared benchmark runs its own sizes with steps and throughput") {
 
 TEST_CASE("the usual tolerance follows the data and integers are exact") {
   const Json document = run_declared("", {"off", "miscounts", "mistyped"}).json();
-  CHECK_CONTAINS(twin_state(document, "mixed-2x5", "off_stream"),
-                 "gate reference, fixture 0: tiny[");
+  CHECK_CONTAINS(twin_state(document, "mixed-2x5", "off_stream"), "The worst is tiny[");
   CHECK_CONTAINS(twin_state(document, "mixed-2x5", "miscounts_stream"), "count[0]");
   CHECK_CONTAINS(twin_state(document, "mixed-2x5", "mistyped_stream"),
                  "holds f16, but was asked for as f32");

@@ -49,8 +49,8 @@ Benchmark doubling_within(std::optional<double> absolute, bool zeros) {
 
 Benchmark rmsnorm_with(float epsilon) {
   Benchmark benchmark("rmsnorm", {4096}, [](Layout& layout) {
-    layout.input<BFloat16>("x", layout.size).range(-3, 3);
-    layout.output<BFloat16>("y", layout.size);
+    layout.input<BFloat16>("x", layout.size).range(-3, 3).as_given();
+    layout.output<BFloat16>("y", layout.size).tolerance(0.02, 0.02);
   });
   benchmark.reference = [](Values& values) {
     double squares = 0;
@@ -108,7 +108,7 @@ TEST_CASE("each thing that would pass without the work is named") {
   CHECK_CONTAINS(weak_text(nudge), "an untouched buffer would pass for x");
 }
 
-TEST_CASE("a bf16 RMSNorm with an epsilon of 0.1 is weak and a right one is not") {
+TEST_CASE("an error that only a stated tolerance allows in 16 bits makes the proof weak") {
   CHECK(weak_text(rmsnorm_with(1e-6F)) == "none");
   CHECK_CONTAINS(weak_text(rmsnorm_with(0.1F)), "times what rounding the reference gives");
 }

@@ -74,6 +74,28 @@ Workload shortcuts() {
   return benchmark;
 }
 
+// Each variant keeps the results of this share of the elements, for so many inputs.
+Workload remembering() {
+  Benchmark benchmark = test::orbits(shortcut);
+  benchmark.name = "memo";
+  benchmark.variants.resize(1);
+  for (const auto& [name, share, capacity] :
+       {std::tuple("all", 1.0, SIZE_MAX), std::tuple("three_quarters", 0.75, SIZE_MAX),
+        std::tuple("first_inputs", 1.0, std::size_t{4})}) {
+    benchmark.add(serial(name, [share = share, capacity = capacity](Setup& setup) {
+      return [=, at = Orbits(setup), kept = std::map<float, std::vector<float>>()]() mutable {
+        const auto found = kept.find(at.x[0]);
+        const auto cut = static_cast<int>(share * at.elements);
+        if (found != kept.end()) std::ranges::copy(found->second, at.y);
+        for (int i = found != kept.end() ? cut : 0; i < at.elements; ++i)
+          at.y[i] = at.orbit(at.x[i]);
+        if (kept.size() < capacity) kept.try_emplace(at.x[0], at.y, at.y + cut);
+      };
+    }));
+  }
+  return benchmark;
+}
+
 // Its time depends on which lines of the table are in the cache.
 Benchmark gather() {
   Benchmark benchmark("gather", {{4'000'000, 2000}}, [](Layout& layout) {
@@ -134,5 +156,5 @@ Benchmark sums() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_main(argc, argv, {shortcuts(), gather(), sorting(), sums()});
+  return run_main(argc, argv, {shortcuts(), remembering(), gather(), sorting(), sums()});
 }

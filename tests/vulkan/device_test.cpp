@@ -75,7 +75,7 @@ TEST_CASE("a faulty shader fails alone and a grid past a limit is refused by nam
   const Json run = clean_json(short_run(scratch, "kernelproof-vulkan-planted", "vulkan"), 1);
   CHECK(twin_state(run, "twice-100", "right_graph") == "pass");
   CHECK_CONTAINS(twin_state(run, "twice-100", "overrun_graph"), "past the end of y");
-  CHECK_CONTAINS(twin_state(run, "twice-100", "short_stream"), "y[99] is nan");
+  CHECK_CONTAINS(twin_state(run, "twice-100", "short_stream"), "y[99] = nan");
   CHECK_CONTAINS(twin_state(run, "twice-100", "unbound_stream"), "has the binding 1");
   CHECK_CONTAINS(twin_state(run, "twice-100", "wide_graph"), "maxComputeWorkGroupCount");
   CHECK_CONTAINS(twin_state(run, "twice-100", "atomics_graph"), "does not enable: float atomics");

@@ -37,8 +37,4 @@ Twin& twin_of(CaseRun& run, const TwinOutputs& outputs) {
                             [](const Twin& twin) { return twin.record->name; });
 }
 
-std::string followed_by(const std::string& message, const std::string& sentence) {
-  return message + (message.ends_with('.') ? " " : ". ") + sentence;
-}
-
 }  // namespace kernelproof

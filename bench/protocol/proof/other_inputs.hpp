@@ -20,7 +20,4 @@ std::vector<bool> call_twins(CaseRun& run, const std::vector<Twin*>& twins, Evid
 /// The twin that left these outputs.
 Twin& twin_of(CaseRun& run, const TwinOutputs& outputs);
 
-/// The message as a sentence, and then another.
-std::string followed_by(const std::string& message, const std::string& sentence);
-
 }  // namespace kernelproof

@@ -21,7 +21,8 @@ void try_stress(CaseRun& run, const Stress& stress) {
   for (Twin* twin : twins) {
     TwinRecord& record = *twin->record;
     ++run.record.proof.checks[check::stress][record.name];
-    if (record.status == Status::fail) record.reason = followed_by(record.reason, stress.advice);
+    if (record.status == Status::fail)
+      record.reason += (record.reason.back() == '.' ? " " : ". ") + stress.advice;
   }
   run.record.proof.stress[stress.name] = stress.changed;
 }

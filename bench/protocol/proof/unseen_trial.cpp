@@ -126,7 +126,7 @@ std::vector<TwinTrial> run_trial(CaseRun& run) {
 
 bool choose_timed_inputs(CaseRun& run) {
   ProofRecord& proof = run.record.proof;
-  if (proof.timed_on_unseen || run.seen_inputs.size() < 2) return false;
+  if (proof.timed_on_unseen) return false;
   const NamedRange range(run.device, "unseen inputs");
   // A twin that has failed may have been remembering for another.
   for (std::size_t left = 0; !proof.timed_on_unseen && left != run.passing_twins().size();) {

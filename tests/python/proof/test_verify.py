@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import subprocess
 
 import h5py
 import numpy as np
@@ -228,7 +229,23 @@ class OtherRuns(Spoiling):
         self.assertEqual([case["kind"] for case in shown.values()], ["kernels", "functions"])
         for name, case in stored.items():
             for key in case.keys() - {"comparisons"}:  # Their verdicts follow today's rules.
-                self.assertEqual(shown[name][key], case[key], f"{name}: {key}")
+                added = shown[name][key] | case[key] if key == "proof" else case[key]
+                self.assertEqual(shown[name][key], added, f"{name}: {key}")
+
+    def test_a_run_under_the_first_rule_is_compared_with_a_new_one_as_no_looser(self):
+        old, program = ROOT / "tests" / "fixtures" / "run-v1-sweep", BIN / "kernelproof-sweep"
+        (case, _), new = (
+            json.loads((old / "run.json").read_text())["planned_cases"],
+            self.scratch / "new",
+        )
+        self.execute(
+            program, "run", "--device", "cpu", "--case", case, "--rounds", "6", "--out", new
+        )
+        for sides in ((old, new), (new, old)):
+            words = [program, "compare", *sides, "--force", "--json"]
+            found = json.loads(subprocess.run(words, capture_output=True).stdout)
+            self.assertTrue([row for row in found["results"] if row["ratio"]])
+            self.assertNotIn("loosened", [finding["kind"] for finding in found["findings"]])
 
     def test_a_recorded_failure_is_no_damage_but_cannot_be_turned_into_a_pass(self):
         run = self.scratch / "run"

@@ -66,7 +66,7 @@ class Ab(ProgramTest):
             {f["kind"] for f in found["findings"] if f["severity"] != "warning"}, {"loosened"}
         )
         refusal = self.execute(KERNELPROOF, "ab", declared, new, *options, "off", code=2)
-        self.assertIn("the base timed nothing (mixed-2x5/off_stream: gate reference", refusal)
+        self.assertIn("the base timed nothing (mixed-2x5/off_stream: wrong on the given", refusal)
 
     def test_a_hung_google_benchmark_program_is_waited_for_once(self):
         plain, log = BIN / "plain-benchmark", self.scratch / "log"

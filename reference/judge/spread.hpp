@@ -1,0 +1,51 @@
+// The errors of a float output, each as a multiple of what explains it.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+#include <kernelproof/problem.hpp>
+
+namespace kernelproof {
+
+/// A stated tolerance limits only the worst, to 1.
+struct Limits {
+  double rms = INFINITY;
+  double worst = 1;
+};
+
+struct Spread {
+  Limits limits;
+  double squares = 0;
+  double worst = 0;
+  std::int64_t worst_at = 0;
+  std::int64_t count = 0;
+  std::int64_t misses = 0;  ///< Past the limit of the worst.
+  std::int64_t large = 0;   ///< Past that of the root mean square.
+  std::int64_t rows_with_misses = 0;
+  std::int64_t large_rows = 0;
+
+  /// An element's multiples differ if a floor under its scale applies.
+  void add(std::int64_t index, double of_mean, double of_worst) {
+    squares += of_mean * of_mean;
+    large += of_mean > limits.rms ? 1 : 0;
+    misses += of_worst > limits.worst ? 1 : 0;
+    if (of_worst <= worst) return;
+    worst = of_worst;
+    worst_at = index;
+  }
+  void add_row(const Spread& row);
+
+  double rms() const;
+  /// That of a few errors varies by chance, so they get more room.
+  double rms_limit() const;
+  /// The larger share of the two limits.
+  double used() const { return std::fmax(worst / limits.worst, rms() / rms_limit()); }
+  bool passes() const { return used() <= 1; }
+
+  /// By how much it fails, and where. The values are those at `worst_at`.
+  std::string describe(const Buffer& buffer, double value, double exact) const;
+};
+
+}  // namespace kernelproof
