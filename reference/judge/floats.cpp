@@ -14,6 +14,8 @@ namespace {
 // In units of each element's scale. A plain running sum is honest, so float32 gets more room.
 constexpr Limits narrow_limits = {3, 32};
 constexpr Limits wide_limits = {16, 128};
+// A reference that cannot run as the control mostly holds weights, which no nudge reaches.
+constexpr Limits unreached_limits = {6, 64};
 // An error is of a precision's size if it passes there, and is at least this much of a rounding.
 constexpr double least_likeness = 0.1;
 // Past this relative error, nobody should be advised to allow it.
@@ -171,7 +173,9 @@ class FloatJudge {
     const FloatFormat format = judged_format(attempt);
     const std::string& computes_in = attempt.computes_in;
     const bool is_narrow = format.is_narrow() || expectation_.has_narrow_nudges(computes_in);
-    const Limits limits = is_narrow ? narrow_limits : wide_limits;
+    const Limits limits = !is_narrow                                        ? wide_limits
+                          : expectation_.oracle().control && !control_type_ ? unreached_limits
+                                                                            : narrow_limits;
     const bool has_floor = !format.is_narrow() && (is_narrow || !control_tells_);
     const DType wide = format == float_format(DType::f64) ? DType::f64 : DType::f32;
     const double floor = has_floor ? plain_tolerance(wide) : 0;

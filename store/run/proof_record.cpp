@@ -17,7 +17,8 @@ WeakPoint weak_point(Weakness kind, const std::string& variant, const std::strin
 std::vector<double> UnseenTimes::ratios() const {
   std::vector<double> all;
   for (std::size_t i = 0; i < std::min(usual_us.size(), new_us.size()); ++i) {
-    if (!std::isnan(new_us[i] / usual_us[i])) all.push_back(new_us[i] / usual_us[i]);
+    const double ratio = (new_us[i] + stray_us) / (usual_us[i] + stray_us);
+    if (!std::isnan(ratio)) all.push_back(ratio);
   }
   std::ranges::sort(all);
   return all;

@@ -47,6 +47,8 @@ struct UnseenTimes {
   static constexpr std::size_t least_pairs = 7;  ///< To call a twin slower.
   static constexpr double slower_ratio = 1.2;
   static constexpr double failing_ratio = 10;
+  /// Added to both times, so that a few cache misses do not decide for the shortest calls.
+  static constexpr double stray_us = 0.2;
 
   std::string name;
   std::vector<double> usual_us;

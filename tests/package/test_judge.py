@@ -1,5 +1,7 @@
 """Rounding or a bug: the verdicts on Python functions, with the reference as the control."""
 
+import copy
+
 import kernelproof as kp
 import numpy as np
 import pytest
@@ -174,3 +176,14 @@ def test_a_check_judges_what_the_reference_leaves_out():
         )
         assert found["first"] == found["last"] == "passes"
         assert "result0" in found["least"] and "the check returned False" in found["anywhere"]
+
+
+def test_a_16_bit_model_passes_against_its_float64_copy():
+    torch.manual_seed(0)
+    layers = [torch.nn.Conv1d(8, 16, 3), torch.nn.GroupNorm(4, 16), torch.nn.Mish()]
+    model = torch.nn.Sequential(*layers).requires_grad_(False).bfloat16()
+    functions = {"model": model, "off": lambda x: 1.1 * model(x)}
+    found = verdicts(
+        functions, lambda: torch.randn(4, 8, 64).bfloat16(), copy.deepcopy(model).double()
+    )
+    assert found["model"] == "passes" and found["off"].startswith("wrong on the given inputs")
