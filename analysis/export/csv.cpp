@@ -89,6 +89,9 @@ std::vector<std::pair<std::string, Getter>> sample_columns(const StoredRun& run)
     for (const std::string& axis : record.problem.spec.axes) add_axis(axis);
     for (const TwinRecord& twin : record.twins) {
       for (const auto& axis : twin.axes) add_axis(axis.first);
+      if (!twin.computes_in.empty())
+        add("computes_in",
+            [](auto& row) { return row.twin ? Json(row.twin->computes_in) : Json(); });
     }
   }
   add("variant", [](auto& row) { return row.twin ? Json(row.twin->family()) : Json(); });

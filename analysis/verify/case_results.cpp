@@ -28,7 +28,8 @@ bool same_errors(const Finding& stored, const Finding& own, bool has_float64) {
     return finding.tolerance_used > 0 ? finding.max_error / finding.tolerance_used : 0;
   };
   // A control's errors, and so the tolerance, depend on the machine's libraries and threads.
-  const bool has_control = !std::isnan(own.accuracy.control_error);
+  const bool has_control =
+      !std::isnan(std::fmax(own.accuracy.control_error, stored.accuracy.control_error));
   return (has_control || near(stored.tolerance_used, own.tolerance_used, slack)) &&
          near(stored.max_error, own.max_error,
               slack * allowed(own.tolerance_used > 0 || !has_float64 ? own : stored));

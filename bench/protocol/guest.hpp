@@ -13,7 +13,9 @@ struct GuestCalls {
   Call call;
   Call collect;  ///< Copies the last call's results into the outputs.
   Call discard;  ///< Poisons those results and lets them go, so that no later call finds them.
-  Call renew;    ///< The inputs have new contents.
+  /// The inputs were written again. If not with new contents, it keeps its arrays, at the same
+  /// cost.
+  std::function<void(bool are_new)> renew;
   /// Gives the replay, and calls `before_end` while the stream is still being captured. Throws
   /// Unavailable.
   std::function<Call(const Call& before_end)> capture;

@@ -57,7 +57,7 @@ void PreparedVariant::reset() {
   workspace_.observer.calling(0);
   if (guest_) guest_->discard();
   for (GuardedBuffer* buffer : all_) buffer->reset();
-  renew();
+  if (guest_) guest_->renew(true);
   if (records_ != nullptr) {
     workspace_.device.fill(records_->data(), std::byte{0}, buffer_bytes(records_->spec()));
   }
@@ -68,10 +68,11 @@ void PreparedVariant::restore(double expected_us) {
   for (GuardedBuffer* buffer : all_) buffer->restore();
 }
 
-void PreparedVariant::load(const Tensors& inputs) {
+void PreparedVariant::load(const Tensors& inputs, bool are_new) {
   workspace_.observer.calling(0);
   workspace_.set_inputs(inputs);
   for (GuardedBuffer& buffer : workspace_.buffers) buffer.load();
+  if (guest_) guest_->renew(are_new);
 }
 
 void PreparedVariant::poison() const {

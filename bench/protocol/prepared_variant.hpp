@@ -53,11 +53,7 @@ class PreparedVariant final : public Setup {
   void reset();
   void restore(double expected_us = 0);
   /// Puts these inputs in the buffers, and changes nothing else.
-  void load(const Tensors& inputs);
-  /// Tells a guest that the inputs have new contents.
-  void renew() const {
-    if (guest_) guest_->renew();
-  }
+  void load(const Tensors& inputs, bool are_new = true);
   /// Fills the outputs and the scratch, in the device's `fill_way`.
   void poison() const;
   BufferList buffers(std::initializer_list<Role> roles) const;

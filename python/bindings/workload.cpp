@@ -120,7 +120,8 @@ GuestCalls calls_of(const nb::object& calls) {
     PyErr_Clear();
   });
   return {bound(calls.attr("call")), bound(calls.attr("collect")), bound(calls.attr("discard")),
-          bound(calls.attr("renew")), [calls, bound, closer](const Call& before_end) {
+          [calls](bool are_new) { call_python(Blame::kernel, calls.attr("renew"), are_new); },
+          [calls, bound, closer](const Call& before_end) {
             return bound(call_python(Blame::kernel, calls.attr("capture"), before_end));
           }};
 }

@@ -37,7 +37,7 @@ class Calls:
         self.is_immutable = any(framework_of(slot.like).immutable for slot in slots)
         self.last: Any = None
         self.waits: list[Callable[[Any], None]] = []
-        self.bind()
+        self.bound = self.bind()
         if stream:
             self.framework.use_stream(stream, device)
         try:
@@ -50,14 +50,14 @@ class Calls:
         for wait in self.waits:
             wait(self.last)
 
-    def bind(self) -> None:
+    def bind(self) -> Callable[[], Any]:
         arguments = [
             framework_of(each.like).wrap(self.memory[each.name], each.like)
             if isinstance(each, Slot)
             else each
             for each in self.arguments
         ]
-        self.bound = partial(self.function, *arguments)
+        return partial(self.function, *arguments)
 
     def call(self) -> None:
         self.last = None  # As under timeit, the last result's memory is free for this one.
@@ -92,9 +92,10 @@ class Calls:
                 continue  # It is a number, or `collect` says what is wrong with it.
         self.last = None
 
-    def renew(self) -> None:
+    def renew(self, are_new: bool) -> None:
         if self.is_immutable:
-            self.bind()
+            bound = self.bind()
+            self.bound = bound if are_new else self.bound
 
     def capture(self, before_end: Callable[[], None]) -> Callable[[], None]:
         self.discard()

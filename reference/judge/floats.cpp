@@ -16,6 +16,8 @@ constexpr Limits narrow_limits = {3, 32};
 constexpr Limits wide_limits = {16, 128};
 // A reference that cannot run as the control mostly holds weights, which no nudge reaches.
 constexpr Limits unreached_limits = {6, 64};
+// A large input makes results underflow, and honest float32 code may flush those to zero.
+constexpr double flushed_error = 128 * 0x1p-126;
 // An error is of a precision's size if it passes there, and is at least this much of a rounding.
 constexpr double least_likeness = 0.1;
 // Past this relative error, nobody should be advised to allow it.
@@ -111,7 +113,8 @@ class FloatJudge {
       for (const double value : wide) {
         if (!is_stress_ ||
             (std::abs(exact_[i]) <= largest && (control_.empty() || std::isfinite(control_[i])))) {
-          const double error = error_of(value, exact_[i]);
+          double error = error_of(value, exact_[i]);
+          if (is_stress_ && error < flushed_error) error = 0;
           const auto [of_mean, of_worst] =
               error > 0 && std::isfinite(error) ? units(error, i, row) : std::pair(error, error);
           own.add(i, of_mean, of_worst);

@@ -230,6 +230,15 @@ TEST_CASE("each stress input finds what a kernel counts on") {
                  "large: ");
 }
 
+TEST_CASE("a result that underflows on a stress input may be flushed to zero") {
+  const auto power = [](double x) { return std::exp(-std::abs(x) - 60); };
+  const Formula flushes = each([&](double x) { return power(x) < 0x1p-126 ? 0 : power(x); });
+  CHECK(verdict_on(one_to_one(DType::f32, DType::f32, {256}, each(power)), flushes) == "passes");
+  CHECK_CONTAINS(
+      verdict_on(one_to_one(DType::f32, DType::f32, {256}, each(power), scaled_by(128)), flushes),
+      "given: ");
+}
+
 TEST_CASE("stress inputs keep to what is declared and to what the reference takes") {
   CHECK(stress_of({}) == "mixed_signs, negative, small, large");
   CHECK(stress_of([](auto& x, auto&) { x.range(-2, 2); }) == "mixed_signs, negative, small");

@@ -6,11 +6,6 @@
 
 namespace kernelproof {
 
-void load_inputs(Twin& twin, const Tensors& inputs) {
-  twin.prepared->load(inputs);
-  twin.prepared->renew();
-}
-
 std::vector<bool> call_twins(CaseRun& run, const std::vector<Twin*>& twins, Evidence& evidence,
                              const char* gate, const std::string& activity) {
   std::vector<bool> is_stale;
@@ -23,7 +18,7 @@ std::vector<bool> call_twins(CaseRun& run, const std::vector<Twin*>& twins, Evid
       });
       if (const GateRecord* failed = first_failure(found.gates))
         throw WrongCall(gate, failed->finding.message);
-      load_inputs(*twin, run.gated_inputs);
+      twin->prepared->load(run.gated_inputs);
       share_equal_outputs(found.outputs, evidence.twins);
       evidence.twins.push_back(twin->with_outputs(std::move(found.outputs)));
       is_stale.push_back(twin->gated.right_sums.contains(found.sums));

@@ -8,9 +8,6 @@
 
 namespace kernelproof {
 
-/// Puts inputs in the buffers, for this twin's next call.
-void load_inputs(Twin& twin, const Tensors& inputs);
-
 /// Calls each of the twins on the evidence's inputs, and adds the outputs of those that do no harm.
 /// The others fail under that gate, and their reasons begin with `activity`. Tells for each that
 /// it adds whether they are those of the gated call.

@@ -69,7 +69,7 @@ void gate_new_input(CaseRun& run) {
 void load_unseen_input(CaseRun& run, Twin& twin) {
   const Tensors inputs = unseen_inputs(run).value_or(run.gated_inputs);
   if (twin.call_us < cooled_call_us) untimed_call(run.device, run.subject_of(twin));
-  load_inputs(twin, inputs);
+  twin.prepared->load(inputs);
 }
 
 void check_unseen_call(CaseRun& run, Twin& twin) {
@@ -87,7 +87,7 @@ void check_unseen_call(CaseRun& run, Twin& twin) {
   const GateResults results = run_gates(run.problem, evidence);
   if (const GateRecord* failed = first_failure(results[0]))
     throw WrongCall(unseen_gate, "wrong on a new input: " + failed->finding.message);
-  load_inputs(twin, run.gated_inputs);
+  twin.prepared->load(run.gated_inputs);
 }
 
 }  // namespace kernelproof

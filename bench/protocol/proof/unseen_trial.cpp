@@ -4,7 +4,6 @@
 // is a true one.
 #include <algorithm>
 
-#include "bench/protocol/proof/other_inputs.hpp"
 #include "bench/protocol/proof/unseen.hpp"
 #include "core/statistics.hpp"
 #include "core/system/clock.hpp"
@@ -51,9 +50,9 @@ class TwinTrial {
         // If that failed once, the machine has become slower, and it would fail again.
         can_settle_ =
             repeat_until(can_settle_ ? settled_ratio * subject_.call_us : INFINITY) && can_settle_;
-        is_new ? load_inputs(*twin_, unseen) : twin_->prepared->load(run_->gated_inputs);
+        twin_->prepared->load(is_new ? unseen : run_->gated_inputs, is_new);
         (is_new ? times_.new_us : times_.usual_us).push_back(timed_call());
-        if (is_new) load_inputs(*twin_, run_->gated_inputs);
+        if (is_new) twin_->prepared->load(run_->gated_inputs);
       }
       if (const std::string damage = twin_->prepared->guard_damage(); !damage.empty())
         throw WrongCall(unseen_gate, damage);
@@ -66,7 +65,7 @@ class TwinTrial {
     const std::optional<Tensors> unseen = unseen_inputs(*run_);
     if (!unseen) return;
     run_->attempt(*twin_, trial_activity, [&] {
-      load_inputs(*twin_, *unseen);
+      twin_->prepared->load(*unseen);
       const double first_us = time_on_host(run_->device, subject_);
       if (repeat_until(std::min(first_us / 3, 3 * subject_.call_us))) {
         throw WrongCall(unseen_gate,
@@ -74,7 +73,7 @@ class TwinTrial {
                                     "times as long as one that it has seen",
                                     times_.ratio()));
       }
-      load_inputs(*twin_, run_->gated_inputs);
+      twin_->prepared->load(run_->gated_inputs);
     });
   }
 
