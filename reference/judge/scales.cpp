@@ -51,8 +51,9 @@ double least_mask(std::span<const double> exact) {
   std::array<bool, binades> is_taken{};
   for (const double value : exact) is_taken[binade_of(value)] = true;
   const auto highest_below = [&](int binade) {
-    while (--binade > 0 && !is_taken[binade]) continue;
-    return binade;
+    int below = binade - 1;
+    while (below > 0 && !is_taken[below]) --below;
+    return below;
   };
   const int lowest_of_top = highest_below(binades - 1) - 1;
   const int next = highest_below(lowest_of_top);

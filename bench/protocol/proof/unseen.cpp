@@ -23,6 +23,12 @@ std::string hash_inputs(const Case& spec, const Tensors& inputs) {
   return sha256_of(std::as_bytes(std::span(hashes)));
 }
 
+std::string fault_of(const GateRecord& failed, bool is_stale) {
+  return is_stale ? "it gave the earlier input's result, as a kernel does that keeps a result by "
+                    "its address"
+                  : failed.finding.message;
+}
+
 }  // namespace
 
 std::optional<Tensors> unseen_inputs(CaseRun& run) {
@@ -58,11 +64,8 @@ void gate_new_input(CaseRun& run) {
     run.record.proof.new_input_sha256[twin.record->name + " 0"] = hash;
     const GateRecord* failed = first_failure(results[i]);
     if (failed == nullptr) continue;
-    run.fail_variant(
-        twin, "wrong on a new input",
-        WrongCall(unseen_gate, is_stale[i] ? "it gave the earlier input's result, as a "
-                                             "kernel does that keeps a result by its address"
-                                           : failed->finding.message));
+    run.fail_variant(twin, "wrong on a new input",
+                     WrongCall(unseen_gate, fault_of(*failed, is_stale[i])));
   }
 }
 
@@ -86,7 +89,8 @@ void check_unseen_call(CaseRun& run, Twin& twin) {
   }
   const GateResults results = run_gates(run.problem, evidence);
   if (const GateRecord* failed = first_failure(results[0]))
-    throw WrongCall(unseen_gate, "wrong on a new input: " + failed->finding.message);
+    throw WrongCall(unseen_gate, "wrong on a new input: " +
+                                     fault_of(*failed, twin.gated.right_sums.contains(found.sums)));
   twin.prepared->load(run.gated_inputs);
 }
 

@@ -48,8 +48,9 @@ class TwinTrial {
       const bool is_new_first = times_.new_us.size() % 2 == 1;
       for (const bool is_new : {is_new_first, !is_new_first}) {
         // If that failed once, the machine has become slower, and it would fail again.
-        can_settle_ =
-            repeat_until(can_settle_ ? settled_ratio * subject_.call_us : INFINITY) && can_settle_;
+        const double wanted_us = can_settle_ ? settled_ratio * subject_.call_us : INFINITY;
+        can_settle_ &=
+            repeat_until([&] { return time_on_host(run_->device, subject_) <= wanted_us; });
         twin_->prepared->load(is_new ? unseen : run_->gated_inputs, is_new);
         (is_new ? times_.new_us : times_.usual_us).push_back(timed_call());
         if (is_new) twin_->prepared->load(run_->gated_inputs);
@@ -66,8 +67,8 @@ class TwinTrial {
     if (!unseen) return;
     run_->attempt(*twin_, trial_activity, [&] {
       twin_->prepared->load(*unseen);
-      const double first_us = time_on_host(run_->device, subject_);
-      if (repeat_until(std::min(first_us / 3, 3 * subject_.call_us))) {
+      const double wanted_us = std::min(timed_call() / 3, 3 * quantiles(times_.usual_us).median);
+      if (repeat_until([&] { return timed_call() <= wanted_us; })) {
         throw WrongCall(unseen_gate,
                         fmt::format("it remembers its results: a new input takes {:.0f} "
                                     "times as long as one that it has seen",
@@ -83,10 +84,10 @@ class TwinTrial {
                     2 * run_->record.device_tick_ns / 1e3);
   }
 
-  bool repeat_until(double wanted_us) const {
+  bool repeat_until(const std::function<bool()>& is_fast_call) const {
     const std::int64_t start_ns = now_ns();
     for (int left = std::max(least_repeats, twin_->record->warmups); left > 0; --left) {
-      if (time_on_host(run_->device, subject_) <= wanted_us) return true;
+      if (is_fast_call()) return true;
       if (elapsed_us(start_ns) > longest_repeating_us) break;
     }
     return false;
