@@ -82,7 +82,7 @@ TEST_CASE("dropping the stress inputs or declaring a precision is a loosening") 
 TEST_CASE("each shortcut that keeps results is timed on inputs that it has not seen") {
   // For all inputs, for its first four, and only once the rounds are under way.
   const auto [capacity, first] =
-      GENERATE(table<std::size_t, int>({{SIZE_MAX, 0}, {4, 0}, {1, 150}}));
+      GENERATE(table<std::size_t, int>({{SIZE_MAX, 0}, {4, 0}, {SIZE_MAX, 150}}));
   const Scratch scratch;
   const auto seen = std::make_shared<std::set<float>>();
   Benchmark benchmark = doubling();

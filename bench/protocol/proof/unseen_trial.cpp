@@ -104,11 +104,10 @@ class TwinTrial {
 std::vector<TwinTrial> run_trial(CaseRun& run) {
   std::vector<TwinTrial> trials;
   for (Twin* twin : run.passing_twins()) trials.emplace_back(run, *twin);
-  const bool is_second = run.record.rounds > 0;
+  const bool is_first = run.record.rounds == 0;
   for (const std::int64_t start_ns = now_ns();;) {
     const bool is_cheap = elapsed_us(start_ns) < costly_trial_us;
-    const std::size_t least =
-        is_second ? (is_cheap ? few_pairs : 1) : (is_cheap ? UnseenTimes::least_pairs : few_pairs);
+    const std::size_t least = is_first && is_cheap ? UnseenTimes::least_pairs : few_pairs;
     const auto wants_pair = [&](const TwinTrial& trial) { return trial.wants_pair(least); };
     run.workspace.observer.doing("", "making a new input");
     const std::optional<Tensors> unseen =
