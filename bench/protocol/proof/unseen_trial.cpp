@@ -15,6 +15,7 @@ namespace {
 constexpr const char* trial_activity = "on new inputs";
 constexpr std::size_t few_pairs = 3;  // Enough to clear a twin, where pairs are costly.
 constexpr double costly_trial_us = 20'000;
+constexpr double long_call_us = 10'000;
 constexpr std::size_t most_pairs = 21;
 constexpr double clearing_ratio = 1.15;
 constexpr double plain_ratio = 2;  // No noise gives this in every pair.
@@ -47,10 +48,7 @@ class TwinTrial {
     run_->attempt(*twin_, trial_activity, [&] {
       const bool is_new_first = times_.new_us.size() % 2 == 1;
       for (const bool is_new : {is_new_first, !is_new_first}) {
-        // If that failed once, the machine has become slower, and it would fail again.
-        const double wanted_us = can_settle_ ? settled_ratio * subject_.call_us : INFINITY;
-        can_settle_ &=
-            repeat_until([&] { return time_on_host(run_->device, subject_) <= wanted_us; });
+        if (needs_settling()) settle();
         twin_->prepared->load(is_new ? unseen : run_->gated_inputs, is_new);
         (is_new ? times_.new_us : times_.usual_us).push_back(timed_call());
         if (is_new) twin_->prepared->load(run_->gated_inputs);
@@ -79,6 +77,19 @@ class TwinTrial {
   }
 
  private:
+  // A long call does not notice what came before it, unless it remembers.
+  bool needs_settling() const {
+    const std::vector<double> ratios = times_.ratios();
+    return subject_.call_us < long_call_us || times_.usual_us.empty() ||
+           (!ratios.empty() && ratios.back() > clearing_ratio);
+  }
+
+  // If that failed once, the machine has become slower, and it would fail again.
+  void settle() {
+    const double wanted_us = can_settle_ ? settled_ratio * subject_.call_us : INFINITY;
+    can_settle_ &= repeat_until([&] { return time_on_host(run_->device, subject_) <= wanted_us; });
+  }
+
   double timed_call() const {
     return std::max(time_on_device(run_->device, subject_).total_us,
                     2 * run_->record.device_tick_ns / 1e3);
