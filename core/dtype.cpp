@@ -33,6 +33,9 @@ constexpr std::array<Names, all_dtypes.size()> names = {{
     {"f8e4m3", "float8_e4m3fn", "f8_e4m3"},
     {"f8e5m2", "float8_e5m2", "f8_e5m2"},
     {"bool", "bool_", "boolean"},
+    {"f8e4m3fnuz", "float8_e4m3fnuz", "f8_e4m3fnuz"},
+    {"f8e5m2fnuz", "float8_e5m2fnuz", "f8_e5m2fnuz"},
+    {"f8e8m0", "float8_e8m0fnu", "f8_e8m0"},
 }};
 
 // Rounds once, straight from double. Gives the bits below the sign, which may pass the largest
@@ -84,6 +87,9 @@ FloatFormat float_format(DType dtype) {
   switch (dtype) {
     case DType::f8e4m3: return {3, -6, 448};
     case DType::f8e5m2: return {2, -14, 57344};
+    case DType::f8e4m3fnuz: return {3, -7, 240};
+    case DType::f8e5m2fnuz: return {2, -15, 57344};
+    case DType::f8e8m0: return {7, -127, 0x1p127};
     case DType::f16: return {10, -14, 65504};
     case DType::bf16: return {7, -126, 0x1.FEp127};
     case DType::f32: return {23, -126, 0x1.FFFFFEp127};
@@ -148,5 +154,31 @@ Float8E5M2::operator float() const {
   half.bits = static_cast<std::uint16_t>(bits << 8);
   return static_cast<float>(half);
 }
+
+template <DType D>
+Float8<D>::Float8(double value) {
+  if constexpr (D == DType::f8e8m0) {
+    const double size = std::max(std::abs(value), 0x1p-127);
+    bits = size < 0x1.8p127 ? 127 + std::ilogb(size / 0.75) : 0xFF;
+  } else {  // Its NaN has the bits of a negative zero.
+    const int magnitude = std::isnan(value) ? 0x80 : round_magnitude(std::abs(value), D);
+    bits = std::min(magnitude, 0x80) | (value < 0 && magnitude > 0 ? 0x80 : 0);
+  }
+}
+
+template <DType D>
+Float8<D>::operator float() const {
+  if (bits == (D == DType::f8e8m0 ? 0xFF : 0x80)) return std::numeric_limits<float>::quiet_NaN();
+  if constexpr (D == DType::f8e8m0) return std::ldexp(1.0F, bits - 127);
+  const auto [fraction_bits, least_exponent, largest] = float_format(D);
+  const int above_least = std::max(((bits & 0x7F) >> fraction_bits) - 1, 0);
+  const auto significand = static_cast<float>((bits & 0x7F) - (above_least << fraction_bits));
+  return std::ldexp(bits < 0x80 ? significand : -significand,
+                    least_exponent + above_least - fraction_bits);
+}
+
+template struct Float8<DType::f8e4m3fnuz>;
+template struct Float8<DType::f8e5m2fnuz>;
+template struct Float8<DType::f8e8m0>;
 
 }  // namespace kernelproof

@@ -11,10 +11,11 @@
 
 namespace kernelproof {
 
-inline constexpr std::array all_dtypes = {DType::f16,    DType::bf16,   DType::f32,    DType::f64,
-                                          DType::i8,     DType::u8,     DType::i16,    DType::u16,
-                                          DType::i32,    DType::u32,    DType::i64,    DType::u64,
-                                          DType::f8e4m3, DType::f8e5m2, DType::boolean};
+inline constexpr std::array all_dtypes = {
+    DType::f16,        DType::bf16,       DType::f32,    DType::f64,    DType::i8,
+    DType::u8,         DType::i16,        DType::u16,    DType::i32,    DType::u32,
+    DType::i64,        DType::u64,        DType::f8e4m3, DType::f8e5m2, DType::boolean,
+    DType::f8e4m3fnuz, DType::f8e5m2fnuz, DType::f8e8m0};
 
 struct FloatFormat {
   int fraction_bits = 0;
@@ -28,7 +29,8 @@ struct FloatFormat {
   bool is_narrow() const { return fraction_bits <= 10; }
   auto operator<=>(const FloatFormat&) const = default;
 };
-/// For a type that `is_float`.
+/// For a type that `is_float`. A scale in E8M0 is chosen and not rounded, so that type counts as
+/// being as fine as bfloat16.
 FloatFormat float_format(DType dtype);
 /// The format whose values both have.
 FloatFormat coarser(const FloatFormat& a, const FloatFormat& b);
@@ -70,6 +72,9 @@ auto with_type(DType dtype, Function&& function) {
     case DType::i64: return function(std::int64_t{});
     case DType::f8e4m3: return function(Float8E4M3{});
     case DType::f8e5m2: return function(Float8E5M2{});
+    case DType::f8e4m3fnuz: return function(Float8<DType::f8e4m3fnuz>{});
+    case DType::f8e5m2fnuz: return function(Float8<DType::f8e5m2fnuz>{});
+    case DType::f8e8m0: return function(Float8<DType::f8e8m0>{});
     case DType::boolean: return function(Boolean{});
     case DType::u64: break;
   }

@@ -1,5 +1,6 @@
 #include "driver/run.hpp"
 
+#include "bench/protocol/guest.hpp"
 #include "core/text/text.hpp"
 #include "driver/measure_case.hpp"
 #include "driver/plan/plan.hpp"
@@ -55,7 +56,7 @@ RunRecord describe_run(const Execution& execution, const RunOptions& options, Pl
                     wanted_backends(cases, settings));
   settings.also_cold |=
       options.cache.empty() && device.info.backend != "cpu" && !device.info.software;
-  record.device = device.info;
+  record.device = as_used_by(*cases.at(0).workload, device.info);
   leave_out_unfit(cases, options, record);
   if (options.shard_count > 0) {
     record.shard = {options.shard_index, options.shard_count, {}};

@@ -57,7 +57,7 @@ std::vector<std::pair<std::string, Getter>> sample_columns(const StoredRun& run)
       {"case", [](auto& row) { return row.record->name(); }},
       {"kind", &SampleRow::kind},
       {"name", [](auto& row) { return row.samples->name; }},
-      {"round", &SampleRow::round},
+      {"round", [](auto& row) { return row.samples->series.empty() ? Json() : Json(row.round); }},
       {"order", [](auto& row) {
          return row.round < row.samples->order.size() ? Json(row.samples->order[row.round])
                                                       : Json();
@@ -116,6 +116,21 @@ std::vector<std::pair<std::string, Getter>> sample_columns(const StoredRun& run)
   return columns;
 }
 
+std::pair<Status, std::string> status_of(const SampleRow& row) {
+  if (row.record->status == Status::error) return {Status::error, row.record->reason};
+  return row.twin ? std::pair(row.twin->status, row.twin->reason)
+                  : std::pair(Status::pass, std::string());
+}
+
+// A graph twin counts only if it failed by itself.
+bool lacks_time(const CaseRecord& record, const TwinRecord& twin) {
+  if (twin.mode == Mode::stream)
+    return record.status == Status::error || twin.status != Status::pass;
+  const TwinRecord* stream = find_named(record.twins, twin_name(twin.variant, Mode::stream));
+  return twin.status == Status::fail && (stream == nullptr || twin.reason != stream->reason) &&
+         record.gates.contains(twin.name);
+}
+
 std::string csv_cell(const Json& value) {
   if (value.is<std::string>()) return text_cell(value.text());
   if (value.is<bool>() || value.is<std::int64_t>()) return value.brief();
@@ -124,11 +139,21 @@ std::string csv_cell(const Json& value) {
 
 }  // namespace
 
-void list_samples(const StoredRun& run, const std::function<void(const Json::Array&)>& on_row) {
-  const auto columns = sample_columns(run);
+void list_samples(const StoredRun& run, bool with_status,
+                  const std::function<void(const Json::Array&)>& on_row) {
+  auto columns = sample_columns(run);
+  if (with_status) {
+    columns.emplace_back("status", [](auto& row) { return to_json(status_of(row).first); });
+    columns.emplace_back("reason", [](auto& row) { return status_of(row).second; });
+  }
   Json::Array cells;
   for (const auto& column : columns) cells.emplace_back(column.first);
   on_row(cells);
+  const auto add_row = [&](const SampleRow& row) {
+    std::ranges::transform(columns, cells.begin(),
+                           [&](auto& column) { return column.second(row); });
+    on_row(cells);
+  };
   for (const CaseRecord& record : run.cases) {
     const CaseSummary summary = summarize_case(record, run.record.settings);
     const auto add_rows = [&](const char* kind, const Samples& samples, const std::string& twin) {
@@ -136,13 +161,15 @@ void list_samples(const StoredRun& run, const std::function<void(const Json::Arr
                     &samples, find_named(record.twins, twin),
                     0,        !summary.withholds_rates(twin)};
       if (!twin.empty() && !record.passes(twin)) return;
-      for (; !samples.series.empty() && row.round < samples.series[0].values.size(); ++row.round) {
-        std::ranges::transform(columns, cells.begin(),
-                               [&](auto& column) { return column.second(row); });
-        on_row(cells);
-      }
+      for (; !samples.series.empty() && row.round < samples.series[0].values.size(); ++row.round)
+        add_row(row);
     };
     for (const Samples& samples : record.samples) add_rows("twin", samples, samples.name);
+    for (const TwinRecord& twin : record.twins) {
+      const Samples none{twin.name};
+      if (with_status && lacks_time(record, twin))
+        add_row({&record, "twin", &none, &twin, 0, false});
+    }
     for (const Samples& samples : record.baselines) add_rows("baseline", samples, "");
     for (const Samples& samples : record.steps) {
       for (const Series& step : samples.series)
@@ -154,7 +181,7 @@ void list_samples(const StoredRun& run, const std::function<void(const Json::Arr
 
 std::string samples_csv(const StoredRun& run) {
   std::string csv;
-  list_samples(run, [&](const Json::Array& cells) {
+  list_samples(run, false, [&](const Json::Array& cells) {
     for (const Json& cell : cells) csv += csv_cell(cell) + ",";
     csv.back() = '\n';
   });

@@ -22,8 +22,10 @@ struct Exported {
 Exported export_run(const RunFolder& folder, const std::string& to, const Path& out);
 
 /// The titles, and then a row for each round of each twin that passed, and of each baseline and
-/// step. A cell that does not apply is null or NaN.
-void list_samples(const StoredRun& run, const std::function<void(const Json::Array&)>& on_row);
+/// step. A cell that does not apply is null or NaN. `with_status` adds the columns `status` and
+/// `reason`, and a row for each twin that failed and each variant that could not run.
+void list_samples(const StoredRun& run, bool with_status,
+                  const std::function<void(const Json::Array&)>& on_row);
 std::string samples_csv(const StoredRun& run);
 
 }  // namespace kernelproof

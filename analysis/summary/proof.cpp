@@ -81,6 +81,8 @@ Json proof_json(const CaseRecord& record) {
                       {"stress", to_json(record.proof.stress)},
                       {"unseen_ratios", std::move(ratios)},
                       {"timed_on_unseen", record.proof.timed_on_unseen},
+                      {"unguarded", to_json(record.proof.unguarded)},
+                      {"unjudged", to_json(record.proof.unjudged)},
                       {"timed_calls_checked", checked_calls(record)},
                       {"tolerances", std::move(tolerances)},
                       {"weak", to_json(weak_reasons(record))}};
@@ -100,6 +102,8 @@ void ProofTally::add(const CaseSummary& summary, Witness witness) {
   of_calls.checked_calls += checked_calls(record);
   for (const auto& tried : record.proof.stress) of_calls.stress.insert(tried.first);
   if (record.proof.lacks_stress) unstressed_.push_back(record.name());
+  unjudged_.insert(record.proof.unjudged.begin(), record.proof.unjudged.end());
+  has_unguarded_ |= !record.proof.unguarded.empty();
   bool has_unchecked_batches = false;
   for (const TimingSummary& twin : summary.twins) {
     proved_.traced += find_named(record.gates_of(twin.name, 0), "trace") != nullptr ? 1 : 0;
@@ -144,6 +148,11 @@ ProofStatement ProofTally::statement() const {
   say(said.not_proved, !unstressed_.empty(),
       fmt::format("that the kernels of {} are right on stress inputs, of which none was tried",
                   cases_text(unstressed_)));
+  say(said.not_proved, !unjudged_.empty(),
+      fmt::format("the parts of the results that were left out: {}", fmt::join(unjudged_, ", ")));
+  say(said.not_proved, has_unguarded_,
+      "that no write went past a result that a function allocates itself, which has no guard "
+      "bytes");
   say(said.not_proved, !impossible_.empty(),
       fmt::format("the times of {}, which are too fast for the bytes that are stated",
                   cases_text(impossible_)));

@@ -59,6 +59,8 @@ class ProofTally {
   std::vector<std::string> in_place_;
   std::vector<std::string> weak_;
   std::vector<std::string> impossible_;
+  std::set<std::string> unjudged_;
+  bool has_unguarded_ = false;
 };
 
 }  // namespace kernelproof

@@ -84,7 +84,11 @@ Json case_json(const CaseSummary& summary) {
   json["steps"] = timings_json(summary.steps);
   json["throughput"] = Object{};
   json["accuracy"] = Object{};
+  json["memory"] = Object{};
+  json["framework_settings"] = to_json(summary.record->framework_settings);
   for (const TimingSummary& twin : summary.twins) {
+    if (const auto& peak = find_named(summary.record->twins, twin.name)->peak_bytes)
+      json["memory"][twin.name] = Object{{"peak_bytes", *peak}};
     if (const Accuracy found = summary.record->accuracy_of(twin.name); !found.empty()) {
       json["accuracy"][twin.name] =
           Object{{"error", found.error}, {"control_error", found.control_error}};

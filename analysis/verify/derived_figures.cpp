@@ -42,7 +42,8 @@ bool holds_names(const JsonPath& place) {
                   "variants/* baselines baselines/* steps steps/* throughput paired_ratios "
                   "device/details problem/parameters problem/buffers proof/tolerances axes "
                   "twins/*/axes best_configurations functions counters counters/* accuracy "
-                  "proof/stress proof/unseen_ratios")) {
+                  "proof/stress proof/unseen_ratios memory framework_settings "
+                  "twins/*/changed_settings")) {
       all.push_back(split("cases/*/" + within_case, '/'));
     }
     return all;

@@ -52,6 +52,10 @@ const Problem* known_problem(Audit& audit, const CaseRecord& record, const Setti
       break;  // Another program's problem of the same name.
     }
     if (!same_buffers(declared, stored.spec, true)) break;
+    if (problem.counts_work && record.framework_settings.empty()) {
+      declared.bytes = stored.spec.bytes;  // The version that made the run counted neither.
+      declared.flops = stored.spec.flops;
+    }
     if (same_buffers(declared, stored.spec, false) &&
         declared.parameters == stored.spec.parameters && declared.bytes == stored.spec.bytes &&
         declared.flops == stored.spec.flops && declared.axes == stored.spec.axes) {

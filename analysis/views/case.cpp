@@ -91,13 +91,14 @@ Table steps_table(const TimingSummary& twin) {
   return table;
 }
 
-bool lack_graphs_alike(const CaseRecord& record) {
-  return record.twins.size() > 2 && record.has_gates() &&
-         std::ranges::all_of(record.twins, [&](const TwinRecord& twin) {
-           return twin.mode == Mode::stream
-                      ? twin.status == Status::pass
-                      : twin.status == Status::unavailable && twin.reason == record.twins[1].reason;
-         });
+// The reason that all variants which run share for having no graph twin; or else empty.
+std::string shared_lack_of_graphs(const CaseRecord& record) {
+  std::set<std::string> reasons;
+  for (const TwinRecord& twin : record.twins) {
+    if (twin.mode == Mode::graph && record.passes(twin_name(twin.variant, Mode::stream)))
+      reasons.insert(twin.status == Status::unavailable ? twin.reason : "");
+  }
+  return record.twins.size() > 2 && reasons.size() == 1 ? *reasons.begin() : "";
 }
 
 // Why twins have no time. A reason that both twins share is given once, for the variant.
@@ -105,12 +106,13 @@ Document reasons_view(const CaseRecord& record) {
   Document text;
   const bool is_error = record.status == Status::error;
   if (is_error) text.remark(record.reason, Style::bad);
-  const bool lacks_graphs = lack_graphs_alike(record);
-  if (lacks_graphs) return text.remark("There are no graph twins: " + record.twins[1].reason + ".");
+  const std::string lack = shared_lack_of_graphs(record);
+  if (!lack.empty()) text.remark("There are no graph twins: " + lack + ".");
   for (const TwinRecord& twin : record.twins) {
     const bool failed = twin.status == Status::fail;
     if (twin.status == Status::pass || (is_error && (!failed || twin.name == record.culprit)))
       continue;
+    if (!failed && twin.mode == Mode::graph && !lack.empty() && twin.reason == lack) continue;
     const Mode other = twin.mode == Mode::stream ? Mode::graph : Mode::stream;
     const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, other));
     const bool shared = sibling != nullptr && sibling->reason == twin.reason;
@@ -178,6 +180,14 @@ Column<TimedRow> column::share_of_copy() {
           }};
 }
 
+Column<TimedRow> column::flops(bool is_shown) {
+  return {"TFLOP/s",
+          [](const TimedRow& row) {
+            return row.twin ? figure(gigaflops_per_second(*row.summary, *row.timing) / 1e3) : "";
+          },
+          Align::right, is_shown};
+}
+
 Column<TimedRow> column::graph_gain() {
   return {"graph speed-up", [](const TimedRow& row) -> Cell {
             if (row.twin == nullptr) return "";
@@ -219,9 +229,13 @@ Table variants_table(const CaseSummary& summary) {
     const bool graph_failed = twin_in(row, Mode::graph).status == Status::fail;
     return status_word(graph_failed ? Status::fail : twin_in(row, Mode::stream).status);
   };
-  const auto flops = [&](const TimedRow& row) {
-    return row.twin != nullptr ? figure(gigaflops_per_second(summary, *row.timing)) : "";
+  const auto peak = [](const TimedRow& row) -> Cell {
+    if (row.twin == nullptr) return "";
+    const auto& bytes = twin_in(row, Mode::stream).peak_bytes;
+    return bytes ? bytes_text(static_cast<double>(*bytes)) : "-";
   };
+  const bool has_peaks = std::ranges::any_of(
+      summary.record->twins, [](auto& twin) { return twin.peak_bytes.has_value(); });
   Table table = table_of(
       rows,
       {{"variant", [](auto& row) { return row.twin ? row.twin->label() : "(copy)"; }, Align::left},
@@ -234,7 +248,8 @@ Table variants_table(const CaseSummary& summary) {
        column::error(),
        column::rate(),
        column::share_of_copy(),
-       {"GFLOP/s", flops, Align::right, summary.record->problem.spec.flops > 0}});
+       column::flops(summary.record->problem.spec.flops > 0),
+       {"peak memory", peak, Align::right, has_peaks}});
   table.shows_titles = !summary.twins.empty();
   return table;
 }

@@ -71,6 +71,8 @@ Overview::Overview(const std::vector<CaseRecord>& cases, const Settings& setting
        at_least(7, column::error()),
        at_least(5, column::rate()),
        column::share_of_copy(),
+       column::flops(
+           std::ranges::any_of(cases, [](auto& each) { return each.problem.spec.flops > 0; })),
        column::graph_gain(),
        column::versus(has_one_base ? *bases.begin() : "base", "base")});
   for (Column<TimedRow>& column : columns_)

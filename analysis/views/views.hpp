@@ -47,6 +47,7 @@ Column<TimedRow> device();
 Column<TimedRow> error();
 Column<TimedRow> rate();
 Column<TimedRow> share_of_copy();
+Column<TimedRow> flops(bool is_shown);
 Column<TimedRow> graph_gain();
 /// `of_base` is the cell of the base itself.
 Column<TimedRow> versus(const std::string& base, const std::string& of_base);

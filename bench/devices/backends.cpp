@@ -74,6 +74,12 @@ std::unique_ptr<Device> open_device(const DeviceInfo& device, int threads) {
   return find_named(backends(), device.backend)->open(device.index, threads);
 }
 
+#ifndef KERNELPROOF_HAS_CUDA
+int cuda_device_of(const void* /*address*/) {
+  throw ResourceError("the arrays are on a CUDA device, but that backend is not built in");
+}
+#endif
+
 DeviceRequest parse_device_request(const std::string& text) {
   const auto parts = split(text, ':');
   const bool known = parts[0] == "auto" || find_named(backends(), parts[0]) != nullptr;

@@ -45,6 +45,9 @@ inline constexpr int no_workers = -1;
 BackendReport probe_backend(const std::string& backend, int threads);
 std::unique_ptr<Device> open_device(const DeviceInfo& device, int threads);
 
+/// The index of the CUDA device that holds this memory. Throws ResourceError.
+int cuda_device_of(const void* address);
+
 // What each backend provides, if it is built in.
 
 /// `threads` of 0 means one per physical core, within any CPU quota.

@@ -21,6 +21,7 @@ struct DeviceLost : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// It may outlive its device.
 using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
 /// A buffer's part of an allocation. It begins at a multiple of 256 bytes, and guard bytes follow.

@@ -18,6 +18,8 @@ class GuardedBuffer {
   const Buffer& spec() const { return spec_; }
   std::byte* data() const { return memory_.get() + guard_bytes; }
   Extent extent() const { return {data(), bytes_}; }
+  /// As `data`, and keeps the memory alive.
+  std::shared_ptr<std::byte> shared_data() const { return {memory_, data()}; }
 
   /// Sets what an input, constant or inout buffer holds after `reset`.
   void set_contents(const Tensor& contents);
@@ -40,7 +42,7 @@ class GuardedBuffer {
   Device* device_;
   Buffer spec_;
   std::size_t bytes_;
-  DeviceMemory memory_;
+  std::shared_ptr<std::byte> memory_;
   DeviceMemory initial_;  // Of an inout buffer.
   Tensor guard_;
   Tensor contents_;

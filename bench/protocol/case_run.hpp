@@ -57,7 +57,8 @@ struct CaseRun {
   int fixture = 0;                    ///< The last that was gated.
   Tensors gated_inputs;               ///< Its inputs, which are loaded whenever no twin is at work.
   std::set<std::string> seen_inputs;  ///< Their hashes, once new ones are being made.
-  int seeds = 0;                      ///< Those tried for new inputs.
+  std::optional<Tensors> other_inputs;  ///< Some that are not the gated ones, once they are needed.
+  int seeds = 0;                        ///< Those tried for new inputs.
 
   /// Keeps the first reason.
   void fail(Twin& twin, const std::string& reason);

@@ -12,10 +12,18 @@ Launch GuestPrepare::operator()(Setup& setup) const {
   return static_cast<PreparedVariant&>(setup).host(*this);
 }
 
+DeviceInfo as_used_by(const Workload& workload, DeviceInfo device) {
+  const GuestPrepare* guest = first_guest(workload);
+  if (guest != nullptr && guest->threads > 0 && device.threads > 0) device.threads = guest->threads;
+  return device;
+}
+
 // Until a capture has shown that all its work is on our stream, a call waits for every stream.
 Launch PreparedVariant::host(const GuestPrepare& guest) {
   Device& device = workspace_.device;
-  guest_ = guest.make(*this, device.info(), device.stream_handle());
+  SharedBuffers memory;
+  for (const GuardedBuffer* buffer : all_) memory[buffer->spec().name] = buffer->shared_data();
+  guest_ = guest.make(*this, memory, device.info(), device.stream_handle());
   if (device.stream_handle() == 0)
     return [this](Stream& stream) {
       static_cast<CpuStream&>(stream).launch_opaque([this] { guest_->call(); });

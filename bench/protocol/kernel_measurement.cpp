@@ -27,11 +27,21 @@ void fail_siblings(CaseRun& run) {
   }
 }
 
+void take_guest_facts(CaseRun& run, const Twin& twin) {
+  const GuestFacts facts = twin.prepared->guest()->facts();
+  run.record.proof.unguarded = facts.unguarded;
+  run.record.proof.unjudged = facts.unjudged;
+  run.record.framework_settings = facts.settings;
+  twin.record->changed_settings = facts.changed_settings;
+  for (const std::string& note : facts.notes) run.add_note(note);
+}
+
 void conclude(CaseRun& run) {
   run.record.conclude();
   run.record.libraries = run.workspace.libraries;
   std::vector<std::string> unheld;
   for (const Twin& twin : run.twins) {
+    if (twin.prepared && twin.prepared->guest()) take_guest_facts(run, twin);
     if (twin.passing() && twin.can_hold && twin.record->unblocked_rounds > 0)
       unheld.push_back(twin.record->name);
   }

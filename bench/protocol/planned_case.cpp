@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/protocol/guest.hpp"
 #include "core/axes.hpp"
 #include "core/text/text.hpp"
 
@@ -38,7 +39,7 @@ CaseRecord declare_case(const PlannedCase& planned, const Settings& settings,
   const Problem& problem = planned.workload->problem;
   CaseRecord record{holds_functions(*planned.workload) ? CaseKind::functions : CaseKind::kernels};
   record.problem = {problem.name, problem.revision, problem.has_reference, planned.spec};
-  record.device = device;
+  record.device = as_used_by(*planned.workload, device);
   record.settings = measuring_settings(settings).brief();
   for (const Variant* variant : select_variants(*planned.workload, settings, device.backend)) {
     if (!record.has_gates()) {

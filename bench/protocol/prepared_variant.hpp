@@ -39,7 +39,7 @@ class PreparedVariant final : public Setup {
   /// Throws Unavailable if the launches cannot be captured.
   Graph capture();
   Launch host(const GuestPrepare& guest);
-  bool is_guest() const { return guest_.has_value(); }
+  const std::optional<GuestCalls>& guest() const { return guest_; }
   /// Follows a call whose outputs are to be looked at.
   void collect() const {
     if (guest_) guest_->collect();

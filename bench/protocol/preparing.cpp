@@ -31,6 +31,11 @@ void first_call(CaseRun& run, Twin& twin) {
     }
     twin.has_steps = true;
   }
+  if (const auto& guest = twin.prepared->guest()) {
+    twin.prepared->restore();
+    twin.record->peak_bytes = guest->measure_peak_bytes();
+    run.device.wait_for_stray_work();
+  }
   outwait(run, twin);
 }
 

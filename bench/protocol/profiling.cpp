@@ -9,7 +9,7 @@ namespace {
 // A launch function seldom checks the call that a capture refuses, so only a profiler sees it.
 void name_capture_obstacle(CaseRun& run, Twin& twin, const Profiler& profiler) {
   if (twin.record->status != Status::unavailable || !twin.prepared || twin.call ||
-      twin.prepared->is_guest())
+      twin.prepared->guest())
     return;
   const auto capture = [&] {
     try {

@@ -7,6 +7,7 @@
 // A vector of records that have a `name` becomes an object with those names as keys, in order.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -19,13 +20,19 @@ namespace kernelproof {
 
 struct OptionalKey {};
 inline constexpr OptionalKey optional_key;
-/// An optional key that is not written while its value is empty, or false.
+/// An optional key that is not written while its value is empty, absent or false.
 struct RareKey {};
 inline constexpr RareKey rare_key;
 
 /// For a type that is stored as a single value: specialise with static `encode` and `decode`.
 template <class T>
 struct Codec;
+
+template <>
+struct Codec<std::optional<std::int64_t>> {
+  static Json encode(std::optional<std::int64_t> count) { return count.value_or(0); }
+  static std::optional<std::int64_t> decode(const Json& json) { return json.integer(); }
+};
 
 namespace detail {
 template <class T>
@@ -65,7 +72,7 @@ Json to_json(const T& value) {
     } else {
       const auto write_field = [&]<class... Kind>(const char* key, const auto& item, Kind...) {
         if constexpr ((std::is_same_v<Kind, RareKey> || ...)) {
-          if constexpr (std::is_same_v<decltype(item), const bool&>) {
+          if constexpr (requires { !item; }) {
             if (!item) return;
           } else if (item.empty()) {
             return;

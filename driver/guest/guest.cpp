@@ -10,13 +10,14 @@ Workload guest_workload(const Benchmark& benchmark, const Oracle& oracle,
                         std::function<void(const Case&, std::uint64_t, int, Tensors&)> fill) {
   Workload workload = declared_workload(benchmark, oracle);
   Problem& problem = workload.problem;
+  problem.counts_work = true;
   if (benchmark.axes.empty()) {
     problem.quick_sizes = {""};
     problem.parse = [declare = benchmark.declare](const std::string& size) {
       if (!size.empty()) throw InputError("it has no axes");
       Layout layout({});
       declare(layout);
-      Case spec{.flops = layout.flops};
+      Case spec{.bytes = layout.bytes, .flops = layout.flops};
       for (const DeclaredBuffer& declared : layout.buffers())
         spec.buffers.push_back(declared.buffer);
       spec.bytes = traffic_bytes(spec);

@@ -30,7 +30,10 @@ enum class DType {
   u64,
   f8e4m3,
   f8e5m2,
-  boolean
+  boolean,
+  f8e4m3fnuz,
+  f8e5m2fnuz,
+  f8e8m0
 };
 
 std::string_view dtype_name(DType dtype);
@@ -53,6 +56,16 @@ struct Float8E5M2 {
   std::uint8_t bits = 0;
 };
 
+/// AMD's two 8-bit floats, which have no infinity and one zero, and the scales of the MX formats,
+/// which are powers of two.
+template <DType D>
+struct Float8 {
+  Float8() = default;
+  explicit Float8(double value);
+  explicit operator float() const;
+  std::uint8_t bits = 0;
+};
+
 /// A `bool` as it is stored. Unlike one, it may hold any byte, such as that of a poisoned buffer.
 struct Boolean {
   Boolean() = default;
@@ -71,6 +84,7 @@ template <> struct DTypeOf<Float16> : DTypeConstant<DType::f16> {};
 template <> struct DTypeOf<BFloat16> : DTypeConstant<DType::bf16> {};
 template <> struct DTypeOf<Float8E4M3> : DTypeConstant<DType::f8e4m3> {};
 template <> struct DTypeOf<Float8E5M2> : DTypeConstant<DType::f8e5m2> {};
+template <DType D> struct DTypeOf<Float8<D>> : DTypeConstant<D> {};
 template <> struct DTypeOf<Boolean> : DTypeConstant<DType::boolean> {};
 template <> struct DTypeOf<bool> : DTypeConstant<DType::boolean> {};
 template <> struct DTypeOf<float> : DTypeConstant<DType::f32> {};

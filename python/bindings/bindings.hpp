@@ -30,6 +30,10 @@ struct PythonStop : Cancelled {
 
 /// `problem` is a kernelproof.problem.Problem.
 Workload workload_of(const nb::object& problem);
+/// Some memory of the engine's, which lives for as long as Python holds this.
+struct Allocation {
+  std::shared_ptr<std::byte> data;
+};
 DType dtype_named(const std::string& name);
 void bind_memory(nb::module_& module);
 

@@ -1,4 +1,6 @@
 // DLPack in both directions, and transfers to and from a GPU.
+#include "bench/devices/backends.hpp"
+#include "bench/devices/guarded_buffer.hpp"
 #include "core/dtype.hpp"
 #include "core/text/text.hpp"
 #include "driver/guest/guest.hpp"
@@ -7,32 +9,40 @@
 namespace kernelproof {
 namespace {
 
-// DLPack's numbers for the kinds of element.
-nb::dlpack::dtype dlpack_type(DType dtype) {
-  const char letter = dtype_name(dtype)[0];
-  const int code = dtype == DType::bf16      ? 4
-                   : dtype == DType::boolean ? 6
-                   : dtype == DType::f8e4m3  ? 10
-                   : dtype == DType::f8e5m2  ? 12
-                   : letter == 'f'           ? 2
-                   : letter == 'u'           ? 1
-                                             : 0;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * dtype_bytes(dtype)), 1};
+constexpr std::uint8_t complex_code = 5;
+
+// DLPack's numbers for the kinds of element. A complex number has two parts.
+nb::dlpack::dtype dlpack_type(DType dtype, int parts) {
+  static const std::map<DType, int> codes = {
+      {DType::bf16, 4},    {DType::boolean, 6},     {DType::f8e4m3, 10}, {DType::f8e4m3fnuz, 11},
+      {DType::f8e5m2, 12}, {DType::f8e5m2fnuz, 13}, {DType::f8e8m0, 14}};
+  const int code = codes.contains(dtype) ? codes.at(dtype)
+                   : is_float(dtype)     ? (parts == 2 ? complex_code : 2)
+                                         : static_cast<int>(dtype_name(dtype)[0] == 'u');
+  return {static_cast<std::uint8_t>(code),
+          static_cast<std::uint8_t>(8 * parts * dtype_bytes(dtype)), 1};
 }
 
+// The last item keeps the memory alive.
 auto describe_dlpack(const nb::ndarray<nb::ro>& array) {
-  const auto* dtype = std::ranges::find(all_dtypes, array.dtype(), dlpack_type);
-  if (dtype == all_dtypes.end())
-    throw InputError("the elements of an array must be real numbers of 8 to 64 bits");
+  const int parts = array.dtype().code == complex_code ? 2 : 1;
+  const auto* dtype = std::ranges::find(all_dtypes, array.dtype(),
+                                        [&](DType each) { return dlpack_type(each, parts); });
+  if (dtype == all_dtypes.end()) {
+    throw InputError(fmt::format("arrays of DLPack's type {}, with {} bits, are not supported",
+                                 array.dtype().code, array.dtype().bits));
+  }
   const bool on_gpu = array.device_type() == nb::device::cuda::value;
   if (!on_gpu && array.device_type() != nb::device::cpu::value &&
       array.device_type() != nb::device::cuda_host::value)
     throw InputError("an array must be on the CPU or on a CUDA device");
-  return std::tuple(reinterpret_cast<std::uintptr_t>(array.data()),
-                    Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
-                    Shape(array.stride_ptr(), array.stride_ptr() + array.ndim()),
-                    std::string(dtype_name(*dtype)),
-                    on_gpu ? fmt::format("cuda:{}", array.device_id()) : "cpu");
+  return std::tuple(
+      reinterpret_cast<std::uintptr_t>(array.data()),
+      Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()),
+      Shape(array.stride_ptr(), array.stride_ptr() + array.ndim()), std::string(dtype_name(*dtype)),
+      parts == 2, on_gpu ? fmt::format("cuda:{}", array.device_id()) : "cpu",
+      nb::capsule(new nb::ndarray<nb::ro>(array),
+                  [](void* held) noexcept { delete static_cast<nb::ndarray<nb::ro>*>(held); }));
 }
 
 std::byte* at(std::uintptr_t address) {
@@ -40,10 +50,11 @@ std::byte* at(std::uintptr_t address) {
 }
 
 nb::object dlpack_capsule(std::uintptr_t address, const std::vector<std::size_t>& shape,
-                          const Shape& strides, const std::string& dtype, int device_type,
-                          int device_index) {
-  const nb::ndarray<> array(at(address), shape.size(), shape.data(), {}, strides.data(),
-                            dlpack_type(dtype_named(dtype)), device_type, device_index);
+                          const Shape& strides, const std::string& dtype, bool is_complex,
+                          int device_type, int device_index, nb::handle owner) {
+  const nb::ndarray<> array(at(address), shape.size(), shape.data(), owner, strides.data(),
+                            dlpack_type(dtype_named(dtype), is_complex ? 2 : 1), device_type,
+                            device_index);
   return nb::cast(array, nb::rv_policy::reference);
 }
 
@@ -57,6 +68,18 @@ DType dtype_named(const std::string& name) {
 void bind_memory(nb::module_& module) {
   using Address = std::uintptr_t;
   using Label = const std::string&;
+  nb::class_<Allocation>(module, "Allocation")
+      .def("__init__",
+           [](Allocation* self, Label device, Label dtype, std::int64_t count) {
+             GuardedBuffer buffer(device_for_transfers(device),
+                                  {"", Role::output, dtype_named(dtype), {count}}, "");
+             buffer.reset();
+             new (self) Allocation{buffer.shared_data()};
+           })
+      .def_prop_ro("address", [](const Allocation& self) {
+        return reinterpret_cast<Address>(self.data.get());
+      });
+  module.def("cuda_device_of", [](Address address) { return cuda_device_of(at(address)); });
   module.def("element_type", [](Label name) {
     return std::pair(std::string(dtype_name(dtype_named(name))), dtype_bytes(dtype_named(name)));
   });

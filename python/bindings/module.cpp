@@ -1,3 +1,4 @@
+#include <cfenv>
 #include <ranges>
 
 #include <kernelproof/kernelproof.hpp>
@@ -97,7 +98,7 @@ void bind_stored_run(nb::module_& module) {
       .def("samples",
            [](const FinishedRun& run) {
              nb::list rows;
-             list_samples(run.stored, [&](const Json::Array& cells) {
+             list_samples(run.stored, true, [&](const Json::Array& cells) {
                nb::list row;
                for (const Json& cell : cells) row.append(plain_value(cell));
                rows.append(row);
@@ -117,6 +118,7 @@ int command_line(std::vector<std::string> words, const std::vector<nb::object>& 
 
 void bind_all(nb::module_& module) {
   nb::register_exception_translator(&raise_in_python);
+  nb::set_leak_warnings(false);  // A user's array may hold an Allocation until Python ends.
   bind_memory(module);
 
   bind_stored_run(module);
@@ -124,6 +126,14 @@ void bind_all(nb::module_& module) {
   module.def("describe_program", [](const std::string& file, const std::string& interpreter,
                                     const std::string& commit, bool dirty) {
     hosted_program() = {file, interpreter, commit, dirty};
+  });
+  module.def("float_environment", [] {
+    std::fenv_t environment;
+    std::fegetenv(&environment);
+    return nb::bytes(&environment, sizeof(environment));
+  });
+  module.def("set_float_environment", [](const nb::bytes& environment) {
+    std::fesetenv(static_cast<const std::fenv_t*>(environment.data()));
   });
   module.def("run", [](const nb::object& problem, const nb::dict& keywords) {
     const RunOptions options = options_of(keywords);

@@ -53,8 +53,11 @@ Point point_of(const std::vector<Axis>& axes, const AxisPoint& values) {
 void declare_buffers(const nb::object& problem, const Point& point, Layout& layout) {
   using Declared = std::vector<std::tuple<std::string, std::string, std::string, Shape, bool,
                                           std::optional<std::pair<double, double>>>>;
-  for (const auto& [name, role_name, dtype, shape, is_as_given, tolerance] :
-       nb::cast<Declared>(call_python(Blame::caller, problem.attr("declare"), point))) {
+  Declared buffers;
+  std::tie(buffers, layout.bytes, layout.flops) =
+      nb::cast<std::tuple<Declared, std::int64_t, std::int64_t>>(
+          call_python(Blame::caller, problem.attr("declare"), point));
+  for (const auto& [name, role_name, dtype, shape, is_as_given, tolerance] : buffers) {
     const Role role = role_name == "input"   ? Role::input
                       : role_name == "inout" ? Role::inout
                                              : Role::output;
@@ -110,17 +113,38 @@ Oracle python_oracle(const nb::object& problem) {
   return oracle;
 }
 
+GuestFacts facts_of(const nb::object& calls) {
+  GuestFacts facts;
+  const nb::object given = call_python(Blame::kernel, calls.attr("facts"));
+  const auto take = [&]<class T>(const char* key, T& value) { value = nb::cast<T>(given[key]); };
+  take("unguarded", facts.unguarded);
+  take("unjudged", facts.unjudged);
+  take("notes", facts.notes);
+  take("settings", facts.settings);
+  take("changed_settings", facts.changed_settings);
+  take("has_held_results", facts.has_held_results);
+  return facts;
+}
+
 GuestCalls calls_of(const nb::object& calls) {
   const auto bound = [](const nb::object& function) -> Call {
     return [function] { call_python(Blame::kernel, function); };
   };
-  // Its arrays must be gone before the buffers and the stream are.
+  // Its arrays must be gone before the stream is.
   const std::shared_ptr<void> closer(nullptr, [close = nb::object(calls.attr("close"))](void*) {
     Py_XDECREF(PyObject_CallNoArgs(close.ptr()));
     PyErr_Clear();
   });
-  return {bound(calls.attr("call")), bound(calls.attr("collect")), bound(calls.attr("discard")),
+  return {bound(calls.attr("call")),
+          bound(calls.attr("collect")),
+          bound(calls.attr("discard")),
           [calls](bool are_new) { call_python(Blame::kernel, calls.attr("renew"), are_new); },
+          bound(calls.attr("call_on_default_stream")),
+          [calls] {
+            return nb::cast<std::optional<std::int64_t>>(
+                call_python(Blame::kernel, calls.attr("measure_peak_bytes")));
+          },
+          [calls] { return facts_of(calls); },
           [calls, bound, closer](const Call& before_end) {
             return bound(call_python(Blame::kernel, calls.attr("capture"), before_end));
           }};
@@ -134,17 +158,16 @@ Variant variant_of(const nb::object& problem, const std::vector<Axis>& case_axes
   variant.deterministic = deterministic;
   variant.computes_in = computes_in;
   variant.axes = axes_of(lists);
-  variant.prepare =
-      GuestPrepare{[problem, case_axes, own = variant](
-                       const Buffers& buffers, const DeviceInfo& device, std::uintptr_t stream) {
-        Addresses addresses;
-        for (const Buffer& buffer : buffers.spec().buffers)
-          addresses[buffer.name] =
-              reinterpret_cast<std::uintptr_t>(buffers.data(buffer.name, buffer.dtype));
+  variant.prepare = GuestPrepare{
+      [problem, case_axes, own = variant](const Buffers& buffers, const SharedBuffers& shared,
+                                          const DeviceInfo& device, std::uintptr_t stream) {
+        std::map<std::string, Allocation> memory;
+        for (const auto& [buffer, data] : shared) memory[buffer] = {data};
         return calls_of(call_python(Blame::kernel, problem.attr("prepare"), own.name,
                                     point_of(case_axes, buffers), point_of(own.axes, buffers),
-                                    addresses, device_label(device), stream));
-      }};
+                                    std::move(memory), device_label(device), stream));
+      },
+      nb::cast<int>(problem.attr("threads"))};
   return variant;
 }
 

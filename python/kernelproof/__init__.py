@@ -1,14 +1,14 @@
 """Times functions of arrays, and proves their results. `bench` is the place to start."""
 
 from ._core import version as __version__
+from .arrays.memory import Memory
 from .commands import compare, gate_tensors, trace, verify
 from .errors import InputError, OutputError, ResourceError, Unavailable, WeakProofWarning
 from .frameworks import Framework, register_framework
 from .layers import record_layers
-from .layout import as_given, inout, out
 from .measuring import bench, main
-from .memory import Memory
-from .problem import Variant
+from .problem.arguments import as_given, inout, out
+from .problem.problem import Variant
 from .run import Run, load
 
 __all__ = [

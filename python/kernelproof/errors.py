@@ -36,7 +36,7 @@ def describe(error: BaseException) -> str:
     places = [
         f"in {frame.name} at {Path(frame.filename).name}:{frame.lineno}"
         for frame in reversed(traceback.extract_tb(error.__traceback__))
-        if Path(frame.filename).parent != own
+        if not Path(frame.filename).is_relative_to(own)
     ]
     message = f"{type(error).__name__}: {error}"
     message = " ".join(message.encode(errors="backslashreplace").decode().split())[:2000]

@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .frameworks import memory_of
-from .layout import leaves
-from .memory import is_array
-
-SAFETENSORS_TYPES = {"f8e4m3": "F8_E4M3", "f8e5m2": "F8_E5M2"}
+from .arrays.memory import is_array
+from .arrays.trees import leaves
+from .frameworks import memory_of, settled
 
 
 def record_layers(path: str | os.PathLike[str], model: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -27,7 +25,7 @@ def record_layers(path: str | os.PathLike[str], model: Any, /, *args: Any, **kwa
 
     def keep(name: str, _module: Any, _inputs: Any, output: Any) -> None:
         calls[name] += 1
-        tensor = next(filter(is_array, leaves(output)), None)
+        tensor = next((settled(leaf) for _, leaf in leaves(output) if is_array(leaf)), None)
         if tensor is not None and tensor.numel() > 0:
             memory = memory_of(tensor)
             saved[name if calls[name] == 1 else f"{name}.call{calls[name]}"] = (
@@ -47,7 +45,7 @@ def record_layers(path: str | os.PathLike[str], model: Any, /, *args: Any, **kwa
     header: dict[str, Any] = {"__metadata__": {"order": json.dumps(list(saved))}}
     end = 0
     for name, (dtype, bits) in saved.items():
-        kind = SAFETENSORS_TYPES.get(dtype, dtype.upper())
+        kind = dtype.upper().replace("F8", "F8_")
         header[name] = {
             "dtype": kind,
             "shape": bits.shape,

@@ -11,12 +11,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-import numpy as np
-
 from . import _core
 from .errors import InputError, WeakProofWarning
-from .precision import Tolerance
-from .problem import Function, Functions, Problem
+from .problem.precision import Tolerance
+from .problem.problem import Amount, Function, Functions, Problem
 from .run import Run
 
 
@@ -54,6 +52,8 @@ def bench(
     name: str | None = None,
     tolerance: Tolerance | None = None,
     check: Function | None = None,
+    flops: Amount = None,
+    bytes: Amount = None,
     stress: bool = True,
     **options: Any,
 ) -> Run:
@@ -61,17 +61,20 @@ def bench(
 
     `inputs` is given each axis's value as a keyword, and returns new arguments in each call.
     `reference` is given float64 copies of them, and copies in their own types to see what rounding
-    does. `check(inputs, outputs)` judges results with several right answers. `stress=False` leaves
+    does. `flops` and `bytes` replace what is counted for one call.
+    `check(inputs, outputs)` judges results with several right answers. `stress=False` leaves
     out the stress inputs. The other keywords are options of `kernelproof run`, such as `out`,
     `rounds` and `strict`. A wrong function makes `run.ok` false, and a wrong call raises.
     """
-    problem = Problem(functions, inputs, reference, axes, name, tolerance, check)
-    if options.get("device") not in (None, "auto", problem.device, problem.backend):
-        raise InputError(f"device is {options['device']}, but the arrays are on {problem.device}")
     if options.get("out") is not None:
         options["out"] = os.fspath(options["out"])
-    describe_program()
-    with np.errstate(all="ignore"):  # Stress inputs may overflow, and results are judged anyway.
+    given = functions, inputs, reference, axes, name, tolerance, check, flops, bytes
+    with Problem(*given) as problem:
+        if options.get("device") not in (None, "auto", problem.device, problem.backend):
+            raise InputError(
+                f"device is {options['device']}, but the arrays are on {problem.device}"
+            )
+        describe_program()
         run = Run(
             _core.run(problem, {"no_stress": not stress, **options, "device": problem.device})
         )
@@ -88,8 +91,7 @@ def command_line(words: list[str], problems: Sequence[Problem]) -> NoReturn:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.environ.setdefault("KERNELPROOF_PYTHON", sys.executable)  # For `ab` on scripts.
     sys.stdout.flush()
-    with np.errstate(all="ignore"):
-        sys.exit(_core.main(words, problems))
+    sys.exit(_core.main(words, problems))
 
 
 def main(
@@ -101,12 +103,17 @@ def main(
     name: str | None = None,
     tolerance: Tolerance | None = None,
     check: Function | None = None,
+    flops: Amount = None,
+    bytes: Amount = None,
 ) -> NoReturn:
     """Gives this script kernelproof's whole command line, with a process for each case."""
-    problem = Problem(functions, inputs, reference, axes, name, tolerance, check)
+    # Or this process and its child would each take three quarters of a GPU's memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     words = sys.argv if sys.argv[1:] else [sys.argv[0], "run"]
-    problem.may_call_variants = "KERNELPROOF_CHANNEL" in os.environ or "verify" in words[1:3]
-    if words[1] == "run" and not any(word.startswith("--device") for word in words):
-        words = [*words, "--device", problem.device]
-    describe_program()
-    command_line(words, [problem])
+    given = functions, inputs, reference, axes, name, tolerance, check, flops, bytes
+    with Problem(*given) as problem:
+        problem.may_call_variants = "KERNELPROOF_CHANNEL" in os.environ or "verify" in words[1:3]
+        if words[1] == "run" and not any(word.startswith("--device") for word in words):
+            words = [*words, "--device", problem.device]
+        describe_program()
+        command_line(words, [problem])

@@ -1,5 +1,6 @@
 """The `kernelproof` fixture, which pytest finds through this package's entry point."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,19 @@ import pytest
 from .errors import ResourceError
 from .measuring import bench
 from .run import Run, finding_text
+
+
+def headline(run: Run, finding: dict[str, str]) -> str:
+    """pytest's summary has room for a few words, so the wrong value comes first."""
+    case, _, twin = finding["subject"].partition("/")
+    cases = run.summary["cases"]
+    variant = cases.get(case, {}).get("twins", {}).get(twin, {}).get("variant")
+    if variant is None:
+        return finding_text(finding)
+    place = f" (in {case})" * (len(cases) > 1)
+    if value := re.search(r"\S+ = \S+, where \S+ is expected", finding["message"]):
+        return f"{variant} is wrong: {value[0]}{place}"
+    return f"{variant} failed: {finding['message']}{place}"
 
 
 @pytest.fixture
@@ -25,7 +39,7 @@ def kernelproof(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Run]:
             if finding["severity"] == "unavailable":
                 pytest.skip(finding_text(finding))
             if finding["severity"] != "warning":
-                pytest.fail(f"{finding_text(finding)}\n\n{run}", pytrace=False)
+                pytest.fail(f"{headline(run, finding)}\n\n{run}", pytrace=False)
         print(run)
         return run
 

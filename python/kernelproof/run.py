@@ -44,7 +44,8 @@ class Run:
         return self.exit_code == 0
 
     def to_pandas(self) -> Any:
-        """A row for each sample, with the columns of the CSV export."""
+        """A row for each sample, with the columns of the CSV export, and one for each variant that
+        has no time. `status` and `reason` tell them apart."""
         import pandas
 
         titles, *rows = self._stored.samples()

@@ -125,7 +125,10 @@ Tolerance tolerance_for(DType reference, DType actual, const Criterion& criterio
   if (criterion.tolerance) return *criterion.tolerance;
   const auto either = [&](DType dtype) { return reference == dtype || actual == dtype; };
   if (either(DType::f8e5m2)) return {either(DType::f8e4m3) ? 0x1p-9 : 0x1p-16, 0.25};
+  if (either(DType::f8e5m2fnuz)) return {0x1p-17, 0.25};
   if (either(DType::f8e4m3)) return {0x1p-9, 0.125};
+  if (either(DType::f8e4m3fnuz)) return {0x1p-10, 0.125};
+  if (either(DType::f8e8m0)) return {0, 0};
   if (either(DType::bf16)) return {1e-4, 1.6e-2};
   return either(DType::f16) ? Tolerance{1e-4, 2e-3} : Tolerance{1e-7, 2e-5};
 }

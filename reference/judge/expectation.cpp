@@ -31,7 +31,8 @@ bool holds_whole_numbers(const Tensor& input) {
   const std::size_t step = dtype_bytes(input.dtype());
   for (std::int64_t i = 0; i < input.size(); ++i) {
     const bool uses_last_bit = (input.bytes()[i * step] & std::byte{1}) != std::byte{0};
-    if (uses_last_bit || input.get(i) != std::floor(input.get(i))) return false;
+    const double value = input.get(i);
+    if (!std::isnan(value) && (uses_last_bit || value != std::floor(value))) return false;
   }
   return true;
 }
@@ -71,7 +72,7 @@ Expectation::Expectation(Oracle oracle, Case spec, Tensors inputs, Origin origin
       inputs_(std::move(inputs)),
       origin_(origin),
       exact_(oracle_.reference ? compute(inputs_, origin) : Tensors{}) {
-  if (oracle_.control && !exact_.empty() && input_type().value_or(DType::f64) != DType::f64)
+  if (oracle_.control && !exact_.empty() && input_type() != DType::f64)
     control_ = unless_refused([&] { return oracle_.control(spec_, inputs_); });
 }
 

@@ -85,12 +85,12 @@ class FloatJudge {
   }
 
  private:
-  // Zero where both are NaN, or where both overflow. The type without an infinity may saturate.
+  // Zero where both are NaN, or where both overflow. A type without an infinity may saturate.
   double error_of(double value, double exact) const {
     if (std::abs(exact) <= format_.largest && std::isfinite(value)) return std::abs(value - exact);
     if (std::isnan(exact)) return std::isnan(value) ? 0 : INFINITY;
     const bool overflowed =
-        buffer_.dtype == DType::f8e4m3
+        dtype_bytes(buffer_.dtype) == 1 && buffer_.dtype != DType::f8e5m2
             ? std::isnan(value) || value == std::copysign(format_.largest, exact)
             : value == std::copysign(INFINITY, exact);
     if (overflowed && std::abs(exact) > format_.largest / 2)
@@ -118,7 +118,7 @@ class FloatJudge {
           const auto [of_mean, of_worst] =
               error > 0 && std::isfinite(error) ? units(error, i, row) : std::pair(error, error);
           own.add(i, of_mean, of_worst);
-          ++own.count;
+          own.count += std::isnan(exact_[i]) ? 0 : 1;  // Such as the gaps of a slice.
         }
         ++i;
       }

@@ -8,7 +8,9 @@ namespace kernelproof {
 
 double plain_tolerance(DType dtype) {
   switch (dtype) {
+    case DType::f8e4m3fnuz:
     case DType::f8e4m3: return 0.125;
+    case DType::f8e5m2fnuz:
     case DType::f8e5m2: return 0.25;
     case DType::f16: return 2e-3;
     case DType::bf16: return 1.6e-2;

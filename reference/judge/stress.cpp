@@ -36,7 +36,8 @@ void make_large(std::span<double> values, Random& /*random*/) {
 }
 
 void vary_constant(std::span<double> values, Random& random) {
-  if (values.size() < 2 || std::ranges::count(values, values[0]) < std::ssize(values)) return;
+  const auto differs = [&](double value) { return value != values[0] && !std::isnan(value); };
+  if (values.size() < 2 || std::ranges::any_of(values, differs)) return;
   for (double& value : values) value += random.uniform(-0.5F, 0.5F);
 }
 

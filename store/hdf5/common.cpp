@@ -24,6 +24,13 @@ Handle narrow_float_type(DType dtype) {
   return type;
 }
 
+// A float of HDF5's must have a sign and a fraction.
+Handle scale_type() {
+  Handle type(H5Tcreate(H5T_OPAQUE, 1));
+  H5Tset_tag(type.get(), "f8e8m0");
+  return type;
+}
+
 }  // namespace
 
 Handle::~Handle() {
@@ -107,8 +114,11 @@ Handle element_type(DType dtype) {
   switch (dtype) {
     case DType::f8e4m3:
     case DType::f8e5m2:
+    case DType::f8e4m3fnuz:
+    case DType::f8e5m2fnuz:
     case DType::f16:
     case DType::bf16: return narrow_float_type(dtype);
+    case DType::f8e8m0: return scale_type();
     case DType::boolean: return bool_type();
     case DType::f32: return Handle(H5Tcopy(H5T_IEEE_F32LE));
     case DType::f64: return Handle(H5Tcopy(H5T_IEEE_F64LE));
@@ -127,6 +137,7 @@ Handle element_type(DType dtype) {
 std::optional<DType> dtype_for(hid_t type) {
   const H5T_class_t kind = H5Tget_class(type);
   if (kind == H5T_ENUM && H5Tequal(type, bool_type().get()) > 0) return DType::boolean;
+  if (kind == H5T_OPAQUE && H5Tequal(type, scale_type().get()) > 0) return DType::f8e8m0;
   if (kind != H5T_FLOAT && kind != H5T_INTEGER) return std::nullopt;
   const Handle little(H5Tcopy(type));
   H5Tset_order(little.get(), H5T_ORDER_LE);

@@ -99,7 +99,9 @@ struct ProofRecord {
   std::map<std::string, std::vector<std::string>> stress;  ///< The buffers that each one changed.
   bool lacks_stress = false;  ///< It has a reference, but its settings or inputs allowed none.
   std::vector<UnseenTimes> unseen;
-  bool timed_on_unseen = false;  ///< Each timed call had an input of its own.
+  bool timed_on_unseen = false;        ///< Each timed call had an input of its own.
+  std::vector<std::string> unguarded;  ///< The outputs that the variants allocate themselves.
+  std::vector<std::string> unjudged;   ///< Parts of a result that no gate looked at, and why.
 
   int times_made(const std::string& check, const std::string& twin) const;
   /// Keeps the first of each name.

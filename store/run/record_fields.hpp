@@ -152,6 +152,8 @@ void fields(auto&& field, TwinRecord& r) {
   field("configuration_of", r.configuration_of, rare_key);
   field("axes", r.axes, rare_key);
   field("computes_in", r.computes_in, rare_key);
+  field("changed_settings", r.changed_settings, rare_key);
+  field("peak_bytes", r.peak_bytes, rare_key);
 }
 
 void fields(auto&& field, FunctionRecord& r) {
@@ -221,6 +223,8 @@ void fields(auto&& field, ProofRecord& r) {
   field("lacks_stress", r.lacks_stress, rare_key);
   field("unseen", r.unseen, rare_key);
   field("timed_on_unseen", r.timed_on_unseen, rare_key);
+  field("unguarded", r.unguarded, rare_key);
+  field("unjudged", r.unjudged, rare_key);
 }
 
 void fields(auto&& field, CaseRecord& r) {
@@ -251,6 +255,7 @@ void fields(auto&& field, CaseRecord& r) {
   field("device_tick_ns", r.device_tick_ns, optional_key);
   field("proof", r.proof, optional_key);
   field("settings", r.settings, optional_key);
+  field("framework_settings", r.framework_settings, rare_key);
   field("functions", r.functions, rare_key);
   field("counters", r.counters, rare_key);
   field("kind", r.kind, optional_key);

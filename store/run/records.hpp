@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -172,6 +173,8 @@ struct TwinRecord {
   std::map<std::string, Parameter> axes;
   bool batch_was_given = false;  ///< The harness would not have chosen it. Not stored.
   std::string computes_in;
+  std::map<std::string, std::string> changed_settings;  ///< Of the case's `framework_settings`.
+  std::optional<std::int64_t> peak_bytes;  ///< The most that a call had allocated at one time.
 
   /// Its variant's name, and the precision that it declares: "fused (tf32)".
   std::string label() const {
@@ -249,6 +252,7 @@ struct CaseRecord {
   double device_tick_ns = 0;
   ProofRecord proof;
   std::string settings;  ///< What `measuring_settings` gave, as JSON; may be empty.
+  std::map<std::string, std::string> framework_settings;  ///< A Python process's global ones.
   std::vector<FunctionRecord> functions;  ///< Only the functions' case has these two.
   std::vector<Samples> counters;
 

@@ -133,6 +133,12 @@ void open_device_memory(bool open) {
 
 using namespace cuda_model;
 
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
+  *attributes = {};
+  if (is_device_memory(address, 1)) attributes->type = cudaMemoryTypeDevice;
+  return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return managing_memory(__func__, [&] { return allocate(memory, bytes); });
 }

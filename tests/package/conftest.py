@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import kernelproof as kp
 import pytest
 
 BIN = Path(os.environ["KERNELPROOF_BIN"])
@@ -28,3 +29,25 @@ def execute():
         return done.stdout + done.stderr
 
     return call
+
+
+class Tried:
+    """A short run of one case."""
+
+    def __init__(self, functions, inputs, reference, **more):
+        functions = functions if isinstance(functions, dict) else {"it": functions}
+        self.run = kp.bench(
+            functions, inputs, reference, name="it", **{"rounds": 2, "batch": 1} | more
+        )
+        self.case = self.run.summary["cases"]["it"]
+        self.reasons = {name: self.case["twins"][f"{name}_stream"]["reason"] for name in functions}
+        self.passing = [name for name in functions if f"{name}_stream" in self.case["variants"]]
+        self.text = " ".join(str(self.run).split())
+
+    def median(self, name):
+        return self.case["variants"][f"{name}_stream"]["device_single_us"]["median"]
+
+
+@pytest.fixture
+def tried():
+    return Tried

@@ -1,12 +1,14 @@
 """A small array library on the host model of a GPU, which has only the CUDA array interface.
 
-Usage: on_model.py OUT [--captures]. It measures some functions of those arrays.
+Usage: on_model.py OUT [--captures] [--as cupy|numba.cuda]. It measures functions of those arrays.
 """
 
+import contextlib
 import ctypes
 import importlib
 import os
 import sys
+import types
 from ctypes import byref, c_float, c_size_t, c_void_p
 
 import numpy as np
@@ -58,14 +60,41 @@ class Library(kp.Framework):
         return lambda: call("cudaGraphLaunch", executable, stream)
 
 
+class Foreign:
+    """What CuPy and numba make of another library's array."""
+
+    __cuda_ndarray__ = flags = True
+    device, dtype = contextlib.nullcontext(), np.float32
+
+    def __init__(self, given, _dtype=None):
+        self.given = given
+        self.__cuda_array_interface__ = getattr(given, "__cuda_array_interface__", None)
+
+
+class Uploaded(np.ndarray):
+    pass
+
+
+def asarray(given):
+    return given.view(Uploaded) if isinstance(given, np.ndarray) else Foreign(given)
+
+
+def reference(x, factor):
+    assert isinstance(x, Uploaded) == (LIBRARY == "cupy")
+    return x * factor
+
+
 def inputs(factor):
     x, values = Array(), np.random.randn(64).astype(np.float32)
     call("cudaMemcpy", x.address, c_void_p(values.ctypes.data), c_size_t(256), 1)
-    return x, factor
+    return Foreign(x) if LIBRARY else x, factor
 
 
-def scale(x, factor, stream):
+def scale(x, factor, stream, zeroes=False):
+    assert not LIBRARY or x.flags
     y = Array()
+    if zeroes:
+        call("cudaMemsetAsync", y.address, 0, c_size_t(256), Library.stream)
     source = c_void_p(x.__cuda_array_interface__["data"][0])
     call("model_scale", source, y.address, c_float(factor), 64, stream)
     return y
@@ -75,20 +104,28 @@ side = c_void_p()
 call("cudaStreamCreateWithFlags", byref(side), 1)
 spare = [Array() for _ in range(16)]  # A capture allows no allocation.
 spare.clear()
+LIBRARY = sys.argv[-1] if "--as" in sys.argv else None
+if LIBRARY:
+    sys.modules[LIBRARY] = types.SimpleNamespace(
+        ndarray=Foreign, empty=Foreign, asarray=asarray, device_array=Foreign, as_cuda_array=Foreign
+    )
 if "--captures" in sys.argv:
     kp.register_framework(Library())
 functions = {
     "right": lambda x, factor: scale(x, factor, Library.stream),
     "wrong": lambda x, factor: scale(x, factor + 1, Library.stream),
     "aside": lambda x, factor: scale(x, factor, side),
+    "on_stream_0": lambda x, factor: scale(x, factor, None, zeroes=True),
+    "raises": lambda x, factor: 1 / 0,
 }
 kp.bench(
     functions,
     inputs,
-    np.multiply,
+    reference,
     axes={"factor": [2.0, 3.0]},
     out=sys.argv[1],
     rounds=2,
     batch=2,
     cache="warm",
 )
+assert not Library.stream

@@ -74,7 +74,7 @@ def test_each_kind_of_wrong_function_fails_alone(tmp_path):
         "off": (lambda x: 2.001 * x, "wrong on the given inputs"),
         "right": (double, ""),
         "whole": (lambda x: (2 * x).astype(np.int32), "256 i32, where 256 f32"),
-        "nothing": (lambda x: None, "0 new arrays"),
+        "nothing": (lambda x: None, "no new array"),
         "text": (lambda x: "done", "no array"),
         "opens": (opens, "FileNotFoundError: [Errno 2] No such file or directory: 'absent.npy'"),
         "skips": (skips, "not here"),
@@ -85,6 +85,12 @@ def test_each_kind_of_wrong_function_fails_alone(tmp_path):
     for name, twin in twins(run).items():
         assert twin["status"] == {"right": "pass", "skips": "unavailable"}.get(name, "fail")
         assert reasons[name][1] in twin["reason"]
+    frame = run.to_pandas().query("kind == 'twin'")
+    assert dict(zip(frame["variant"], frame["status"])) == {
+        name: twin["status"] for name, twin in twins(run).items()
+    }
+    assert len(frame) == 6 + len(reasons) - 1
+    assert frame.query("status != 'pass'")["device_single_us"].isna().all()
     assert "called in opens at test_bench.py:" in twins(run)["opens"]["reason"]
     assert not any(str(tmp_path).encode() in file.read_bytes() for file in run.path.rglob("*.*"))
 
@@ -161,8 +167,11 @@ def test_a_wrong_call_is_an_exception():
         (TypeError, "rounds takes int", {"rounds": "many"}),
         (kp.InputError, "rounds: expected a whole number from 1", {"rounds": 0}),
         (kp.InputError, "must be a function", {"inputs": randoms()}),
-        (kp.InputError, "slice or a broadcast", {"inputs": lambda: randoms()[::2]}),
-        (kp.InputError, "complex64", {"inputs": lambda: randoms().astype(np.complex64)}),
+        (kp.InputError, "datetime64", {"inputs": lambda: np.zeros(8, "M8[s]")}),
+        (kp.InputError, "holds no array", {"inputs": lambda: (randoms(), kp.out(3))}),
+        (kp.InputError, "gives no array", {"reference": lambda x: "done"}),
+        (kp.InputError, "flops must be a count", {"flops": -1}),
+        (kp.InputError, "bytes must be a count", {"bytes": lambda: "many"}),
         (kp.InputError, "only the values", {"inputs": lambda: randoms(np.random.randint(9, 999))}),
         (kp.InputError, "has no values", {"axes": {"n": []}}),
         (kp.InputError, "arrays are on cpu", {"device": "cuda"}),

@@ -1,10 +1,12 @@
-"""The CUDA path, on the host model."""
+"""The CUDA path, on the host model and over stand-ins."""
 
 import os
 from pathlib import Path
+from unittest.mock import Mock
 
 import kernelproof as kp
 import pytest
+from kernelproof.pytorch.graphs import capture
 
 PACKAGE = Path(os.environ["KERNELPROOF_BIN"]).parent / "package-on-model"
 pytestmark = pytest.mark.skipif(not PACKAGE.exists(), reason="built without the host model")
@@ -23,11 +25,40 @@ def test_a_framework_that_captures_has_both_twins_and_work_on_another_stream_is_
         assert list(case["variants"]) == ["right_stream", "right_graph"]
         assert all("kernel_busy_us" in metrics for metrics in case["variants"].values())
         assert "the stream that is given" in case["twins"]["aside_graph"]["reason"]
+        reasons = {name: twin["reason"] for name, twin in case["twins"].items()}
+        assert "getCurrentCUDAStream" in reasons["on_stream_0_graph"]
+        assert "stream 0" not in reasons["wrong_stream"] + reasons["wrong_graph"]
     attached = ["CUPTI has been attached" in " ".join(case["notes"]) for case in (first, second)]
     assert attached == [False, True]  # Other notes depend on the times.
 
 
-def test_without_a_capture_every_stream_is_waited_for(execute):
-    for case in cases_of(execute):
-        assert list(case["variants"]) == ["right_stream", "aside_stream"]
+@pytest.mark.parametrize("library", [(), ("--as", "cupy"), ("--as", "numba.cuda")])
+def test_without_a_capture_every_stream_is_waited_for(execute, library):
+    for case in cases_of(execute, *library):
+        assert list(case["variants"]) == ["right_stream", "aside_stream", "on_stream_0_stream"]
         assert "a wait for the whole GPU" in case["twins"]["aside_graph"]["reason"]
+
+
+def steps_of(torch):
+    names = [call[0].rpartition(".")[2].removeprefix("_cuda_") for call in torch.mock_calls]
+    return [name for name in names if name.startswith(("capture", "clear", "work", "end", "rele"))]
+
+
+def test_cublas_workspaces_are_cleared_on_both_sides_of_a_capture():
+    torch = Mock()
+    assert capture(torch, torch.work) is torch.cuda.CUDAGraph().replay
+    clear = "clearCublasWorkspaces"
+    assert steps_of(torch) == [clear, "capture_begin", "work", "capture_end", clear]
+
+
+@pytest.mark.parametrize("is_invalidated", [False, True])
+def test_a_failed_capture_gives_its_first_error_and_is_released_once(is_invalidated):
+    torch = Mock()
+    torch.work.side_effect = RuntimeError("it synchronized")
+    torch.cuda.CUDAGraph().capture_end.side_effect = [RuntimeError("invalid")] * is_invalidated + [
+        0
+    ]
+    with pytest.raises(kp.Unavailable, match="it synchronized"):
+        capture(torch, torch.work)
+    recovery = ["endAllocateToPool", "releasePool", "capture_begin", "capture_end"]
+    assert steps_of(torch)[4:-1] == recovery * is_invalidated

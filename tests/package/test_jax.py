@@ -36,8 +36,6 @@ def test_asynchronous_work_is_waited_for():
             return self.values.__dlpack__(**options)
 
     class Lazy(kp.Framework):
-        needs_wait = True
-
         def owns(self, array):
             return isinstance(array, Late)
 

@@ -187,3 +187,14 @@ def test_a_16_bit_model_passes_against_its_float64_copy():
         functions, lambda: torch.randn(4, 8, 64).bfloat16(), copy.deepcopy(model).double()
     )
     assert found["model"] == "passes" and found["off"].startswith("wrong on the given inputs")
+
+
+def test_tf32_passes_where_the_control_has_it_too_and_is_named_where_not():
+    def as_a_gpu(a, b):
+        if a.dtype == torch.float32:
+            a, b = ((each.view(torch.int32) + 0x1000 & -0x2000).view(a.dtype) for each in (a, b))
+        return a @ b
+
+    for reference, verdict in ((as_a_gpu, "passes"), (torch.mm, "the size of TF32's rounding")):
+        found = verdicts({"it": as_a_gpu}, lambda: tuple(torch.randn(2, 64, 64)), reference)
+        assert verdict in found["it"]

@@ -1,6 +1,7 @@
 """`main`, the command and the pytest fixture."""
 
 import json
+import re
 from pathlib import Path
 
 import kernelproof as kp
@@ -14,6 +15,7 @@ def double(x):
     if len(x) == 13 and x.dtype == np.float32:
         os.abort()
     assert os.environ.get("OMP_NUM_THREADS") == "1"
+    assert os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] == "false"
     time.sleep(SECONDS)
     return 2 * x
 
@@ -78,9 +80,11 @@ def test_the_command_runs_the_built_in_workloads(execute):
 
 def test_the_fixture_fails_the_test_of_a_wrong_function(execute):
     Path("test_mine.py").write_text(TESTS)
-    text = execute("-m", "pytest", "-p", "kernelproof.pytest_plugin", "test_mine.py", code=1)
+    words = "-m", "pytest", "-p", "kernelproof.pytest_plugin", "test_mine.py"
+    text = execute(*words, code=1, COLUMNS="100")
     assert "2 failed, 1 passed, 2 skipped" in text
     assert "wrong on the given inputs" in text and "SystemExit" in text
+    assert re.search(r"FAILED .*test_wrong - Failed: lambda is wrong: result\[\d\] = ", text)
 
 
 def test_a_run_in_which_nothing_ran_is_not_ok_and_holds_no_path():

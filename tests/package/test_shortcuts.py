@@ -44,7 +44,10 @@ def changes_input(x, _):
 SHORTCUTS = {
     "by_value": (lambda: remembers(np.ndarray.tobytes), "it remembers its results"),
     "by_address": (lambda: remembers(lambda x: x.ctypes.data), "on a new input"),
-    "keeps_its_result": (lambda: remembers(np.ndarray.tobytes, copies=False), "nan"),
+    "keeps_its_result": (
+        lambda: remembers(np.ndarray.tobytes, copies=False),
+        "it remembers its results",
+    ),
     "takes_the_freed_result": (lambda: after_a_few(lambda x, _: np.empty_like(x)), "a call"),
     "partial": (
         lambda: after_a_few(lambda x, _: np.resize(orbit(x[:8]), x.shape)),
@@ -70,6 +73,20 @@ def test_each_shortcut_fails(name):
     run = run_of(make())
     assert not run.ok
     assert reason in run.summary["cases"]["orbit"]["twins"]["it_stream"]["reason"]
+
+
+def test_a_buffer_that_is_sometimes_left_as_it_was_is_caught_without_being_touched():
+    y, calls = np.empty(64), iter(range(10**9))
+    last = [y.copy()]
+
+    def function(x):
+        assert np.array_equal(y, last[0], equal_nan=True)
+        if next(calls) % 23 or x.min() < 0 or not 0.5 < x.max() < 1:
+            last[0] = np.sin(x, out=y).copy()
+        return y
+
+    run = kp.bench({"it": function}, lambda: np.random.rand(64), np.sin, rounds=300, batch=1)
+    assert "wrong" in run.summary["cases"]["sin"]["twins"]["it_stream"]["reason"]
 
 
 @pytest.mark.parametrize("capacity", [4, 10**9])

@@ -93,10 +93,10 @@ class CpuDevice final : public Device {
     DeviceMemory memory = map_memory(bytes);
     // The workers touch their shares first, which puts the pages on their own NUMA nodes.
     for_shares({memory.get(), bytes}, [](auto share) { std::ranges::fill(share, std::byte{0}); });
-    allocations_[memory.get()] = bytes;
+    (*allocations_)[memory.get()] = bytes;
     const auto unmap = memory.get_deleter();
-    return {memory.release(), [this, unmap](std::byte* start) {
-              allocations_.erase(start);
+    return {memory.release(), [all = allocations_, unmap](std::byte* start) {
+              all->erase(start);
               unmap(start);
             }};
   }
@@ -120,7 +120,7 @@ class CpuDevice final : public Device {
     const std::size_t bytes = std::min(2 * known_cache_bytes(), max_sweep_bytes);
     if (!sweep_) sweep_ = allocate(bytes);
     for_shares({sweep_.get(), bytes}, &read_cache_lines);
-    for (const auto& [start, size] : allocations_) {
+    for (const auto& [start, size] : *allocations_) {
       if (start == sweep_.get()) continue;
       for_shares({start, size}, [this](auto share) {
         if (!flush_cache_lines(share)) unflushed_ = true;
@@ -283,7 +283,8 @@ class CpuDevice final : public Device {
   DeviceInfo info_;
   Recorder queue_;
   std::vector<BusySpan> busy_;  // Before the first step, and then for each step.
-  std::map<std::byte*, std::size_t> allocations_;
+  using Allocations = std::map<std::byte*, std::size_t>;
+  std::shared_ptr<Allocations> allocations_ = std::make_shared<Allocations>();
   DeviceMemory sweep_;
   bool timing_ = false;
   std::atomic<bool> unflushed_ = false;

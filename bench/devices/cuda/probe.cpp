@@ -92,6 +92,15 @@ DeviceInfo select_cuda_device(int index) {
   return info;
 }
 
+int cuda_device_of(const void* address) {
+  cudaPointerAttributes attributes{};
+  const cudaError_t status = cudaPointerGetAttributes(&attributes, address);
+  if (status != cudaSuccess) throw ResourceError(why_no_device(status).text());
+  if (attributes.type == cudaMemoryTypeUnregistered)
+    throw InputError("an array has the CUDA array interface, but CUDA does not know its memory");
+  return attributes.device;
+}
+
 BackendReport probe_cuda(int /*threads*/) {
   BackendReport report{"cuda", {}, {}};
   int count = 0;  // A failure leaves it unwritten.

@@ -22,11 +22,14 @@ bool check_single_call(CaseRun& run, Twin& twin);
 bool check_batch_end(CaseRun& run, Twin& twin);
 /// The inputs and the guards, which nothing mends between calls, are unchanged.
 bool check_surroundings(CaseRun& run, Twin& twin);
+/// A result that cannot be poisoned is right after a call on other inputs too, and so is not stale.
+bool check_held_results(CaseRun& run, Twin& twin);
 
 inline constexpr std::array checks = {
     Check{check::timed_calls, Moment::single_call, check_single_call},
     Check{check::batch_ends, Moment::batch, check_batch_end},
-    Check{"surroundings", Moment::turn, check_surroundings}};
+    Check{"surroundings", Moment::turn, check_surroundings},
+    Check{"held_results", Moment::turn, check_held_results}};
 
 inline void make_checks(CaseRun& run, Twin& twin, Moment moment) {
   for (const Check& each : checks) {

@@ -16,6 +16,25 @@ void note_probed_outputs(CaseRun& run, const Twin& twin, const BufferList& of_pr
   }
 }
 
+// Whether a guest that failed is right once its framework launches on stream 0 too.
+bool needs_default_stream(CaseRun& run, const Twin& twin) {
+  const auto& guest = twin.prepared->guest();
+  if (!guest || run.device.stream_handle() == 0 || !run.problem.has_reference) return false;
+  try {
+    const Inspection found = inspect_call(run.device, *twin.prepared, [&] {
+      run.device.wait_for_stray_work();
+      guest->call_on_default_stream();
+      run.device.wait_for_stray_work();
+    });
+    const Evidence evidence{
+        run.workspace.spec, run.gated_inputs, {twin.with_outputs(found.outputs)}};
+    return first_failure(run_gates(run.problem, evidence)[0]) == nullptr;
+  } catch (const std::runtime_error&) {
+    run.device.recover();
+    return false;
+  }
+}
+
 }  // namespace
 
 GatedFixture gate_twins(CaseRun& run, const Tensors& inputs, int fixture) {
@@ -48,6 +67,12 @@ GatedFixture gate_twins(CaseRun& run, const Tensors& inputs, int fixture) {
   GateResults results = run_gates(run.problem, evidence);
   for (std::size_t i = 0; i < ran.size(); ++i) {
     for (const GateRecord& gate : results[i]) run.add_gate(*ran[i], fixture, gate);
+    if (first_failure(results[i]) != nullptr && needs_default_stream(run, *ran[i])) {
+      ran[i]->record->reason +=
+          " It is right when all work goes to stream 0, so the likely cause is a kernel that is "
+          "launched there. Launch it on the framework's current stream, which in a PyTorch "
+          "extension is at::cuda::getCurrentCUDAStream().";
+    }
     if (ran[i]->record->deterministic) continue;
     ran[i]->gated.tensors = evidence.twins[i].tensors;
     ran[i]->gated.tolerances = tolerances_of(results[i], evidence.twins[i].tensors);

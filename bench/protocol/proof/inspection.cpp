@@ -74,6 +74,10 @@ Inspection inspect_result(Device& device, PreparedVariant& prepared, const Check
   Inspection found{prepared.download_outputs(),
                    {gate_unless("guard_bytes", prepared.guard_damage()),
                     gate_unless("inputs_unchanged", prepared.input_damage())}};
+  const auto unguarded =
+      prepared.guest() ? prepared.guest()->facts().unguarded : std::vector<std::string>{};
+  if (Finding& guards = found.gates[0].finding; guards.passed && !unguarded.empty())
+    guards.message = "only the arguments have guard bytes: it allocates its results itself";
   const std::string fault =
       late.empty() && !before.empty() ? misused_probe(outputs, before, at_end, probed) : late;
   if (!fault.empty()) found.gates.push_back(gate_unless("work_in_call", fault));

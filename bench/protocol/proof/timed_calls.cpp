@@ -101,7 +101,7 @@ void require_right_with_other_bits(const CaseRun& run, const Twin& twin, const C
 void check_outputs(CaseRun& run, Twin& twin, bool is_single) {
   twin.prepared->collect();
   const Checksums sums = checksums_of(run.device, twin.gated.outputs);
-  bool disturbed = is_single && (is_near_cache_size(run) || twin.prepared->is_guest());
+  bool disturbed = is_single && (is_near_cache_size(run) || twin.prepared->guest());
   if (!twin.gated.right_sums.contains(sums)) {
     require_right_with_other_bits(run, twin, sums);
     if (twin.gated.right_sums.size() < most_known_results) twin.gated.right_sums.insert(sums);
@@ -133,6 +133,19 @@ bool check_surroundings(CaseRun& run, Twin& twin) {
     return true;
   require_same_inputs(twin);
   throw WrongCall(timed_gate, "an input was changed after a call had ended, and then changed back");
+}
+
+bool check_held_results(CaseRun& run, Twin& twin) {
+  const auto& guest = twin.prepared->guest();
+  if (!guest || run.record.proof.timed_on_unseen || !guest->facts().has_held_results) return false;
+  if (!run.other_inputs) run.other_inputs = unseen_inputs(run);
+  if (!run.other_inputs) return false;
+  for (const Tensors& inputs : {*run.other_inputs, run.gated_inputs}) {
+    twin.prepared->load(inputs);
+    untimed_call(run.device, run.subject_of(twin));
+  }
+  check_outputs(run, twin, false);
+  return true;
 }
 
 }  // namespace kernelproof

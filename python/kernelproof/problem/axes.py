@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .errors import InputError
+from ..errors import InputError
 
 Point = Mapping[str, int | float | str]
 

@@ -1,15 +1,14 @@
 """How coarse a result's type may be, and the tolerances that a user states."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from . import _core
-from .errors import InputError, WrongResult
-from .layout import Slot, form_text
-from .memory import Memory
+from .. import _core
+from ..arrays.memory import Memory
+from ..errors import InputError, WrongResult
+from .slots import Slot
 
 Pair = tuple[float, float]
 Tolerance = Pair | Mapping[Any, Pair]
@@ -22,18 +21,13 @@ def fineness(dtype: str) -> int:
 
 def coarsest_of(inputs: list[Slot], computed: Iterable[str]) -> str:
     """Of the inputs' float types and those of the reference's result."""
-    floats = [slot.form.dtype for slot in inputs if slot.is_float and slot.role != "output"]
+    floats = [slot.form.dtype for slot in inputs if slot.form.is_float and slot.role != "output"]
     return min([*(floats or ["f32"]), *computed], key=fineness)
 
 
 def require_form(memory: Memory, slot: Slot, computes_in: str) -> None:
-    is_float = _core.fraction_bits(memory.dtype) is not None
-    if memory.shape != slot.form.shape or (
-        memory.dtype != slot.form.dtype and not (is_float and slot.is_float)
-    ):
-        raise WrongResult(
-            f"it returns {form_text(memory)}, where {form_text(slot.form)} is expected"
-        )
+    if memory.dtype != slot.form.dtype and not (memory.is_float and slot.form.is_float):
+        raise WrongResult(f"it returns {memory}, where {slot.form} is expected")
     if slot.coarsest is None or slot.tolerance is not None or memory.dtype == computes_in:
         return
     if fineness(memory.dtype) < fineness(slot.coarsest):
@@ -50,14 +44,15 @@ def check_tolerance(tolerance: Tolerance) -> None:
         raise InputError("tolerance must be (absolute, relative), or a dict of those by output")
 
 
-def with_tolerances(outputs: list[Slot], tolerance: Tolerance) -> list[Slot]:
+def state_tolerances(outputs: list[Slot], tolerance: Tolerance) -> None:
     """One pair is for the float outputs, and leaves indices exact, unless there are no floats."""
     if not isinstance(tolerance, Mapping):
-        has_floats = any(slot.is_float for slot in outputs)
+        has_floats = any(slot.form.is_float for slot in outputs)
         tolerance = {
-            place: tolerance for place, slot in enumerate(outputs) if slot.is_float == has_floats
+            place: tolerance
+            for place, slot in enumerate(outputs)
+            if slot.form.is_float == has_floats
         }
-    outputs = list(outputs)
     names = [{place, slot.name, slot.key} - {None} for place, slot in enumerate(outputs)]
     for key, (absolute, relative) in tolerance.items():
         places = [place for place, own in enumerate(names) if key in own]
@@ -66,7 +61,4 @@ def with_tolerances(outputs: list[Slot], tolerance: Tolerance) -> list[Slot]:
             raise InputError(
                 f"tolerance: {key!r} must name one output, and no output twice; they are {known}"
             )
-        outputs[places[0]] = replace(
-            outputs[places[0]], tolerance=(float(absolute), float(relative))
-        )
-    return outputs
+        outputs[places[0]].tolerance = float(absolute), float(relative)

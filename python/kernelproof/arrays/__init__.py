@@ -1,0 +1,1 @@
+"""Where arrays lie in memory, and the containers that hold them."""

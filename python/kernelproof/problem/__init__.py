@@ -1,0 +1,1 @@
+"""A user's functions as a workload of the engine."""

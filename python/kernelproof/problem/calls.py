@@ -1,0 +1,212 @@
+"""One variant on one case: the calls that the engine makes. See bench/protocol/guest.hpp."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .. import _core
+from ..arrays.memory import is_array
+from ..arrays.trees import leaves
+from ..errors import WrongResult
+from ..frameworks import Framework, framework_of, settled
+from ..pytorch.weights import Weights
+from .arguments import Arguments
+from .precision import require_form
+from .results import Outcome, Results
+from .settings import Scope, as_text, read
+
+#: A framework, and a list that holds one block of its memory.
+Block = tuple[Framework, list[Any]]
+STREAM_USERS: Counter[Framework] = Counter()
+
+
+@dataclass
+class Subject:
+    """A variant, or one of its configurations, on one case."""
+
+    name: str
+    function: partial[Any]
+    computes_in: str
+    scope: Scope
+    weights: Weights
+
+
+@dataclass
+class Replayed:
+    """A graph's results, which lie in the same place each time."""
+
+    outcome: Outcome
+    blocks: list[Block]
+    free: list[Block]
+
+
+class Calls:
+    def __init__(
+        self,
+        subject: Subject,
+        arguments: Arguments,
+        memory: Mapping[str, _core.Allocation],
+        device: str,
+        stream: int = 0,
+        results: Results | None = None,
+        case_facts: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.subject, self.arguments, self.device, self.stream = subject, arguments, device, stream
+        self.scope, self.results, self.case_facts = subject.scope, results, case_facts or {}
+        self.allocations = memory
+        self.written = {self.memory_of(slot).address: slot for slot in arguments.written}
+        self.framework = framework_of(arguments.slots[0].like)
+        self.is_immutable = any(framework_of(slot.like).immutable for slot in arguments.slots)
+        self.last: Any = None
+        self.has_held_results = False
+        self.scope.enter()
+        self.bound, arrays = self.bind()
+        self.own_ids = set(map(id, arrays.values()))
+        self.trained = [it for it in arrays.items() if getattr(it[1], "requires_grad", False)]
+        self.trained += subject.weights.trainable
+        self.is_first = True
+        STREAM_USERS[self.framework] += bool(stream)
+        self.enter()
+
+    def memory_of(self, slot: Any) -> Any:
+        owner = self.allocations.get(slot.name) or next(iter(self.allocations.values()))
+        return slot.at(owner.address, self.device, owner=owner)
+
+    def bind(self) -> tuple[Callable[[], Any], dict[str, Any]]:
+        arrays = {
+            slot.name: framework_of(slot.like).wrap(self.memory_of(slot), slot.like)
+            for slot in self.arguments.slots
+        }
+        args, kwargs = self.arguments.filled(lambda slot: arrays[slot.name])
+        return partial(self.subject.function, *args, **kwargs), arrays
+
+    def enter(self) -> None:
+        self.scope.enter()
+        if self.stream:
+            self.framework.use_stream(self.stream, self.device)
+
+    def let_go(self) -> None:
+        self.last = None
+        for _, tensor in self.trained:
+            tensor.grad = None  # Or `backward` would add to it.
+
+    def call(self) -> None:
+        if Scope.active is not self.scope:  # Never in a timed call, which follows `discard`.
+            self.enter()
+        self.last = None  # As under timeit, the last result's memory is free for this one.
+        for _, tensor in self.trained:
+            tensor.grad = None
+        self.last = settled(self.bound())
+        if self.is_first:
+            self.is_first = False
+            self.trained = [each for each in self.trained if each[1].grad is not None]
+
+    def call_on_default_stream(self) -> None:
+        self.framework.use_stream(0, self.device)
+        try:
+            self.call()
+        finally:
+            self.enter()
+
+    def measure_peak_bytes(self) -> int | None:
+        self.discard()
+        peak = self.framework.peak_bytes(self.call)
+        if peak is None:
+            self.call()  # Its result is looked at next.
+        return peak
+
+    def outcome(self) -> Outcome:
+        if isinstance(self.last, Replayed):
+            return self.last.outcome
+        return Outcome(self.last, self.written, self.trained)
+
+    def collect(self) -> None:
+        assert self.results is not None
+        outcome = self.outcome()
+        for slot, memory in self.results.places(outcome):
+            require_form(memory, slot, self.subject.computes_in)
+            if memory.device not in (self.device, "cpu"):
+                raise WrongResult(
+                    f"it returns an array on {memory.device}, but it runs on {self.device}"
+                )
+            if memory.size:
+                copy = memory.copy_to if memory.dtype == slot.form.dtype else memory.convert_to
+                copy(self.memory_of(slot))
+
+    def blocks(self) -> list[Block]:
+        """Of the last call's results, each once."""
+        last = self.last
+        arrays = [leaf for _, leaf in leaves(last)] if isinstance(last, dict | list) else [last]
+        found: dict[int, Block] = {}
+        for array in arrays + [tensor.grad for _, tensor in self.trained]:
+            if is_array(array) and id(array) not in self.own_ids:
+                framework = framework_of(array)
+                block = framework.block_of(array)
+                found[id(block)] = framework, [block]
+        return list(found.values())
+
+    def free_among(self, blocks: list[Block]) -> list[Block]:
+        self.let_go()
+        free = [(framework, box) for framework, box in blocks if framework.is_free(box)]
+        self.has_held_results |= len(free) < len(blocks)
+        return free
+
+    def discard(self) -> None:
+        """An allocator could hand the last result to a call that does nothing, were it not spoilt.
+
+        This runs just before a timed call, so it is kept short.
+        """
+        if Scope.active is not self.scope:
+            self.enter()
+        is_graph = isinstance(self.last, Replayed)
+        for framework, box in self.last.free if is_graph else self.free_among(self.blocks()):
+            framework.poison(box[0])
+        self.last = None
+
+    def renew(self, are_new: bool) -> None:
+        if self.is_immutable:
+            bound = self.bind()[0]
+            self.bound = bound if are_new else self.bound
+
+    def capture(self, before_end: Callable[[], None]) -> Callable[[], None]:
+        self.discard()
+
+        def work() -> None:
+            self.last = settled(self.bound(), waits=False)
+            before_end()
+
+        launch = self.framework.capture(work, self.stream)
+        outcome, blocks = self.outcome(), self.blocks()
+        outcome.arrays.clear()  # The blocks keep the memory.
+        replayed = Replayed(outcome, blocks, self.free_among(blocks))
+
+        def replay() -> None:
+            if Scope.active is not self.scope:
+                self.enter()
+            launch()
+            self.last = replayed
+
+        return replay
+
+    def facts(self) -> dict[str, Any]:
+        if Scope.active is self.scope:
+            self.scope.note_changes(read())
+        changes = as_text(self.scope.changes or {})
+        notes = [
+            f"{self.subject.name} sets {name} to {value}, which held for its own calls only"
+            for name, value in changes.items()
+        ]
+        return {
+            **self.case_facts,
+            "notes": self.case_facts["notes"] + notes,
+            "changed_settings": changes,
+            "has_held_results": self.has_held_results,
+        }
+
+    def close(self) -> None:
+        self.let_go()
+        STREAM_USERS[self.framework] -= bool(self.stream)
+        if self.stream and not STREAM_USERS[self.framework]:
+            self.framework.use_stream(None, self.device)

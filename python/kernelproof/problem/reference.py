@@ -1,0 +1,141 @@
+"""Calls of the user's reference and check, on copies of the engine's tensors."""
+
+import contextlib
+import inspect
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from ..arrays.memory import Memory
+from ..arrays.trees import leaves
+from ..errors import InputError
+from ..frameworks import framework_of, memory_of, settled
+from ..pytorch.compiler import uncompiled
+from ..pytorch.weights import Weights
+from .arguments import Arguments, bound_to
+from .results import Outcome
+from .slots import Places, Slot
+
+
+def copy_of(slot: Slot, places: Places, in_own_type: bool = False, like: Any = None) -> Any:
+    like = slot.like if like is None else like
+    framework = framework_of(like)
+    make = framework.for_control if in_own_type and slot.form.is_float else framework.for_reference
+    return make(slot.copied(places), like)
+
+
+def is_out(argument: Any) -> bool:
+    roles = {leaf.role for _, leaf in leaves(argument) if isinstance(leaf, Slot)}
+    return roles == {"output"}
+
+
+class Reference:
+    """How it is called on one case is found by trying, on the given inputs."""
+
+    def __init__(
+        self, function: Callable[..., Any], arguments: Arguments, weights: Weights
+    ) -> None:
+        self.function, self.arguments, self.weights = function, arguments, weights
+        self.outs: dict[Any, Any] = {}  # What each `kp.out` becomes: a value, or nothing.
+        self.widens = False
+
+    def ways_with_outs(self) -> list[dict[int | str, Any]]:
+        """No `kp.out` is bound to a parameter with a default, which it would replace unnoticed."""
+        args, kwargs = self.arguments.args, self.arguments.kwargs
+        outs = {key: it for key, it in [*enumerate(args), *kwargs.items()] if is_out(it)}
+        left_out: dict[int | str, Any] = dict.fromkeys(outs, inspect.Parameter.empty)
+        bound = bound_to(self.function, args, kwargs)
+        if not outs or bound is None:
+            return [left_out]
+        parameters = bound.signature.parameters
+        landings = {id(value): parameters[name] for name, value in bound.arguments.items()}
+        optional = {
+            key: landings[id(it)]
+            for key, it in outs.items()
+            if id(it) in landings and landings[id(it)].default is not inspect.Parameter.empty
+        }
+        if not optional:
+            return [{}, left_out]
+        own_names = [slot.name for slot in self.arguments.slots if slot.role == "output"]
+        if all(parameter.name in ("out", *own_names) for parameter in optional.values()):
+            return [{key: parameter.default for key, parameter in optional.items()}]
+        return [left_out]
+
+    def probe(self, places: Places) -> tuple[Outcome, Outcome | None]:
+        """Its results in float64, and in the inputs' own types if it can run so."""
+        narrow = self.weights.narrow
+        orders = [False] if not narrow else [True, False] if self.weights.modules else [False, True]
+        found: list[tuple[Outcome, Outcome | None, Any, bool]] = []
+        errors: list[Exception] = []
+        for outs in self.ways_with_outs():
+            self.outs, control = outs, None
+            with contextlib.suppress(Exception):  # First, so that it caches nothing in float64.
+                control = self.call(places, True)
+            for widens in orders:
+                self.widens = widens
+                try:
+                    found.append((self.call(places), control, self.outs, self.widens))
+                    break
+                except Exception as error:
+                    errors.append(error)
+            if found and (self.outs or self.used_outs(found[-1][0])):
+                break
+        if not found:
+            raise errors[0]
+        exact, control, self.outs, self.widens = found[-1]
+        return exact, control
+
+    def used_outs(self, outcome: Outcome) -> bool:
+        """If not, they may have taken the places of the arguments after them."""
+        outs = [slot for slot in self.arguments.written if slot.role == "output"]
+        is_silent = not any(isinstance(leaf, Memory) for _, leaf in leaves(outcome.returned))
+        return not outs or is_silent or any(outcome.left[it.name].view().any() for it in outs)
+
+    def call(self, places: Places, in_own_types: bool = False) -> Outcome:
+        arguments = self.arguments
+        with contextlib.ExitStack() as stack:
+            # Its warnings would be about inputs that the user never gave.
+            stack.enter_context(warnings.catch_warnings())
+            warnings.simplefilter("ignore")
+            stack.enter_context(uncompiled())
+            if not in_own_types:
+                stack.enter_context(framework_of(arguments.slots[0].like).in_float64())
+            if self.widens and not in_own_types:
+                stack.enter_context(self.weights.widened())
+            arrays = {slot.name: copy_of(slot, places, in_own_types) for slot in arguments.slots}
+            args, kwargs = arguments.filled(lambda slot: arrays[slot.name])
+            given = {key: self.outs.get(key, it) for key, it in [*enumerate(args), *kwargs.items()]}
+            given = {key: it for key, it in given.items() if it is not inspect.Parameter.empty}
+            trained = [it for it in arrays.items() if getattr(it[1], "requires_grad", False)]
+            trained += self.weights.trainable
+            for _, tensor in trained:
+                tensor.grad = None
+            result = self.function(
+                *(it for key, it in given.items() if isinstance(key, int)),
+                **{key: it for key, it in given.items() if isinstance(key, str)},
+            )
+            left = {slot.name: memory_of(arrays[slot.name]) for slot in arguments.written}
+            written = {left[slot.name].address: slot for slot in arguments.written}
+            try:
+                outcome = Outcome(settled(result), written, trained)
+            except InputError as error:
+                raise InputError(f"the reference: {error}") from None
+            outcome.left = left
+            outcome.arrays.append(arrays)
+            return outcome
+
+
+def call_check(
+    check: Callable[..., Any],
+    arguments: Arguments,
+    outputs: list[Slot],
+    before: Places,
+    after: Places,
+) -> str:
+    like = arguments.slots[0].like
+    with framework_of(like).in_float64():
+        args, kwargs = arguments.filled(lambda slot: copy_of(slot, before))
+        verdict = check(args or kwargs, tuple(copy_of(slot, after, like=like) for slot in outputs))
+        if verdict is None or isinstance(verdict, str):
+            return verdict or ""
+        return "" if verdict else "the check returned False"

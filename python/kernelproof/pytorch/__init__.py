@@ -1,0 +1,1 @@
+"""All that is particular to PyTorch. None of it imports PyTorch unless the user has."""
