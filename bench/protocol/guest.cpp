@@ -24,6 +24,7 @@ Launch PreparedVariant::host(const GuestPrepare& guest) {
   SharedBuffers memory;
   for (const GuardedBuffer* buffer : all_) memory[buffer->spec().name] = buffer->shared_data();
   guest_ = guest.make(*this, memory, device.info(), device.stream_handle());
+  collected_ = guest_->facts().unguarded;
   if (device.stream_handle() == 0)
     return [this](Stream& stream) {
       static_cast<CpuStream&>(stream).launch_opaque([this] { guest_->call(); });

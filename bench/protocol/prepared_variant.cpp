@@ -78,8 +78,11 @@ void PreparedVariant::load(const Tensors& inputs, bool are_new) {
 void PreparedVariant::poison() const {
   if (guest_) guest_->discard();
   std::vector<Extent> extents;
-  for (const GuardedBuffer* buffer : buffers({Role::output, Role::scratch}))
-    extents.push_back(buffer->extent());
+  for (const GuardedBuffer* buffer : buffers({Role::output, Role::scratch})) {
+    // No call touches those, and `collect` writes all of them. Filling them would cool the caches.
+    if (std::ranges::count(collected_, buffer->spec().name) == 0)
+      extents.push_back(buffer->extent());
+  }
   workspace_.device.fill_all(extents, poison_byte, fill_way);
 }
 

@@ -44,6 +44,7 @@ class PreparedVariant final : public Setup {
   void collect() const {
     if (guest_) guest_->collect();
   }
+  bool allocates_results() const { return !collected_.empty(); }
   bool has_probes() const { return !probes_.empty(); }
   void run_probes() const;
   std::vector<Buffer> own_outputs() const;
@@ -92,6 +93,7 @@ class PreparedVariant final : public Setup {
   std::optional<TraceLimits> trace_limits_;
   std::vector<Launch> probes_;
   std::optional<GuestCalls> guest_;
+  std::vector<std::string> collected_;
   bool is_captured_ = false;
   Launch launch_;
 };

@@ -74,9 +74,7 @@ Inspection inspect_result(Device& device, PreparedVariant& prepared, const Check
   Inspection found{prepared.download_outputs(),
                    {gate_unless("guard_bytes", prepared.guard_damage()),
                     gate_unless("inputs_unchanged", prepared.input_damage())}};
-  const auto unguarded =
-      prepared.guest() ? prepared.guest()->facts().unguarded : std::vector<std::string>{};
-  if (Finding& guards = found.gates[0].finding; guards.passed && !unguarded.empty())
+  if (Finding& guards = found.gates[0].finding; guards.passed && prepared.allocates_results())
     guards.message = "only the arguments have guard bytes: it allocates its results itself";
   const std::string fault =
       late.empty() && !before.empty() ? misused_probe(outputs, before, at_end, probed) : late;

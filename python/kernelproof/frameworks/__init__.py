@@ -10,7 +10,7 @@ from ..pytorch.tensors import Torch
 from .base import Framework
 from .libraries import CuPy, Jax, Numba, NumPy
 
-__all__ = ["Framework", "framework_of", "memory_of", "register_framework", "settled"]
+__all__ = ["Framework", "framework_of", "is_plain", "memory_of", "register_framework", "settled"]
 
 FRAMEWORKS = [NumPy(), Torch(), Jax(), CuPy(), Numba()]
 ANY_OTHER = Framework()
@@ -30,6 +30,11 @@ def framework_of(array: Any) -> Framework:
 
 def memory_of(array: Any) -> Memory:
     return framework_of(array).describe(array)
+
+
+def is_plain(value: Any) -> bool:
+    """Whether it is an array whose type alone says that it has been computed."""
+    return framework_of(value).is_plain(value)
 
 
 def settled(value: Any, waits: bool = True) -> Any:

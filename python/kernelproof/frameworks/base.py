@@ -31,9 +31,13 @@ class Framework:
     def wait(self, array: Any) -> None:
         """Returns when the array has been computed. It is part of each timed call."""
 
+    def is_plain(self, array: Any) -> bool:
+        """Whether arrays of its type need neither `wait` nor `settle`."""
+        return False
+
     def settle(self, array: Any) -> Any:
         """The array with no work put off, as an export may. It is part of each timed call."""
-        return self.describe(array)
+        return array if self.is_plain(array) else self.describe(array)
 
     def describe(self, array: Any) -> Memory:
         if isinstance(array, Memory):

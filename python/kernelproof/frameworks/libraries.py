@@ -17,8 +17,11 @@ class NumPy(Framework):
     def owns(self, array: Any) -> bool:
         return isinstance(array, np.ndarray)
 
+    def is_plain(self, array: Any) -> bool:
+        return type(array) is np.ndarray
+
     def settle(self, array: Any) -> Any:
-        return array if type(array) is np.ndarray else np.asarray(array[...])
+        return array if self.is_plain(array) else np.asarray(array[...])
 
     def describe(self, array: Any) -> Memory:
         return from_interface(array.__array_interface__, array.dtype, "cpu")
@@ -92,8 +95,8 @@ class CuPy(Framework):
     def owns(self, array: Any) -> bool:
         return self.cupy is not None and isinstance(array, self.cupy.ndarray)
 
-    def settle(self, array: Any) -> Any:
-        return array if type(array) is self.cupy.ndarray else self.describe(array)
+    def is_plain(self, array: Any) -> bool:
+        return type(array) is self.cupy.ndarray
 
     def specimen(self, array: Any) -> Any:
         with array.device:
@@ -118,8 +121,8 @@ class Numba(Framework):
     def owns(self, array: Any) -> bool:
         return self.cuda is not None and getattr(array, "__cuda_ndarray__", False)
 
-    def settle(self, array: Any) -> Any:
-        return array
+    def is_plain(self, array: Any) -> bool:
+        return str(type(array).__module__).startswith("numba")
 
     def specimen(self, array: Any) -> Any:
         return self.cuda.device_array(0, array.dtype)

@@ -8,9 +8,9 @@ from typing import Any
 
 from .. import _core
 from ..arrays.memory import is_array
-from ..arrays.trees import leaves
+from ..arrays.trees import leaves, parts_of
 from ..errors import WrongResult
-from ..frameworks import Framework, framework_of, settled
+from ..frameworks import Framework, framework_of, is_plain, settled
 from ..pytorch.weights import Weights
 from .arguments import Arguments
 from .precision import require_form
@@ -67,6 +67,8 @@ class Calls:
         self.trained = [it for it in arrays.items() if getattr(it[1], "requires_grad", False)]
         self.trained += subject.weights.trainable
         self.is_first = True
+        self.plain_type: type | None = None
+        self.plain_parts: list[type] = []
         STREAM_USERS[self.framework] += bool(stream)
         self.enter()
 
@@ -98,10 +100,25 @@ class Calls:
         self.last = None  # As under timeit, the last result's memory is free for this one.
         for _, tensor in self.trained:
             tensor.grad = None
-        self.last = settled(self.bound())
-        if self.is_first:
-            self.is_first = False
-            self.trained = [each for each in self.trained if each[1].grad is not None]
+        last = self.last = self.bound()
+        kind = type(last)
+        if kind is not self.plain_type or (
+            self.plain_parts and [*map(type, last)] != self.plain_parts
+        ):
+            self.settle()
+
+    def settle(self) -> None:
+        """Later results of the same plain types are spared this, which takes microseconds."""
+        given, self.last = self.last, settled(self.last)
+        if not self.is_first:
+            return
+        self.is_first = False
+        self.trained = [each for each in self.trained if each[1].grad is not None]
+        is_tuple = isinstance(given, tuple) and type(given).__iter__ is tuple.__iter__
+        parts = list(given) if is_tuple else [given]
+        if parts and all(each is None or is_plain(each) for each in parts):
+            self.plain_type = type(given)
+            self.plain_parts = list(map(type, parts)) * is_tuple
 
     def call_on_default_stream(self) -> None:
         self.framework.use_stream(0, self.device)
@@ -120,7 +137,8 @@ class Calls:
     def outcome(self) -> Outcome:
         if isinstance(self.last, Replayed):
             return self.last.outcome
-        return Outcome(self.last, self.written, self.trained)
+        last = parts_of(self.last) if isinstance(self.last, tuple) else self.last
+        return Outcome(last, self.written, self.trained)
 
     def collect(self) -> None:
         assert self.results is not None
@@ -138,7 +156,9 @@ class Calls:
     def blocks(self) -> list[Block]:
         """Of the last call's results, each once."""
         last = self.last
-        arrays = [leaf for _, leaf in leaves(last)] if isinstance(last, dict | list) else [last]
+        arrays = (
+            [leaf for _, leaf in leaves(last)] if isinstance(last, (dict, list, tuple)) else [last]
+        )
         found: dict[int, Block] = {}
         for array in arrays + [tensor.grad for _, tensor in self.trained]:
             if is_array(array) and id(array) not in self.own_ids:

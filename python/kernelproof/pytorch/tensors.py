@@ -25,6 +25,9 @@ class Torch(Framework):
         torch = sys.modules.get("torch")
         return torch is not None and isinstance(array, torch.Tensor)
 
+    def is_plain(self, array: Any) -> bool:
+        return type(array) is self.torch.Tensor and not (array.is_conj() or array.is_neg())
+
     def settle(self, array: Any) -> Any:
         torch = sys.modules["torch"]
         if type(array) is not torch.Tensor:  # It may compute itself now, and has no later chance.
@@ -41,6 +44,8 @@ class Torch(Framework):
         if array.layout != self.torch.strided or array.is_nested:
             kind = "nested" if array.is_nested else array.layout
             raise InputError(f"a tensor is {kind}, but only dense ones can be judged")
+        if array.is_conj() or array.is_neg():
+            raise InputError("a tensor's conjugation or negation was put off until after the call")
         address = self.torch.Tensor.data_ptr(array)
         if array.device.type not in ("cpu", "cuda") or (not address and array.numel()):
             raise InputError("a tensor has no memory on the CPU or on a CUDA device")
