@@ -10,6 +10,7 @@ import tempfile
 import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -33,13 +34,13 @@ def outcome(problem: Path, dtype: str) -> tuple[str, str]:
     torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     said = ""
-    for size in SIZES:
+    for is_batch_small, size in product((True, False), SIZES):
         with tempfile.TemporaryDirectory() as scratch:
             solution, out = Path(scratch, "solution.py"), Path(scratch, "run")
             solution.write_bytes(problem.read_bytes() + SOLUTION.encode())
             words = [problem, solution, "--dtype", dtype, "--max-size", size, "--out", out]
             options = kernelbench.parse([*map(str, words), "--rounds", "1"])
-            if "batch_size" in vars(kernelbench.load(problem, options)):
+            if is_batch_small and "batch_size" in vars(kernelbench.load(problem, options)):
                 options.set["batch_size"] = 2
             try:
                 kernelbench.measure(options)
