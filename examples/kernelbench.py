@@ -95,9 +95,10 @@ def verdict(folder: Path) -> tuple[str, int]:
         return "no verdict: the process ended before the run was stored", 1
     run = kp.load(folder)
     case = run.summary["cases"]["problem"]
-    for twin in case["twins"].values():
-        if twin["status"] == "fail" and twin["variant"] == "solution":
-            return f"wrong: {twin['reason']}", 1
+    for variant, said in (("model", "no verdict, since the model fails"), ("solution", "wrong")):
+        for twin in case["twins"].values():
+            if twin["status"] == "fail" and twin["variant"] == variant:
+                return f"{said}: {twin['reason']}", 1
     ratios = [
         each
         for each in case["comparisons"]

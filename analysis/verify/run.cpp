@@ -52,7 +52,14 @@ const Problem* known_problem(Audit& audit, const CaseRecord& record, const Setti
       break;  // Another program's problem of the same name.
     }
     if (!same_buffers(declared, stored.spec, true)) break;
-    if (problem.counts_work && record.framework_settings.empty()) {
+    if (problem.weights_sha256 && !record.proof.weights_sha256.empty() &&
+        problem.weights_sha256(declared) != record.proof.weights_sha256) {
+      audit.unchecked(
+          "the outputs were not rechecked: the reference now has other weights than in the run. "
+          "Seed the generator before the script makes them");
+      return nullptr;
+    }
+    if (problem.weights_sha256 && record.framework_settings.empty()) {
       declared.bytes = stored.spec.bytes;  // The version that made the run counted neither.
       declared.flops = stored.spec.flops;
     }

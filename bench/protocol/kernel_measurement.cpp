@@ -80,6 +80,8 @@ KernelMeasurement::KernelMeasurement(const PlannedCase& planned,
   }
   record_.proof.timed_calls_checked = true;
   record_.proof.rule = rounding_rule;
+  if (run_.problem.weights_sha256)
+    record_.proof.weights_sha256 = run_.problem.weights_sha256(planned.spec);
   record_.host_tick_ns = clock_tick_ns();
   record_.device_tick_ns = device.timer_tick_ns();
   // This takes memory the first time, and no variant is to blame if there is none.

@@ -10,7 +10,6 @@ Workload guest_workload(const Benchmark& benchmark, const Oracle& oracle,
                         std::function<void(const Case&, std::uint64_t, int, Tensors&)> fill) {
   Workload workload = declared_workload(benchmark, oracle);
   Problem& problem = workload.problem;
-  problem.counts_work = true;
   if (benchmark.axes.empty()) {
     problem.quick_sizes = {""};
     problem.parse = [declare = benchmark.declare](const std::string& size) {

@@ -213,8 +213,8 @@ struct Problem {
   std::function<std::optional<Stress>(const Case&, const Tensors& inputs, std::size_t kind)> stress;
   /// What stands for `gates` when a run is verified that was stored under the first rule.
   std::vector<Gate> first_rule_gates;
-  /// Its bytes and FLOPs are counted from Python functions.
-  bool counts_work = false;
+  /// Only Python's problems have this: the hash of the weights that the reference holds, if any.
+  std::function<std::string(const Case&)> weights_sha256;
 };
 
 }  // namespace kernelproof

@@ -181,7 +181,7 @@ Workload workload_of(const nb::object& problem) {
   benchmark.axes = axes;
   for (const nb::handle declared : problem.attr("variant_lists"))
     benchmark.add(variant_of(problem, axes, declared));
-  return guest_workload(
+  Workload workload = guest_workload(
       benchmark, python_oracle(problem),
       [problem](const Case& spec, std::uint64_t seed, int fixture, Tensors& inputs) {
         Addresses addresses;
@@ -189,6 +189,11 @@ Workload workload_of(const nb::object& problem) {
           addresses[name] = reinterpret_cast<std::uintptr_t>(tensor.bytes().data());
         call_python(Blame::caller, problem.attr("fill"), spec.parameters, seed, fixture, addresses);
       });
+  workload.problem.weights_sha256 = [problem](const Case& spec) {
+    return nb::cast<std::string>(
+        call_python(Blame::caller, problem.attr("weights_sha256"), spec.parameters));
+  };
+  return workload;
 }
 
 }  // namespace kernelproof

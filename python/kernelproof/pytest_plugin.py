@@ -21,7 +21,8 @@ def headline(run: Run, finding: dict[str, str]) -> str:
     place = f" (in {case})" * (len(cases) > 1)
     if value := re.search(r"\S+ = \S+, where \S+ is expected", finding["message"]):
         return f"{variant} is wrong: {value[0]}{place}"
-    return f"{variant} failed: {finding['message']}{place}"
+    activity, _, cause = finding["message"].partition(": ")
+    return f"{variant} failed: {cause or activity}{place}"
 
 
 @pytest.fixture

@@ -89,6 +89,10 @@ class FloatJudge {
   double error_of(double value, double exact) const {
     if (std::abs(exact) <= format_.largest && std::isfinite(value)) return std::abs(value - exact);
     if (std::isnan(exact)) return std::isnan(value) ? 0 : INFINITY;
+    // A reference that masks with its type's limit means that of the output's type.
+    if (std::abs(exact) == float_format(DType::f64).largest && std::isfinite(value) &&
+        value / std::copysign(format_.largest, exact) > 0.5)
+      return 0;
     const bool overflowed =
         dtype_bytes(buffer_.dtype) == 1 && buffer_.dtype != DType::f8e5m2
             ? std::isnan(value) || value == std::copysign(format_.largest, exact)

@@ -102,6 +102,7 @@ struct ProofRecord {
   bool timed_on_unseen = false;        ///< Each timed call had an input of its own.
   std::vector<std::string> unguarded;  ///< The outputs that the variants allocate themselves.
   std::vector<std::string> unjudged;   ///< Parts of a result that no gate looked at, and why.
+  std::string weights_sha256;          ///< See Problem.
 
   int times_made(const std::string& check, const std::string& twin) const;
   /// Keeps the first of each name.

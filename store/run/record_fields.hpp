@@ -225,6 +225,7 @@ void fields(auto&& field, ProofRecord& r) {
   field("timed_on_unseen", r.timed_on_unseen, rare_key);
   field("unguarded", r.unguarded, rare_key);
   field("unjudged", r.unjudged, rare_key);
+  field("weights_sha256", r.weights_sha256, rare_key);
 }
 
 void fields(auto&& field, CaseRecord& r) {

@@ -212,6 +212,7 @@ def test_an_out_buffer_never_takes_another_parameters_place(tried):
         lambda x, out=None, gain=1.0: gain * x + 1,
         lambda x, _, gain: gain * x + 1,
         writes,
+        lambda x, y=None, gain=1.0: y.copy_(gain * x + 1).numel() and None,
     ):
         assert tried(functions, inputs, reference).passing == ["right"]
 

@@ -49,3 +49,18 @@ def test_asynchronous_work_is_waited_for():
         run.summary["cases"]["negative"]["variants"]["Late_stream"]["device_single_us"]["p10"]
         > 2000
     )
+
+
+def test_registered_pytrees_are_arguments_and_results(tried):
+    class Box:
+        def __init__(self, x):
+            self.x = x
+
+    jax.tree_util.register_pytree_node(Box, lambda it: ([it.x], None), lambda _, x: Box(*x))
+    functions = {"right": jax.jit(lambda it: Box(-it.x)), "wrong": jax.jit(lambda it: Box(it.x))}
+    found = tried(
+        functions,
+        lambda seed: Box(jax.random.normal(jax.random.key(seed), (9,))),
+        lambda it: Box(-it.x),
+    )
+    assert found.passing == ["right"]

@@ -165,3 +165,94 @@ def test_a_kernelbench_solution_gets_a_verdict(execute, body, code, said):
     Path("solution.py").write_text(solution)
     words = "problem.py", "solution.py", "--max-size", 64, "--set", "rows=5", "--rounds", 2
     assert said in execute(EXAMPLES / "kernelbench.py", *words, code=code)
+
+
+def stepping(operator):
+    def step(x):
+        y = operator(x.requires_grad_())
+        y.sum().backward()
+        return y
+
+    return step
+
+
+def test_weights_are_paired_by_identity_then_by_name_then_by_order(tried):
+    first, second = nn.Linear(32, 32), nn.Linear(32, 32)
+    both = nn.Sequential(first, second)
+    w, b = second.weight, second.bias
+    operators = {
+        "together": both,
+        "copied": copy.deepcopy(both),
+        "loose": lambda x: nn.functional.linear(first(x), w, b),
+        "bad": lambda x: nn.functional.linear(first(x), Halved.apply(w), b),
+        "frozen": lambda x: nn.functional.linear(first(x), w.detach(), b),
+    }
+    functions = {name: stepping(each) for name, each in operators.items()}
+    found = tried(functions, rows, stepping(lambda x: second(first(x))))
+    assert found.passing == ["together", "copied", "loose"]
+    assert "second.weight.grad[" in found.reasons["bad"]
+
+
+def test_a_gradient_that_equals_the_result_is_still_judged(tried):
+    functions = {"right": stepping(torch.exp), "forward": torch.exp}
+    assert tried(functions, rows, functions["right"]).passing == ["right"]
+
+
+NORM = nn.BatchNorm1d(32)
+
+
+class Awkward(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lazy, self.last = nn.LazyLinear(32), nn.Embedding(32, 32, max_norm=1)
+        self.listed, self.cache = [torch.randn(32, 32)], torch.zeros(16, 32)
+
+    def forward(self, x):
+        self.cache.copy_(x.detach())
+        weights = self.lazy(NORM(x)).softmax(-1, dtype=torch.float32)
+        y = weights @ self.listed[0] @ self.last(torch.arange(32))
+        return y.masked_fill(torch.eye(16, 32, dtype=bool), torch.finfo(y.dtype).min)
+
+
+def test_a_module_with_casts_lists_and_globals_is_judged_and_restored(tried):
+    model = Awkward()
+    table = model.last.weight.detach().clone()
+    found = tried(model, rows, model)
+    assert found.reasons == {"it": ""}
+    assert NORM.num_batches_tracked == 0 and not model.cache.any()
+    assert torch.equal(model.last.weight, table) and model.lazy.weight.dtype == torch.float32
+
+
+def test_autocast_keeps_no_old_input_and_a_frozen_reference_is_explained(tried):
+    model = nn.Linear(32, 8).eval()
+    with torch.autocast("cpu", torch.bfloat16):
+        assert tried(model, lambda: rows().requires_grad_(), model).run.ok
+    frozen = torch.jit.freeze(torch.jit.script(model))
+    with pytest.raises(kp.InputError, match="but not in float64"):
+        tried(frozen, rows, frozen)
+
+
+def test_counts_of_groups_complex_products_loose_weights_and_foreign_memory(tried):
+    step = stepping(nn.Conv2d(16, 16, 3, padding=1, groups=16, bias=False))
+    found = tried(step, lambda: torch.randn(1, 16, 8, 8), step)
+    assert found.case["problem"]["flops"] == 3 * 2 * 16 * 64 * 9
+    w, table = torch.randn(8, 8, dtype=torch.complex64), torch.randn(999, 8)
+
+    def product(z):
+        return torch.from_numpy((z @ w + table[:8]).numpy())
+
+    found = tried(product, lambda: torch.randn_like(w), product)
+    assert (found.case["problem"]["flops"], found.case["problem"]["bytes"]) == (4096, 3 * 512)
+    assert found.case["memory"] == {}
+
+
+def test_verify_does_not_hold_a_run_to_other_random_weights(execute):
+    Path("model.py").write_text(
+        "import os, torch, kernelproof as kp\n"
+        "torch.manual_seed(int(os.environ['SEED']))\n"
+        "model = torch.nn.Linear(8, 8)\n"
+        "kp.main(model, lambda: torch.randn(4, 8), model)\n"
+    )
+    execute("model.py", "run", "--rounds", 1, "--out", "run", SEED="1")
+    assert '"outputs_rechecked": 2' in execute("model.py", "verify", "run", "--json", SEED="1")
+    assert "now has other weights" in execute("model.py", "verify", "run", "--json", SEED="2")

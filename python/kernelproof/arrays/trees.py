@@ -1,10 +1,12 @@
-"""Nested tuples, lists, mappings and dataclasses, as arguments and as results."""
+"""Nested tuples, lists, mappings, dataclasses and JAX's pytrees, as arguments and as results."""
 
 import copy
 import dataclasses
+import sys
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass
 from itertools import zip_longest
+from types import SimpleNamespace
 from typing import Any
 
 Path = tuple[Any, ...]
@@ -39,10 +41,14 @@ def parts_of(value: Any) -> dict[Any, Any] | list[Any] | None:
         return Fields(zip(names, value, strict=True)) if is_named else list(value)
     if isinstance(value, Mapping):
         return Fields(value) if isinstance(value, Fields) else dict(value.items())
-    is_record = dataclasses.is_dataclass(value) and not callable(value)
-    if is_record and not isinstance(value, Leaf) and not hasattr(value, "__dlpack__"):
+    if isinstance(value, Leaf) or hasattr(type(value), "__dlpack__"):
+        return None
+    if dataclasses.is_dataclass(value) and not callable(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return None
+    if isinstance(value, SimpleNamespace):
+        return dict(vars(value))
+    jax = sys.modules.get("jax") if value is not None else None
+    return jax.tree.leaves(value) if jax and not jax.tree_util.all_leaves([value]) else None
 
 
 def items_of(parts: dict[Any, Any] | list[Any]) -> list[tuple[Any, Any]]:
@@ -68,6 +74,8 @@ def mapped(change: Callable[[Path, Any], Any], value: Any, path: Path = ()) -> A
         return value
     if isinstance(value, tuple | list):
         return getattr(value, "_make", type(value))(new.values())
+    if isinstance(parts, list):
+        return sys.modules["jax"].tree.structure(value).unflatten(new.values())
     if isinstance(value, Mapping) and not isinstance(value, MutableMapping):
         return new
     rebuilt = copy.copy(value)

@@ -76,12 +76,19 @@ class Framework:
         """What owns the array's memory."""
         return array
 
+    def allocated(self, block: Any) -> bool:
+        """Whether this library is known to have allocated it."""
+        return False
+
     def is_free(self, box: list[Any]) -> bool:
         """Whether the block in this list is sure to be freed with it. Only then is it poisoned."""
         return False
 
     def poison(self, block: Any) -> None:
         raise NotImplementedError
+
+    def forget_inputs(self) -> None:
+        """The arguments were written without the library's knowledge."""
 
     def peak_bytes(self, call: Callable[[], None]) -> int | None:
         """The most that the call has allocated at one time; None if that cannot be told."""

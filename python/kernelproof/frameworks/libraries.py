@@ -35,8 +35,11 @@ class NumPy(Framework):
     def block_of(self, array: Any) -> Any:
         return self.block_of(array.base) if isinstance(array.base, np.ndarray) else array
 
+    def allocated(self, block: Any) -> bool:
+        return block.flags.owndata and not block.dtype.hasobject
+
     def is_free(self, box: list[Any]) -> bool:
-        return is_only_in(box) and box[0].flags.owndata and not box[0].dtype.hasobject
+        return is_only_in(box) and self.allocated(box[0])
 
     def poison(self, block: Any) -> None:
         if block.dtype.char in "efd" and block.flags.writeable:

@@ -82,6 +82,12 @@ class Arguments:
         self.args, self.kwargs = mapped(self.slot_for, (args, kwargs))
         if not any(slot.form.size for slot in self.slots):
             raise InputError("inputs must return an array, or arguments with an array among them")
+        #: What must be the same in each call of `inputs`.
+        self.outline = [
+            str(leaf.form) if isinstance(leaf, Slot) else repr(leaf)
+            for path, leaf in leaves((self.args, self.kwargs))
+            if isinstance(leaf, Slot) or (np.isscalar(leaf) and len(path) == 2)
+        ]
 
     def name_at(self, path: Path) -> str:
         is_keyword, place, *within = path
@@ -122,14 +128,3 @@ class Arguments:
             (self.args, self.kwargs),
         )
         return args, kwargs
-
-    def outline(self) -> list[str]:
-        """All that must be the same in each call of `inputs`."""
-        return [
-            str(leaf.form)
-            if isinstance(leaf, Slot)
-            else repr(leaf)
-            if np.isscalar(leaf)
-            else type(leaf).__name__
-            for _, leaf in leaves((self.args, self.kwargs))
-        ]

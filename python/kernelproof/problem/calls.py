@@ -11,6 +11,7 @@ from ..arrays.memory import is_array
 from ..arrays.trees import leaves, parts_of
 from ..errors import WrongResult
 from ..frameworks import Framework, framework_of, is_plain, settled
+from ..pytorch.gradients import among_arguments, with_gradients
 from ..pytorch.weights import Weights
 from .arguments import Arguments
 from .precision import require_form
@@ -64,8 +65,8 @@ class Calls:
         self.scope.enter()
         self.bound, arrays = self.bind()
         self.own_ids = set(map(id, arrays.values()))
-        self.trained = [it for it in arrays.items() if getattr(it[1], "requires_grad", False)]
-        self.trained += subject.weights.trainable
+        subject.weights.find()  # A lazy module may have made its own by now.
+        self.trained = among_arguments(arrays) + subject.weights.trainable
         self.is_first = True
         self.plain_type: type | None = None
         self.plain_parts: list[type] = []
@@ -113,7 +114,7 @@ class Calls:
         if not self.is_first:
             return
         self.is_first = False
-        self.trained = [each for each in self.trained if each[1].grad is not None]
+        self.trained = with_gradients(self.trained)
         is_tuple = isinstance(given, tuple) and type(given).__iter__ is tuple.__iter__
         parts = list(given) if is_tuple else [given]
         if parts and all(each is None or is_plain(each) for each in parts):
@@ -132,7 +133,8 @@ class Calls:
         peak = self.framework.peak_bytes(self.call)
         if peak is None:
             self.call()  # Its result is looked at next.
-        return peak
+        is_counted = all(it is self.framework and it.allocated(box[0]) for it, box in self.blocks())
+        return peak if is_counted else None
 
     def outcome(self) -> Outcome:
         if isinstance(self.last, Replayed):
@@ -160,7 +162,7 @@ class Calls:
             [leaf for _, leaf in leaves(last)] if isinstance(last, (dict, list, tuple)) else [last]
         )
         found: dict[int, Block] = {}
-        for array in arrays + [tensor.grad for _, tensor in self.trained]:
+        for array in arrays + [tensor.grad for _, tensor in self.trained if tensor.is_leaf]:
             if is_array(array) and id(array) not in self.own_ids:
                 framework = framework_of(array)
                 block = framework.block_of(array)
@@ -186,6 +188,7 @@ class Calls:
         self.last = None
 
     def renew(self, are_new: bool) -> None:
+        self.framework.forget_inputs()
         if self.is_immutable:
             bound = self.bind()[0]
             self.bound = bound if are_new else self.bound

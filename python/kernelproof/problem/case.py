@@ -11,12 +11,12 @@ from .. import _core
 from ..errors import InputError, WrongResult
 from ..pytorch.compiler import compiler_notes
 from ..pytorch.counts import Work, counting
-from ..pytorch.weights import Weights, module_of
+from ..pytorch.weights import module_of
 from .arguments import Arguments
 from .calls import Calls, Subject
 from .precision import coarsest_of, fineness
 from .reference import Reference
-from .results import Outcome, Results, output_slot, results_like
+from .results import Outcome, Results, gradient_names, is_like, output_slot, results_like
 from .settings import Scope, as_text
 from .slots import Places, Slot
 
@@ -30,16 +30,17 @@ class Case:
     results: Results = field(default_factory=Results)
     flops: int = 0
     weight_bytes: int = 0
+    weights_sha256: str = ""  # Of those that the reference reads.
 
     @property
     def allocated(self) -> list[Slot]:
-        return [slot for _, slot in self.results.returned] + self.results.gradients
+        return [slot for _, slot in self.results.returned] + [*self.results.gradients.values()]
 
     @property
     def outputs(self) -> list[Slot]:
         """As `check` gets them, and as `tolerance` counts them."""
         returned = [slot for _, slot in self.results.returned]
-        return returned + self.arguments.written + self.results.gradients
+        return returned + self.arguments.written + [*self.results.gradients.values()]
 
     @property
     def buffers(self) -> list[Slot]:
@@ -113,7 +114,9 @@ class Case:
                 raise InputError("the reference gives no array, so nothing could be checked")
             self.guess_results()
         self.flops = work.flops if work.is_whole else 0
-        self.weight_bytes = self.count_weights(work)
+        self.weight_bytes = sum(each.nbytes for each in self.counted_weights(work))
+        if self.reference is not None:
+            self.weights_sha256 = self.reference.weights.sha256(work.read)
 
     def guess_results(self) -> None:
         """For a process that calls no variant, and for a case in which each will fail."""
@@ -159,46 +162,45 @@ class Case:
     ) -> None:
         """Those that the reference leaves in `.grad` are outputs too.
 
-        One that a variant lacks is not, if the reference returns some gradient, or if the variant
-        has no weight of that name.
+        If it returns some, it has said which matter. Another is then judged if all have it.
         """
-        returned = [name for name, memory in exact.gradients.items() if exact.returns(memory)]
-        of_arguments = {f"{slot.name}.grad" for slot in self.arguments.slots}
-        held = [
-            {f"{name}.grad" for name, _ in subject.weights.trainable} | of_arguments
-            for subject in self.subjects.values()
-        ]
-        for name, memory in exact.gradients.items():
-            if name in returned:
+        returned = [source for source, memory in exact.gradients.items() if exact.returns(memory)]
+        of_variants = [each.gradients_like(exact.gradients) for each in shown]
+        for source, name in gradient_names(exact.gradients).items():
+            if source in returned:
                 continue
-            left = [each.gradients[name] for each in shown if name in each.gradients]
-            left = [each for each in left if each.shape == memory.shape]
-            if len(left) == len(shown) or (not returned and all(name in names for names in held)):
-                form = max(left, key=lambda each: fineness(each.dtype), default=memory)
-                self.results.gradients.append(output_slot(name, form, self.arguments))
+            left = [each[source] for each in of_variants if source in each]
+            if len(left) == len(shown) or not returned:
+                form = exact.gradients[source]
+                types = [each.dtype for each in left if is_like(each, form)] or [form.dtype]
+                form = form.with_type(max(types, key=fineness))
+                self.results.gradients[source] = output_slot(name, form, self.arguments)
             else:
                 self.results.unjudged_gradients.append(f"{name} (not every variant has it)")
         self.limit_types(self.results, exact, control)
 
     def count(self, reference: Reference, places: Places) -> Work:
-        torch = sys.modules.get("torch")
+        torch, work = sys.modules.get("torch"), Work()
         if torch is not None and isinstance(self.arguments.slots[0].like, torch.Tensor):
-            with contextlib.suppress(Exception), counting(torch) as work:
-                reference.call(places)
-                return work
-        return Work()
+            try:
+                reference.call(places, watch=counting(torch, work))
+            except Exception:  # It has just run unwatched, so only the count is lost.
+                work.is_whole = False
+        return work
 
-    def count_weights(self, work: Work) -> int:
+    def counted_weights(self, work: Work) -> list[Any]:
         """All those of a variant that is a module, or else those that the reference reads."""
-        modules = [module_of(subject.function.func) for subject in self.subjects.values()]
-        if (module := next((it for it in modules if it is not None), None)) is not None:
-            weights = Weights(module).stored
-        else:
-            held = self.reference.weights.stored if self.reference else []
-            is_wide = any(slot.form.dtype == "f64" for slot in self.arguments.slots)
-            weights = [
-                each
-                for each in held
-                if id(each) in work.read and (is_wide or str(each.dtype) != "torch.float64")
-            ]
-        return sum(each.nbytes for each in weights)
+        subjects = list(self.subjects.values())
+        for module in (module_of(subject.function.func) for subject in subjects):
+            if module is not None:
+                return [*module.parameters(), *module.buffers()]
+        if self.reference is None:
+            return subjects[0].weights.stored
+        held = self.reference.weights
+        is_wide = any(slot.form.dtype == "f64" for slot in self.arguments.slots)
+        return [
+            each
+            for key, (_, each) in held.tensors.items()
+            if key in (work.read if key in held.of_modules else work.read_whole)
+            and (is_wide or str(each.dtype) != "torch.float64")
+        ]

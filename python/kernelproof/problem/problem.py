@@ -61,7 +61,7 @@ def amount_at(name: str, amount: Amount, axes: dict[str, Any]) -> int:
 
 
 class Problem(contextlib.ExitStack):
-    """On exit, the caller's settings, generators, gradients and modules are as they were."""
+    """On exit, the caller's settings, generators, gradients and weights are as they were."""
 
     #: A parent process calls no variant, which could crash, and so does not know their results.
     may_call_variants = True
@@ -139,9 +139,10 @@ class Problem(contextlib.ExitStack):
                 return slot.form.device, read()["torch.num_threads"] if is_torch else 0
         return "cpu", 0  # The engine says why there is no case.
 
-    def compile_for(self, point: Point) -> None:
+    def compile_for(self, point: Point, case: Case) -> None:
         """Each case is compiled as if it were the only one."""
-        if dynamo() is not None and point != self.compiled_for:
+        is_compiled = any(subject.weights.is_compiled for subject in case.subjects.values())
+        if is_compiled and point != self.compiled_for:
             dynamo().reset()
         if dynamo() is not None and not self.is_strict:
             self.enter_context(strict_compiling())
@@ -150,8 +151,8 @@ class Problem(contextlib.ExitStack):
 
     def weights_of(self, function: Function, arguments: Arguments) -> Weights:
         weights = Weights(function, *(it for _, it in leaves((arguments.args, arguments.kwargs))))
-        if not self.protected.issuperset(weights.named):
-            self.protected.update(weights.named)
+        if not self.protected.issuperset(weights.tensors):
+            self.protected.update(weights.tensors)
             self.enter_context(weights.protected())
         return weights
 
@@ -186,7 +187,7 @@ class Problem(contextlib.ExitStack):
             weights = self.weights_of(self.reference, arguments)
             case.reference = Reference(self.reference, arguments, weights)
         if self.may_call_variants:
-            self.compile_for(point)
+            self.compile_for(point, case)
             case.probe(self.device, self.check is not None)
             if self.tolerance is not None:
                 state_tolerances(case.outputs, self.tolerance)
@@ -207,12 +208,15 @@ class Problem(contextlib.ExitStack):
             amount_at("flops", case.flops if self.flops is None else self.flops, axes),
         )
 
+    def weights_sha256(self, point: Point) -> str:
+        return self.case(point).weights_sha256
+
     def fill(self, point: Point, seed: int, fixture: int, addresses: Mapping[str, int]) -> None:
         own_seed = int(np.random.SeedSequence([seed, fixture]).generate_state(1)[0])
         first, made = self.case(point).arguments, self.make_arguments(point, own_seed)
-        if first.outline() != made.outline():
+        if first.outline != made.outline:
             raise InputError(
-                f"inputs gave {first.outline()} and then {made.outline()}; "
+                f"inputs gave {first.outline} and then {made.outline}; "
                 "only the values in its arrays may change"
             )
         for slot, new in zip(first.slots, made.slots, strict=True):
@@ -263,6 +267,6 @@ class Problem(contextlib.ExitStack):
         if device != self.device:
             raise WrongResult(f"its arrays are on {self.device}, but the run is on {device}")
         case = self.case(point)
-        self.compile_for(point)
+        self.compile_for(point, case)
         subject = case.subjects[name, frozenset(own.items())]
         return Calls(subject, case.arguments, memory, device, stream, case.results, case.facts())

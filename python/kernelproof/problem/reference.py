@@ -4,13 +4,15 @@ import contextlib
 import inspect
 import warnings
 from collections.abc import Callable
+from enum import Enum, auto
 from typing import Any
 
 from ..arrays.memory import Memory
 from ..arrays.trees import leaves
-from ..errors import InputError
+from ..errors import InputError, Unavailable, describe
 from ..frameworks import framework_of, memory_of, settled
 from ..pytorch.compiler import uncompiled
+from ..pytorch.gradients import among_arguments
 from ..pytorch.weights import Weights
 from .arguments import Arguments, bound_to
 from .results import Outcome
@@ -29,6 +31,14 @@ def is_out(argument: Any) -> bool:
     return roles == {"output"}
 
 
+class Widening(Enum):
+    """What becomes float64, beside the arguments."""
+
+    none = auto()
+    weights = auto()
+    casts_too = auto()
+
+
 class Reference:
     """How it is called on one case is found by trying, on the given inputs."""
 
@@ -37,10 +47,14 @@ class Reference:
     ) -> None:
         self.function, self.arguments, self.weights = function, arguments, weights
         self.outs: dict[Any, Any] = {}  # What each `kp.out` becomes: a value, or nothing.
-        self.widens = False
+        self.widening = Widening.none
 
     def ways_with_outs(self) -> list[dict[int | str, Any]]:
-        """No `kp.out` is bound to a parameter with a default, which it would replace unnoticed."""
+        """In the order in which to try them.
+
+        A `kp.out` would replace a default unnoticed. So it is bound to such a parameter only if
+        that has its name, and if the reference gives no result without it.
+        """
         args, kwargs = self.arguments.args, self.arguments.kwargs
         outs = {key: it for key, it in [*enumerate(args), *kwargs.items()] if is_out(it)}
         left_out: dict[int | str, Any] = dict.fromkeys(outs, inspect.Parameter.empty)
@@ -58,40 +72,59 @@ class Reference:
             return [{}, left_out]
         own_names = [slot.name for slot in self.arguments.slots if slot.role == "output"]
         if all(parameter.name in ("out", *own_names) for parameter in optional.values()):
-            return [{key: parameter.default for key, parameter in optional.items()}]
+            return [{key: parameter.default for key, parameter in optional.items()}, {}]
         return [left_out]
+
+    def widenings(self) -> list[Widening]:
+        """A module is meant to be widened, and a loose tensor only if it must be."""
+        wide = [Widening.weights, Widening.casts_too] * bool(self.weights.narrow)
+        return [*wide, Widening.none] if self.weights.modules else [Widening.none, *wide]
 
     def probe(self, places: Places) -> tuple[Outcome, Outcome | None]:
         """Its results in float64, and in the inputs' own types if it can run so."""
-        narrow = self.weights.narrow
-        orders = [False] if not narrow else [True, False] if self.weights.modules else [False, True]
-        found: list[tuple[Outcome, Outcome | None, Any, bool]] = []
+        found: list[tuple[Outcome, Outcome | None, Any, Widening]] = []
         errors: list[Exception] = []
         for outs in self.ways_with_outs():
             self.outs, control = outs, None
             with contextlib.suppress(Exception):  # First, so that it caches nothing in float64.
                 control = self.call(places, True)
-            for widens in orders:
-                self.widens = widens
-                try:
-                    found.append((self.call(places), control, self.outs, self.widens))
-                    break
-                except Exception as error:
-                    errors.append(error)
-            if found and (self.outs or self.used_outs(found[-1][0])):
+            self.weights.find()  # A lazy module has just made its own.
+            try:
+                exact = self.call_in_float64(places, control is not None)
+            except Exception as error:
+                errors.append(error)
+                continue
+            has_arrays = any(isinstance(leaf, Memory) for _, leaf in leaves(exact.returned))
+            if has_arrays or not outs:
+                found.append((exact, control, outs, self.widening))
+            # If it ignores the outs, they may have taken the places of the arguments after them.
+            names = [slot.name for slot in self.arguments.written if slot.role == "output"]
+            wrote = not has_arrays or any(exact.left[name].view().any() for name in names)
+            if has_arrays if outs else wrote:
                 break
         if not found:
-            raise errors[0]
-        exact, control, self.outs, self.widens = found[-1]
+            silent = "the reference returns no array, and has no required parameter for the kp.out"
+            raise errors[0] if errors else InputError(silent)
+        exact, control, self.outs, self.widening = found[-1]
         return exact, control
 
-    def used_outs(self, outcome: Outcome) -> bool:
-        """If not, they may have taken the places of the arguments after them."""
-        outs = [slot for slot in self.arguments.written if slot.role == "output"]
-        is_silent = not any(isinstance(leaf, Memory) for _, leaf in leaves(outcome.returned))
-        return not outs or is_silent or any(outcome.left[it.name].view().any() for it in outs)
+    def call_in_float64(self, places: Places, has_control: bool) -> Outcome:
+        errors = []
+        for widening in self.widenings():
+            self.widening = widening
+            try:
+                return self.call(places)
+            except Exception as error:
+                errors.append(error)
+        if has_control and not isinstance(errors[0], Unavailable):
+            cause = describe(errors[0])
+            raise InputError(
+                f"the reference runs in the inputs' own types, but not in float64: {cause}"
+            ) from errors[0]
+        raise errors[0]
 
-    def call(self, places: Places, in_own_types: bool = False) -> Outcome:
+    def call(self, places: Places, in_own_types: bool = False, watch: Any = None) -> Outcome:
+        """`watch` is a context for the function's own work."""
         arguments = self.arguments
         with contextlib.ExitStack() as stack:
             # Its warnings would be about inputs that the user never gave.
@@ -100,20 +133,20 @@ class Reference:
             stack.enter_context(uncompiled())
             if not in_own_types:
                 stack.enter_context(framework_of(arguments.slots[0].like).in_float64())
-            if self.widens and not in_own_types:
-                stack.enter_context(self.weights.widened())
             arrays = {slot.name: copy_of(slot, places, in_own_types) for slot in arguments.slots}
+            if self.widening is not Widening.none and not in_own_types:
+                stack.enter_context(self.weights.widened(self.widening is Widening.casts_too))
             args, kwargs = arguments.filled(lambda slot: arrays[slot.name])
             given = {key: self.outs.get(key, it) for key, it in [*enumerate(args), *kwargs.items()]}
             given = {key: it for key, it in given.items() if it is not inspect.Parameter.empty}
-            trained = [it for it in arrays.items() if getattr(it[1], "requires_grad", False)]
-            trained += self.weights.trainable
+            trained = among_arguments(arrays) + self.weights.trainable
             for _, tensor in trained:
                 tensor.grad = None
-            result = self.function(
-                *(it for key, it in given.items() if isinstance(key, int)),
-                **{key: it for key, it in given.items() if isinstance(key, str)},
-            )
+            with watch or contextlib.nullcontext():
+                result = self.function(
+                    *(it for key, it in given.items() if isinstance(key, int)),
+                    **{key: it for key, it in given.items() if isinstance(key, str)},
+                )
             left = {slot.name: memory_of(arrays[slot.name]) for slot in arguments.written}
             written = {left[slot.name].address: slot for slot in arguments.written}
             try:

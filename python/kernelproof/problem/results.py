@@ -12,10 +12,9 @@ from ..arrays.memory import Memory, dense_strides, is_array
 from ..arrays.trees import LeftOut, Pair, Path, leaves, mapped, paired, path_text, without
 from ..errors import WrongResult
 from ..frameworks import memory_of, settled
+from ..pytorch.gradients import Source, Trained, pair_sources, with_gradients
 from .arguments import Arguments
 from .slots import Slot
-
-Trained = Iterable[tuple[str, Any]]
 
 
 class Number(Memory):
@@ -30,14 +29,11 @@ class Outcome:
         self.written = written
         self.left: dict[str, Memory] = {}  # What a reference left in the marked arguments.
         self.returned = mapped(lambda _, leaf: self.described(leaf), result)
-        self.gradients: dict[str, Memory] = {}
-        seen: Counter[str] = Counter()
-        for name, tensor in trained:
-            if tensor.grad is not None:
-                seen[name] += 1
-                own = re.sub(r"[^\w.]", "_", name, flags=re.ASCII)[-80:].lstrip(".")
-                own += f"-{seen[name]}" * (seen[name] > 1)
-                self.gradients[f"{own}.grad"] = self.described(settled(tensor.grad.to_dense()))
+        self.returned_arrays = len(self.arrays)
+        self.gradients: dict[Source, Memory] = {
+            source: self.described(settled(tensor.grad.to_dense()))
+            for source, tensor in with_gradients(trained)
+        }
 
     def described(self, leaf: Any) -> Any:
         if leaf is None or isinstance(leaf, LeftOut):
@@ -52,10 +48,26 @@ class Outcome:
         return without(lambda at, leaf: isinstance(leaf, Slot) or at in dropped, self.returned)
 
     def returns(self, gradient: Memory) -> bool:
+        """Itself or a copy. A forward result may have the same values, and is neither."""
         return any(
-            isinstance(leaf, Memory) and np.array_equal(leaf.view(), gradient.view())
-            for _, leaf in leaves(self.returned)
+            np.array_equal(memory_of(array).view(), gradient.view())
+            for array in self.arrays[: self.returned_arrays]
+            if not getattr(array, "requires_grad", False)
         )
+
+    def gradients_like(self, wanted: Mapping[Source, Memory]) -> dict[Source, Memory]:
+        shapes = [{key: it.shape for key, it in side.items()} for side in (wanted, self.gradients)]
+        return {source: self.gradients[own] for source, own in pair_sources(*shapes).items()}
+
+
+def gradient_names(sources: Iterable[Source]) -> dict[Source, str]:
+    names: dict[Source, str] = {}
+    counts = Counter(source.name for source in sources)
+    for source in sources:
+        name = f"{source.holder}.{source.name}" if counts[source.name] > 1 else source.name
+        name = re.sub(r"[^\w.]", "_", name, flags=re.ASCII)[-80:].lstrip(".") or "weight"
+        names[source] = f"{name}{f'-{len(names)}' * (f'{name}.grad' in names.values())}.grad"
+    return names
 
 
 def is_like(memory: Any, form: Memory) -> bool:
@@ -65,16 +77,18 @@ def is_like(memory: Any, form: Memory) -> bool:
     )
 
 
-def misfit(path: Path, found: Any, expected: Any) -> WrongResult:
+def misfit(path: Path, found: Any, expected: Any, outcome: Outcome | None = None) -> WrongResult:
     what = f"a {found.kind} (no array)" if isinstance(found, LeftOut) else found or "no new array"
+    paths = [path_text(at) for at, it in leaves(outcome.fresh() if outcome else None) if it]
+    has = f"; it has {', '.join(paths[:9])}" if paths and found is None else ""
     place = f" as {path_text(path)}" if path else ""
-    return WrongResult(f"it returns {what}{place}, where {expected or 'none'} is expected")
+    return WrongResult(f"it returns {what}{place}, where {expected or 'none'} is expected{has}")
 
 
 @dataclass
 class Results:
     expected: Any = None  # The reference's structure, with a Slot for each array.
-    gradients: list[Slot] = field(default_factory=list)
+    gradients: dict[Source, Slot] = field(default_factory=dict)
     #: What the reference returns in the place of a marked argument, which variants write.
     stand_ins: dict[Path, Slot] = field(default_factory=dict)
     unjudged_gradients: list[str] = field(default_factory=list)
@@ -104,12 +118,13 @@ class Results:
             slot, found = pair.expected, pair.found
             if isinstance(slot, Slot) and (found is not None or not is_reference):
                 if not is_like(found, slot.form):
-                    raise misfit(path, found, slot.form)
+                    raise misfit(path, found, slot.form, outcome)
                 yield slot, found
             elif slot is None and isinstance(found, Memory):
                 raise misfit(path, found, None)
-        for slot in self.gradients:
-            found = outcome.gradients.get(slot.name)
+        left = outcome.gradients_like({key: slot.form for key, slot in self.gradients.items()})
+        for source, slot in self.gradients.items():
+            found = left.get(source)
             if not is_like(found, slot.form):
                 what = f"{found} in" if found else "no"
                 raise WrongResult(f"it leaves {what} {slot.name}, where {slot.form} is expected")

@@ -30,6 +30,8 @@ TABLE = {
         num_threads:get_num_threads:set_num_threads
         default_dtype:get_default_dtype:set_default_dtype
         grad_enabled:is_grad_enabled:set_grad_enabled
+        autocast.cache:is_autocast_cache_enabled:set_autocast_cache_enabled
+        jit.optimize:_C._get_graph_executor_optimize:_C._set_graph_executor_optimize
         anomaly_enabled:is_anomaly_enabled:set_anomaly_enabled
         deterministic:get_deterministic_debug_mode:set_deterministic_debug_mode
         matmul_precision:get_float32_matmul_precision:set_float32_matmul_precision""",
@@ -38,7 +40,7 @@ TABLE = {
         cudnn.conv.fp32_precision cudnn.rnn.fp32_precision mkldnn.matmul.fp32_precision
         mkldnn.conv.fp32_precision mkldnn.rnn.fp32_precision
         mkldnn.enabled mkldnn.deterministic cudnn.enabled cudnn.benchmark cudnn.deterministic
-        opt_einsum.enabled cuda.matmul.allow_fp16_accumulation
+        opt_einsum.enabled quantized.engine cuda.matmul.allow_fp16_accumulation
         cuda.matmul.allow_fp16_reduced_precision_reduction
         cuda.matmul.allow_bf16_reduced_precision_reduction
         nnpack.enabled:torch._C._get_nnpack_enabled:torch._C._set_nnpack_enabled

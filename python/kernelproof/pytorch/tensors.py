@@ -71,13 +71,15 @@ class Torch(Framework):
     def block_of(self, array: Any) -> Any:
         return array.untyped_storage() if array.layout == self.torch.strided else None
 
+    def allocated(self, block: Any) -> bool:
+        # One that cannot be resized is shared with NumPy, or borrowed from DLPack or from a file.
+        return block is not None and block.resizable()
+
     def is_free(self, box: list[Any]) -> bool:
-        # One that cannot be resized is borrowed from NumPy, from DLPack or from a file.
         return (
-            box[0] is not None
+            self.allocated(box[0])
             and is_only_in(box)
             and self.torch._C._storage_Use_Count(box[0]._cdata) == 1
-            and box[0].resizable()
             and box[0].data_ptr() != 0
             and not (box[0].device.type == "cpu" and box[0].is_shared())
         )
@@ -87,6 +89,9 @@ class Torch(Framework):
             block.fill_(POISON)  # Each of PyTorch's threads keeps its part in its core's cache.
         else:
             poison(str(block.device), block.data_ptr(), block.nbytes())
+
+    def forget_inputs(self) -> None:
+        self.torch.clear_autocast_cache()
 
     def peak_bytes(self, call: Callable[[], None]) -> int | None:
         return peak_bytes(self.torch, call)

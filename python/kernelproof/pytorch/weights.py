@@ -1,45 +1,15 @@
 """The modules and tensors that a function holds, beside those that it is given."""
 
 import contextlib
+import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
-from functools import partial
-from types import CodeType
+from types import FunctionType
 from typing import Any
 
-from ..arrays.trees import items_of
-
-DEEPEST = 6
-LIBRARIES = ("torch", "numpy", "jax", "triton", "kernelproof", "_pytest", "logging")
-
-
-def names_in(code: CodeType) -> list[str]:
-    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
-    return [*code.co_names, *(name for each in inner for name in names_in(each))]
-
-
-def referred_to(value: Any) -> list[tuple[Any, Any]]:
-    """What a function, a container or an object refers to, by name. Libraries are not entered."""
-    if isinstance(value, dict | list | tuple):
-        return items_of(value if isinstance(value, dict) else list(value))
-    if isinstance(value, partial):
-        return [*enumerate((value.func, *value.args)), *value.keywords.items()]
-    if inspect.ismethod(value):
-        return [("self", value.__self__), ("", value.__func__)]
-    if inspect.isfunction(value):
-        if value.__globals__.get("__name__", "").partition(".")[0] in LIBRARIES:
-            return [("", getattr(value, "__wrapped__", None))]
-        found: list[tuple[Any, Any]] = []
-        for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
-            with contextlib.suppress(ValueError):  # It is not assigned yet.
-                found.append((name, cell.cell_contents))
-        found += [(name, value.__globals__.get(name)) for name in names_in(value.__code__)]
-        return [*found, *enumerate(value.__defaults__ or ()), ("", value.__kwdefaults__)]
-    is_foreign = str(type(value).__module__).partition(".")[0] in LIBRARIES
-    if is_foreign or inspect.isclass(value) or inspect.ismodule(value):
-        return []
-    return list(getattr(value, "__dict__", {}).items())
+from .gradients import Source, Trained
+from .reach import reached
 
 
 def module_of(function: Any) -> Any:
@@ -51,60 +21,81 @@ def module_of(function: Any) -> Any:
     return getattr(owner, "_orig_mod", owner)
 
 
+def promoting(torch: Any) -> Any:
+    """A mode in which each cast to float32 or to 16 bits is one to float64."""
+    narrow = (torch.float32, torch.float16, torch.bfloat16)
+    casts = (torch.Tensor.float, torch.Tensor.half, torch.Tensor.bfloat16)
+
+    def wide(value: Any) -> Any:
+        return torch.float64 if isinstance(value, torch.dtype) and value in narrow else value
+
+    class Promoting(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+        def __torch_function__(
+            self, op: Any, types: Any, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            if op is not torch.Tensor.view:
+                args, kwargs = (
+                    map(wide, args),
+                    {key: wide(it) for key, it in (kwargs or {}).items()},
+                )
+            return (torch.Tensor.double if op in casts else op)(*args, **(kwargs or {}))
+
+    return Promoting()
+
+
 class Weights:
     def __init__(self, *roots: Any) -> None:
         self.torch: Any = sys.modules.get("torch")
-        self.modules: list[Any] = []
-        self.named: dict[int, tuple[str, Any]] = {}  # Each tensor by its id.
-        seen: dict[int, Any] = {}
-        level = [("", root) for root in roots] if self.torch else []
-        for _ in range(DEEPEST):
-            level, last = [], level
-            for name, value in last:
-                if id(value) not in seen:
-                    seen[id(value)] = value
-                    level += self.take(str(name), value)
+        self.roots = roots
+        self.find()
 
-    def take(self, name: str, value: Any) -> list[tuple[Any, Any]]:
-        torch = self.torch
-        if isinstance(value, torch.nn.Module):
+    def find(self) -> None:
+        self.modules: dict[int, Any] = {}
+        self.tensors: dict[int, tuple[Source, Any]] = {}
+        self.of_modules: set[int] = set()
+        self.is_compiled = False
+        for holder, value in reached(self.roots) if self.torch else ():
+            self.is_compiled |= type(value) is FunctionType and hasattr(
+                value, "_torchdynamo_orig_callable"
+            )
+            if not issubclass(type(value), self.torch.nn.Module):
+                self.take(value, "", holder)
+                continue
             for prefix, module in value.named_modules():
-                self.modules.append(module)
-                own = [
+                self.modules[id(module)] = module
+                for name, each in [
                     *module.named_parameters(recurse=False),
                     *module.named_buffers(recurse=False),
-                ]
-                for key, each in [*own, *vars(module).items()]:
-                    if isinstance(each, torch.Tensor):
-                        self.take(f"{prefix}.{key}".replace("_orig_mod.", "").lstrip("."), each)
-        elif type(value) in (torch.Tensor, torch.nn.Parameter):
-            if value.layout == torch.strided and not value.is_meta:
-                self.named.setdefault(id(value), (name, value))
-        elif not isinstance(value, torch.Tensor):
-            return referred_to(value)
-        return []
+                    *vars(module).items(),
+                ]:
+                    path = f"{prefix}.{name}".replace("_orig_mod.", "").lstrip(".")
+                    if self.take(each, holder, path):
+                        self.of_modules.add(id(each))
+
+    def take(self, value: Any, holder: str, name: str) -> bool:
+        torch = self.torch
+        is_plain = type(value) in (torch.Tensor, torch.nn.Parameter)
+        if is_plain and value.layout == torch.strided and not (value.is_meta or value.is_nested):
+            self.tensors.setdefault(id(value), (Source(id(value), holder, name), value))
+            return True
+        return False
 
     @property
-    def trainable(self) -> list[tuple[str, Any]]:
-        return [(name, it) for name, it in self.named.values() if it.requires_grad and it.is_leaf]
-
-    @property
-    def buffers(self) -> list[Any]:
-        own = {id(it): it for module in self.modules for it in module.buffers(recurse=False)}
-        return [each for key, each in own.items() if key in self.named]
+    def trainable(self) -> Trained:
+        found = [it for it in self.tensors.values() if it[1].requires_grad and it[1].is_leaf]
+        return sorted(found, key=lambda it: it[0].holder)
 
     @property
     def stored(self) -> list[Any]:
-        """The parameters and the buffers."""
-        parameters = [it for _, it in self.named.values() if type(it) is self.torch.nn.Parameter]
-        return parameters + self.buffers
+        """Those that belong to a module."""
+        return [each for key, (_, each) in self.tensors.items() if key in self.of_modules]
 
     @property
     def narrow(self) -> list[Any]:
         """Those that a reference may need in float64. The 8-bit types have no arithmetic."""
         return [
             each
-            for _, each in self.named.values()
+            for _, each in self.tensors.values()
             if (each.is_floating_point() and each.element_size() in (2, 4))
             or each.dtype == self.torch.complex64
         ]
@@ -113,15 +104,29 @@ class Weights:
     def has_dropout(self) -> bool:
         return any(
             "Dropout" in type(each).__name__ and each.training and getattr(each, "p", 0)
-            for each in self.modules
+            for each in self.modules.values()
         )
+
+    def sha256(self, read: set[int]) -> str:
+        """Of those with these ids, without buffers, which calls may change; or else empty."""
+        buffers = {id(it) for module in self.modules.values() for it in module.buffers(False)}
+        tensors = [
+            it for key, (_, it) in self.tensors.items() if key in read and key not in buffers
+        ]
+        digest = hashlib.sha256()
+        for each in tensors:
+            plain = each.detach().resolve_conj().cpu().flatten().clone()
+            digest.update(plain.view(self.torch.uint8).numpy())
+        return digest.hexdigest() if tensors else ""
 
     @contextlib.contextmanager
     def protected(self) -> Iterator[None]:
-        """Sets the gradients aside, and puts them and the buffers' values back."""
+        """Sets the gradients aside, and puts them and the values of the modules' tensors back."""
         gradients = [(each, each.grad) for _, each in self.trainable]
-        values = [(each, each.detach().clone()) for each in self.buffers]
-        places = [(module._buffers, dict(module._buffers.items())) for module in self.modules]
+        values = [(each, each.detach().to("cpu", copy=True)) for each in self.stored]
+        places = [
+            (module._buffers, dict(module._buffers.items())) for module in self.modules.values()
+        ]
         for each, _ in gradients:
             each.grad = None
         try:
@@ -133,12 +138,12 @@ class Weights:
                 for name, each in before.items():
                     buffers[name] = each
             for each, value in values:
-                if each.shape == value.shape and not self.torch.equal(each, value):
+                if each.shape == value.shape and not self.torch.equal(each.cpu(), value):
                     with self.torch.inference_mode(each.is_inference()):
                         each.data.copy_(value)
 
     @contextlib.contextmanager
-    def widened(self) -> Iterator[None]:
+    def widened(self, with_casts: bool) -> Iterator[None]:
         """Points each tensor at a float64 copy for a while. Its own memory is not touched."""
         torch = self.torch
 
@@ -152,7 +157,7 @@ class Weights:
             held.update(before)
 
         with contextlib.ExitStack() as stack:
-            for module in self.modules:  # What a module builds and keeps would stay in float64.
+            for module in self.modules.values():  # What one builds and keeps would stay wide.
                 for held in (vars(module), module._buffers):
                     if isinstance(held, dict):
                         stack.callback(put_back, held, dict(held))
@@ -160,7 +165,8 @@ class Weights:
                 with torch.inference_mode(each.is_inference()):
                     stack.callback(point, each, each.data)
                     point(each, each.data.to(torch.promote_types(each.dtype, torch.float64)))
-            if self.modules:
+            if with_casts:
+                stack.enter_context(promoting(torch))
                 stack.callback(torch.set_default_dtype, torch.get_default_dtype())
                 torch.set_default_dtype(torch.float64)
             yield
