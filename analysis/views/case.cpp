@@ -112,11 +112,12 @@ Document reasons_view(const CaseRecord& record) {
     const bool failed = twin.status == Status::fail;
     if (twin.status == Status::pass || (is_error && (!failed || twin.name == record.culprit)))
       continue;
-    if (!failed && twin.mode == Mode::graph && !lack.empty() && twin.reason == lack) continue;
     const Mode other = twin.mode == Mode::stream ? Mode::graph : Mode::stream;
     const TwinRecord* sibling = find_named(record.twins, twin_name(twin.variant, other));
     const bool shared = sibling != nullptr && sibling->reason == twin.reason;
-    if (shared && twin.mode == Mode::graph) continue;
+    const bool is_moot =
+        !failed && (twin.reason == lack || (sibling != nullptr && sibling->status == Status::fail));
+    if (twin.mode == Mode::graph && (shared || is_moot)) continue;
     const FunctionRecord* function = find_named(record.functions, twin.name);
     const char* outcome = function != nullptr && function->is_error ? "reported an error"
                           : failed                                  ? "failed"

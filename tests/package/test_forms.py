@@ -228,3 +228,8 @@ def test_a_reference_may_return_what_a_variant_updates_in_place(tried):
         lambda x, total: ((x + total).tanh(), x + total),
     )
     assert found.passing == ["right"]
+
+
+def test_a_part_of_a_marked_argument_is_a_result_of_its_own(tried):
+    functions = {"first": lambda y: y.neg_()[:8], "second": lambda y: y.neg_()[:16:2]}
+    assert tried(functions, lambda: kp.inout(values()), functions["first"]).passing == ["first"]

@@ -17,7 +17,7 @@ constexpr const char* timed_gate = check::timed_calls;
 constexpr std::size_t most_known_results = 4096;
 // A longer call does not notice that the host has been at work before it.
 constexpr double disturbed_call_us = 10'000;
-constexpr double recovery_us = 200;
+constexpr double recovery_us = 1500;
 
 // Reading such a case's outputs changes which part of it stays in the cache.
 bool is_near_cache_size(const CaseRun& run) {
@@ -109,11 +109,14 @@ void check_outputs(CaseRun& run, Twin& twin, bool is_single) {
     disturbed = true;
   }
   if (!disturbed || twin.call_us >= disturbed_call_us) return;
-  // An interpreter's caches and branches take more than one call to recover.
-  const double calls =
-      twin.prepared->guest() && twin.call_us > 0 ? std::min(recovery_us / twin.call_us, 16.0) : 1;
   const Subject subject = run.subject_of(twin);
-  for (int i = 0; i < calls; ++i) untimed_call(run.device, subject);
+  if (!twin.prepared->guest()) return untimed_call(run.device, subject);
+  // An interpreter's branches take several calls to recover, each prepared as a timed one is.
+  const double calls = twin.call_us > 0 ? std::min(recovery_us / twin.call_us, 16.0) : 1;
+  for (int i = 0; i < calls; ++i) {
+    if (i > 0) twin.prepared->poison();
+    untimed_call(run.device, subject);
+  }
 }
 
 }  // namespace

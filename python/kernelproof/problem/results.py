@@ -42,7 +42,8 @@ class Outcome:
         memory = memory_of(self.arrays[-1])
         if not is_array(leaf) and not isinstance(leaf, np.generic):
             return Number(**vars(memory))
-        return self.written.get(memory.address, memory) if memory.size else memory
+        slot = self.written.get(memory.address)
+        return slot if slot and slot.form.size == memory.size else memory
 
     def fresh(self, dropped: Iterable[Path] = ()) -> Any:
         return without(lambda at, leaf: isinstance(leaf, Slot) or at in dropped, self.returned)
