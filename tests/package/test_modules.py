@@ -256,3 +256,15 @@ def test_verify_does_not_hold_a_run_to_other_random_weights(execute):
     execute("model.py", "run", "--rounds", 1, "--out", "run", SEED="1")
     assert '"outputs_rechecked": 2' in execute("model.py", "verify", "run", "--json", SEED="1")
     assert "now has other weights" in execute("model.py", "verify", "run", "--json", SEED="2")
+
+
+def test_a_loss_of_token_ids_is_judged_at_the_weights_precision(tried):
+    table = nn.Embedding(99, 32)
+    functions = {
+        "sum": lambda ids: table(ids).square().sum().item(),
+        "norm": lambda ids: table(ids).norm().item() ** 2,
+        "off": lambda ids: table(ids).square().sum().item() * 1.001,
+    }
+    found = tried(functions, lambda: torch.randint(99, (16,)), functions["sum"])
+    assert found.passing == ["sum", "norm"]
+    assert found.case["problem"]["buffers"]["result"]["dtype"] == "f32"

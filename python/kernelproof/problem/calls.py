@@ -14,8 +14,9 @@ from ..frameworks import Framework, framework_of, is_plain, settled
 from ..pytorch.gradients import among_arguments, with_gradients
 from ..pytorch.weights import Weights
 from .arguments import Arguments
+from .outcome import Outcome
 from .precision import require_form
-from .results import Outcome, Results
+from .results import Results
 from .settings import Scope, as_text, read
 
 #: A framework, and a list that holds one block of its memory.

@@ -11,12 +11,14 @@ from .. import _core
 from ..errors import InputError, WrongResult
 from ..pytorch.compiler import compiler_notes
 from ..pytorch.counts import Work, counting
+from ..pytorch.gradients import gradient_names
 from ..pytorch.weights import module_of
 from .arguments import Arguments
 from .calls import Calls, Subject
+from .outcome import Outcome
 from .precision import coarsest_of, fineness
 from .reference import Reference
-from .results import Outcome, Results, gradient_names, is_like, output_slot, results_like
+from .results import Results, is_like, output_slot, results_like
 from .settings import Scope, as_text
 from .slots import Places, Slot
 
@@ -122,16 +124,20 @@ class Case:
         """For a process that calls no variant, and for a case in which each will fail."""
         if not self.arguments.written:
             first = next(slot for slot in self.arguments.slots if slot.form.size)
-            self.results = Results(output_slot("result", first.form, self.arguments))
+            self.results = Results(output_slot("result", first.form))
 
     def choose_results(
         self, exact: Outcome, control: Outcome | None, shown: Iterator[Outcome], has_check: bool
     ) -> Results:
         """The shapes are the reference's, and the types those of the first variant that agrees."""
+        is_narrow = any(it.form.is_float and it.form.itemsize < 8 for it in self.arguments.slots)
+        has_narrow_weights = any(it.weights.narrow for it in self.subjects.values())
+        has_floats = any(slot.form.is_float for slot in self.arguments.slots)
+        number_type = "f32" if is_narrow or (has_narrow_weights and not has_floats) else "f64"
         too_coarse: list[tuple[list[int], Results]] = []
         for outcome in shown:
             with contextlib.suppress(WrongResult):
-                results = results_like(exact, outcome, self.arguments, has_check)
+                results = results_like(exact, outcome, self.arguments, has_check, number_type)
                 self.limit_types(results, exact, control)
                 slots = [slot for _, slot in results.returned]
                 bits = [fineness(slot.form.dtype) for slot in slots]
@@ -143,7 +149,7 @@ class Case:
                 too_coarse.append((bits, results))
         if too_coarse:
             return max(too_coarse, key=lambda each: each[0])[1]
-        return results_like(exact, None, self.arguments, has_check)
+        return results_like(exact, None, self.arguments, has_check, number_type)
 
     def limit_types(self, results: Results, exact: Outcome, control: Outcome | None) -> None:
         types: dict[str, list[str]] = {}
@@ -174,7 +180,7 @@ class Case:
                 form = exact.gradients[source]
                 types = [each.dtype for each in left if is_like(each, form)] or [form.dtype]
                 form = form.with_type(max(types, key=fineness))
-                self.results.gradients[source] = output_slot(name, form, self.arguments)
+                self.results.gradients[source] = output_slot(name, form)
             else:
                 self.results.unjudged_gradients.append(f"{name} (not every variant has it)")
         self.limit_types(self.results, exact, control)

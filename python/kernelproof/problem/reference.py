@@ -15,7 +15,7 @@ from ..pytorch.compiler import uncompiled
 from ..pytorch.gradients import among_arguments
 from ..pytorch.weights import Weights
 from .arguments import Arguments, bound_to
-from .results import Outcome
+from .outcome import Outcome
 from .slots import Places, Slot
 
 

@@ -1,74 +1,16 @@
-"""What a call gave, and which buffer each part of it belongs in."""
+"""Which buffer each part of a result belongs in."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from ..arrays.memory import Memory, dense_strides, is_array
-from ..arrays.trees import LeftOut, Pair, Path, leaves, mapped, paired, path_text, without
+from ..arrays.memory import Memory, dense_strides
+from ..arrays.trees import LeftOut, Pair, Path, leaves, mapped, paired, path_text
 from ..errors import WrongResult
-from ..frameworks import memory_of, settled
-from ..pytorch.gradients import Source, Trained, pair_sources, with_gradients
+from ..pytorch.gradients import Source
 from .arguments import Arguments
+from .outcome import Number, Outcome
 from .slots import Slot
-
-
-class Number(Memory):
-    """A number of Python's, whose type says nothing of how it was computed."""
-
-
-class Outcome:
-    """One call. `returned` has a Slot in the place of each marked argument that came back."""
-
-    def __init__(self, result: Any, written: Mapping[int, Slot], trained: Trained) -> None:
-        self.arrays: list[Any] = []  # These keep the memory alive.
-        self.written = written
-        self.left: dict[str, Memory] = {}  # What a reference left in the marked arguments.
-        self.returned = mapped(lambda _, leaf: self.described(leaf), result)
-        self.returned_arrays = len(self.arrays)
-        self.gradients: dict[Source, Memory] = {
-            source: self.described(settled(tensor.grad.to_dense()))
-            for source, tensor in with_gradients(trained)
-        }
-
-    def described(self, leaf: Any) -> Any:
-        if leaf is None or isinstance(leaf, LeftOut):
-            return leaf
-        self.arrays.append(leaf if is_array(leaf) else np.asarray(leaf))
-        memory = memory_of(self.arrays[-1])
-        if not is_array(leaf) and not isinstance(leaf, np.generic):
-            return Number(**vars(memory))
-        slot = self.written.get(memory.address)
-        return slot if slot and slot.form.size == memory.size else memory
-
-    def fresh(self, dropped: Iterable[Path] = ()) -> Any:
-        return without(lambda at, leaf: isinstance(leaf, Slot) or at in dropped, self.returned)
-
-    def returns(self, gradient: Memory) -> bool:
-        """Itself or a copy. A forward result may have the same values, and is neither."""
-        return any(
-            np.array_equal(memory_of(array).view(), gradient.view())
-            for array in self.arrays[: self.returned_arrays]
-            if not getattr(array, "requires_grad", False)
-        )
-
-    def gradients_like(self, wanted: Mapping[Source, Memory]) -> dict[Source, Memory]:
-        shapes = [{key: it.shape for key, it in side.items()} for side in (wanted, self.gradients)]
-        return {source: self.gradients[own] for source, own in pair_sources(*shapes).items()}
-
-
-def gradient_names(sources: Iterable[Source]) -> dict[Source, str]:
-    names: dict[Source, str] = {}
-    counts = Counter(source.name for source in sources)
-    for source in sources:
-        name = f"{source.holder}.{source.name}" if counts[source.name] > 1 else source.name
-        name = re.sub(r"[^\w.]", "_", name, flags=re.ASCII)[-80:].lstrip(".") or "weight"
-        names[source] = f"{name}{f'-{len(names)}' * (f'{name}.grad' in names.values())}.grad"
-    return names
 
 
 def is_like(memory: Any, form: Memory) -> bool:
@@ -133,10 +75,7 @@ class Results:
             yield slot, found
 
 
-def output_slot(name: str, form: Memory, arguments: Arguments, key: Any = None) -> Slot:
-    if isinstance(form, Number) and form.is_float:
-        is_narrow = any(it.form.is_float and it.form.itemsize < 8 for it in arguments.slots)
-        form = form.with_type("f32" if is_narrow else "f64")
+def output_slot(name: str, form: Memory, key: Any = None) -> Slot:
     form = Memory(
         0,
         form.shape,
@@ -167,7 +106,7 @@ def find_stand_ins(exact: Outcome, shown: Outcome | None, arguments: Arguments) 
 
 
 def results_like(
-    exact: Outcome, shown: Outcome | None, arguments: Arguments, has_check: bool
+    exact: Outcome, shown: Outcome | None, arguments: Arguments, has_check: bool, number_type: str
 ) -> Results:
     """With the shapes of `exact` and the types of `shown`. Raises WrongResult if they differ."""
     stand_ins = find_stand_ins(exact, shown, arguments)
@@ -181,11 +120,13 @@ def results_like(
             return wanted or found
         if not (has_check if wanted is None else is_like(found, wanted)):
             raise misfit(path, found, wanted)
-        if shown is None and found.is_float and not isinstance(found, Number):
+        if found.is_float and isinstance(found, Number):
+            found = found.with_type(number_type)
+        elif found.is_float and shown is None:
             floats = [slot.form.dtype for slot in arguments.slots if slot.form.is_float]
-            found = replace(found).with_type(next(iter(floats), "f32"))
+            found = found.with_type(next(iter(floats), "f32"))
         key = next((key for key in reversed(path) if isinstance(key, str)), None)
-        slots.append(output_slot(f"result{len(slots)}", found, arguments, key))
+        slots.append(output_slot(f"result{len(slots)}", found, key))
         return slots[-1]
 
     results = Results(mapped(expect, pairs), stand_ins=stand_ins)

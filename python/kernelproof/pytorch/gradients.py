@@ -1,6 +1,8 @@
 """The gradients that `backward` leaves, and which of a variant's is which of the reference's."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 
@@ -26,6 +28,17 @@ def among_arguments(arrays: Mapping[str, Any]) -> Trained:
 
 def with_gradients(trained: Trained) -> Trained:
     return [(source, it) for source, it in trained if it.is_leaf and it.grad is not None]
+
+
+def gradient_names(sources: Collection[Source]) -> dict[Source, str]:
+    names: dict[Source, str] = {}
+    counts = Counter(source.name for source in sources)
+    for source in sources:
+        name = f"{source.holder}.{source.name}" if counts[source.name] > 1 else source.name
+        name = re.sub(r"[^\w.]", "_", name, flags=re.ASCII)[-80:].lstrip(".") or "weight"
+        is_taken = f"{name}.grad" in names.values()
+        names[source] = f"{name}-{len(names)}.grad" if is_taken else f"{name}.grad"
+    return names
 
 
 def pair_sources(wanted: Mapping[Source, Any], found: Mapping[Source, Any]) -> dict[Source, Source]:
