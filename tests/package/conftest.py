@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import kernelproof as kp
+import numpy as np
 import pytest
 
 BIN = Path(os.environ["KERNELPROOF_BIN"])
@@ -12,6 +13,13 @@ BIN = Path(os.environ["KERNELPROOF_BIN"])
 @pytest.fixture(autouse=True)
 def in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    np.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(0)
 
 
 @pytest.fixture

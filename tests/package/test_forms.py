@@ -181,6 +181,7 @@ def test_the_other_8_bit_floats(tried, name):
     widened = slot.copied({"x": (every.data_ptr(), slot.form.dtype)})
     assert np.array_equal(widened, every.double(), equal_nan=True)
     between, narrowed = torch.rand(256) * 8 * every.float().clamp(-60, 60), every.clone()
+    between[between.abs() < 2.0**-126] = 0  # PyTorch rounds these upwards.
     memory_of(between).convert_to(memory_of(narrowed))
     assert np.array_equal(narrowed.float(), between.to(dtype).float(), equal_nan=True)
 

@@ -14,11 +14,6 @@ nn = torch.nn
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.fixture(autouse=True)
-def seed():
-    torch.manual_seed(0)
-
-
 def rows():
     return torch.randn(16, 32)
 
