@@ -40,6 +40,17 @@ def test_memory_that_the_caller_holds_is_not_touched(tried, way, owner):
     assert found.run.ok and torch.equal(torch.as_tensor(held), before)
 
 
+def test_a_tensor_inside_an_argument_object_comes_back(tried):
+    class Cache:
+        keys = torch.zeros(256)
+
+    def step(cache, x):
+        cache.keys.copy_(x)
+        return x.sin()
+
+    assert tried(step, lambda: (Cache(), values()), step).run.ok and not Cache.keys.any()
+
+
 def test_results_and_arguments_that_a_function_keeps_stay_as_they_were(tried):
     kept = []
 

@@ -91,18 +91,29 @@ def test_gradients_that_backward_leaves_are_judged_and_the_callers_are_kept(trie
 def test_backward_and_grad_may_stand_side_by_side(tried):
     model = nn.Linear(32, 8)
 
-    def by_backward(x):
-        model(x).sin().sum().backward()
+    def by_backward(x, of_weight=lambda it: it):
+        nn.functional.linear(x, of_weight(model.weight), model.bias).sin().sum().backward()
         return x.grad
 
     functions = {
         "backward": by_backward,
         "grad": lambda x: torch.autograd.grad(model(x).sin().sum(), x),
     }
-    for reference in functions.values():
-        found = tried(functions, lambda: rows().requires_grad_(), reference)
-        assert found.passing == list(functions)
-        assert ("weight.grad (not every variant" in found.text) == (reference is by_backward)
+    functions["bad"] = lambda x: by_backward(x, Halved.apply)
+
+    def run(names, reference):
+        chosen = {name: functions[name] for name in names}
+        return tried(chosen, lambda: rows().requires_grad_(), functions[reference])
+
+    assert run(["backward", "grad"], "grad").passing == ["backward", "grad"]
+    alone = run(["grad"], "backward")
+    assert alone.run.ok and "weight.grad (no variant computes it)" in alone.text
+    assert alone.case["problem"]["flops"] == 0
+    unequal = run(functions, "backward")
+    assert unequal.passing == ["backward"] and "weight.grad[" in unequal.reasons["bad"]
+    assert "turn off that tensor's requires_grad" in unequal.reasons["grad"]
+    model.requires_grad_(False)
+    assert run(["backward", "grad"], "backward").passing == ["backward", "grad"]
 
 
 def test_stated_work_and_each_variants_peak_memory(tried):

@@ -115,7 +115,8 @@ class Case:
             if self.reference is not None:
                 raise InputError("the reference gives no array, so nothing could be checked")
             self.guess_results()
-        self.flops = work.flops if work.is_whole else 0
+        is_same_work = work.is_whole and not self.results.unjudged_gradients
+        self.flops = work.flops if is_same_work else 0
         self.weight_bytes = sum(each.nbytes for each in self.counted_weights(work))
         if self.reference is not None:
             self.weights_sha256 = self.reference.weights.sha256(work.read)
@@ -168,7 +169,7 @@ class Case:
     ) -> None:
         """Those that the reference leaves in `.grad` are outputs too.
 
-        If it returns some, it has said which matter. Another is then judged if all have it.
+        If it returns some, another that no variant computes is only its own by-product.
         """
         returned = [source for source, memory in exact.gradients.items() if exact.returns(memory)]
         of_variants = [each.gradients_like(exact.gradients) for each in shown]
@@ -176,13 +177,13 @@ class Case:
             if source in returned:
                 continue
             left = [each[source] for each in of_variants if source in each]
-            if len(left) == len(shown) or not returned:
+            if left or not returned:
                 form = exact.gradients[source]
                 types = [each.dtype for each in left if is_like(each, form)] or [form.dtype]
                 form = form.with_type(max(types, key=fineness))
                 self.results.gradients[source] = output_slot(name, form)
             else:
-                self.results.unjudged_gradients.append(f"{name} (not every variant has it)")
+                self.results.unjudged_gradients.append(f"{name} (no variant computes it)")
         self.limit_types(self.results, exact, control)
 
     def count(self, reference: Reference, places: Places) -> Work:

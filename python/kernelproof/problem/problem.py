@@ -24,7 +24,7 @@ from .precision import Tolerance, check_tolerance, state_tolerances
 from .reference import Reference, call_check
 from .results import is_like
 from .settings import Scope, Values, kept_generators, read, seeded
-from .slots import Places
+from .slots import Places, Slot
 
 Function = Callable[..., Any]
 Amount = float | Callable[..., float] | None
@@ -150,10 +150,13 @@ class Problem(contextlib.ExitStack):
         self.compiled_for = point
 
     def weights_of(self, function: Function, arguments: Arguments) -> Weights:
-        weights = Weights(function, *(it for _, it in leaves((arguments.args, arguments.kwargs))))
+        objects = [
+            it for _, it in leaves((arguments.args, arguments.kwargs)) if not isinstance(it, Slot)
+        ]
+        weights = Weights(function, *objects)
         if not self.protected.issuperset(weights.tensors):
             self.protected.update(weights.tensors)
-            self.enter_context(weights.protected())
+            self.enter_context(weights.protected(also=Weights(*objects)))
         return weights
 
     def subjects(self, arguments: Arguments, settings: Values) -> dict[Any, Subject]:

@@ -67,11 +67,15 @@ class Results:
                 raise misfit(path, found, None)
         left = outcome.gradients_like({key: slot.form for key, slot in self.gradients.items()})
         for source, slot in self.gradients.items():
-            found = left.get(source)
+            if (found := left.get(source)) is None:
+                raise WrongResult(
+                    f"it leaves no {slot.name}, which the reference computes; if that is not part "
+                    "of the work, turn off that tensor's requires_grad"
+                )
             if not is_like(found, slot.form):
-                what = f"{found} in" if found else "no"
-                raise WrongResult(f"it leaves {what} {slot.name}, where {slot.form} is expected")
-            assert found is not None
+                raise WrongResult(
+                    f"it leaves {found} in {slot.name}, where {slot.form} is expected"
+                )
             yield slot, found
 
 

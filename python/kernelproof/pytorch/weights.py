@@ -120,10 +120,12 @@ class Weights:
         return digest.hexdigest() if tensors else ""
 
     @contextlib.contextmanager
-    def protected(self) -> Iterator[None]:
-        """Sets the gradients aside, and puts them and the values of the modules' tensors back."""
+    def protected(self, also: "Weights") -> Iterator[None]:
+        """Sets the gradients aside. They come back, with the values of the modules' tensors and of
+        all those in `also`."""
         gradients = [(each, each.grad) for _, each in self.trainable]
-        values = [(each, each.detach().to("cpu", copy=True)) for each in self.stored]
+        kept = {id(it): it for it in [*self.stored, *(it for _, it in also.tensors.values())]}
+        values = [(each, each.detach().to("cpu", copy=True)) for each in kept.values()]
         places = [
             (module._buffers, dict(module._buffers.items())) for module in self.modules.values()
         ]
