@@ -20,7 +20,16 @@ endfunction()
 
 # Highway compiles a file by including it again for each instruction set, so it must stand alone.
 function(kernelproof_highway_sources)
-  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                              COMPILE_DEFINITIONS HWY_DISABLED_TARGETS=HWY_SSSE3)
+endfunction()
+
+# The harness's own loops wait for memory, so on x86 they get only AVX2 and plain code. The targets
+# past AVX2 have the lower bits.
+function(kernelproof_untimed_highway_sources)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|(HWY_AVX2-1))"
+    COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 # kernelproof_layer(<name> FOLDERS <folder>... USES <library>... [UNTIMED])
@@ -33,7 +42,7 @@ function(kernelproof_layer name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}
                              PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${target} PRIVATE ${layer_USES} fmt::fmt)
+  target_link_libraries(${target} PRIVATE ${layer_USES} fmt::fmt hwy::hwy)
   if(layer_UNTIMED)
     target_compile_options(${target} PRIVATE -Og)
   endif()

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <vector>
 
 #include "core/text/text.hpp"
 
@@ -56,20 +55,6 @@ int round_to(DType dtype, double value, int overflow, int nan) {
          (std::isnan(value) ? nan : std::min(round_magnitude(std::abs(value), dtype), overflow));
 }
 
-template <class T>
-const float* table_of() {
-  static const std::vector<float> values = [] {
-    std::vector<float> all(1 << 8 * sizeof(T));
-    for (std::size_t bits = 0; bits < all.size(); ++bits) {
-      T value;
-      value.bits = static_cast<decltype(value.bits)>(bits);
-      all[bits] = static_cast<float>(value);
-    }
-    return all;
-  }();
-  return values.data();
-}
-
 }  // namespace
 
 std::string_view dtype_name(DType dtype) { return names.at(static_cast<std::size_t>(dtype)).brief; }
@@ -100,31 +85,6 @@ FloatFormat float_format(DType dtype) {
 FloatFormat coarser(const FloatFormat& a, const FloatFormat& b) {
   return {std::min(a.fraction_bits, b.fraction_bits), std::max(a.least_exponent, b.least_exponent),
           std::min(a.largest, b.largest)};
-}
-
-void widen_all(DType dtype, const std::byte* from, std::size_t count, double* into) {
-  with_type(dtype, [&]<class T>(T /*zero*/) {
-    const auto* values = reinterpret_cast<const T*>(from);
-    if constexpr (std::is_class_v<T> && !std::is_same_v<T, BFloat16>) {
-      const float* table = table_of<T>();
-      for (std::size_t i = 0; i < count; ++i) into[i] = table[values[i].bits];
-    } else {
-#pragma omp simd
-      for (std::size_t i = 0; i < count; ++i) {
-        if constexpr (std::is_class_v<T>) {
-          into[i] = __builtin_bit_cast(float, std::uint32_t{values[i].bits} << 16);
-        } else {
-          into[i] = static_cast<double>(values[i]);
-        }
-      }
-    }
-  });
-}
-
-Tensor widened(const Tensor& tensor) {
-  Tensor wide(DType::f64, tensor.shape());
-  widen_all(tensor.dtype(), tensor.bytes().data(), tensor.size(), wide.values<double>().data());
-  return wide;
 }
 
 std::optional<DType> parse_dtype(std::string_view name) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -35,22 +36,31 @@ FloatFormat float_format(DType dtype);
 /// The format whose values both have.
 FloatFormat coarser(const FloatFormat& a, const FloatFormat& b);
 
-/// Converts `count` elements.
-void widen_all(DType dtype, const std::byte* from, std::size_t count, double* into);
-/// A copy in float64, which shares nothing with it.
-Tensor widened(const Tensor& tensor);
-
-/// Calls `visit(index, value)` for each element.
-template <class Visit>
-void for_each_widened(const Tensor& tensor, Visit&& visit) {
-  std::array<double, 1024> piece;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  for (std::int64_t start = 0; start < tensor.size(); start += std::ssize(piece)) {
-    const std::int64_t count = std::min<std::int64_t>(std::ssize(piece), tensor.size() - start);
-    widen_all(tensor.dtype(), &tensor.bytes()[start * dtype_bytes(tensor.dtype())], count,
-              piece.data());
-    for (std::int64_t i = 0; i < count; ++i) visit(start + i, piece[i]);
+template <class T>
+double as_double(T value) {
+  if constexpr (std::is_class_v<T>) {
+    return static_cast<float>(value);
+  } else {
+    return static_cast<double>(value);
   }
 }
+
+/// Integers saturate.
+template <class T>
+T rounded_to(double value) {
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (std::isnan(value)) return 0;
+    value = std::nearbyint(value);
+    if (value <= static_cast<double>(Limits::min())) return Limits::min();
+    if (value >= static_cast<double>(Limits::max())) return Limits::max();
+  }
+  return static_cast<T>(value);
+}
+
+/// The same for `count` elements, by vectors.
+void widen_all(DType dtype, const std::byte* from, std::size_t count, double* into);
+void narrow_all(DType dtype, const double* from, std::size_t count, std::byte* into);
 
 /// Takes our names ("f32") and NumPy's or PyTorch's ("float32", "torch.half"), in any letter case.
 std::optional<DType> parse_dtype(std::string_view name);

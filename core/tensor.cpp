@@ -1,13 +1,11 @@
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
 #include <cstring>
-#include <limits>
 
 #include <kernelproof/error.hpp>
 #include <kernelproof/tensor.hpp>
 
-#include "core/dtype.hpp"
+#include "core/pieces.hpp"
+#include "core/system/bytes.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -15,27 +13,6 @@ namespace {
 
 // Leaves room to multiply by an element size and to add a few buffers without overflow.
 constexpr double max_elements = 0x1p56;
-
-template <class T>
-double widen(T value) {
-  if constexpr (std::is_class_v<T>) {
-    return static_cast<float>(value);
-  } else {
-    return static_cast<double>(value);
-  }
-}
-
-template <class T>
-T narrow(double value) {
-  if constexpr (std::is_integral_v<T>) {
-    using Limits = std::numeric_limits<T>;
-    if (std::isnan(value)) return 0;
-    value = std::nearbyint(value);
-    if (value <= static_cast<double>(Limits::min())) return Limits::min();
-    if (value >= static_cast<double>(Limits::max())) return Limits::max();
-  }
-  return static_cast<T>(value);
-}
 
 }  // namespace
 
@@ -59,14 +36,15 @@ std::string shape_text(const Shape& shape) {
   return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
 }
 
-Tensor::Tensor(DType dtype, Shape shape)
-    : dtype_(dtype), shape_(std::move(shape)), size_(element_count(shape_)) {
-  // calloc, so that a large tensor's pages are touched once, by whoever fills it.
-  storage_.reset(static_cast<std::byte*>(std::calloc(byte_count() + 1, 1)), &std::free);
-  if (!storage_) {
-    throw ResourceError(fmt::format("out of memory for a tensor of {}", bytes_text(byte_count())));
-  }
+Tensor::Tensor(DType dtype, Shape shape) : Tensor(dtype, std::move(shape), nullptr) {
+  storage_ = allocate_bytes(byte_count());
 }
+
+Tensor::Tensor(DType dtype, Shape shape, std::shared_ptr<std::byte> storage)
+    : dtype_(dtype),
+      shape_(std::move(shape)),
+      size_(element_count(shape_)),
+      storage_(std::move(storage)) {}
 
 Tensor Tensor::copy_of(DType dtype, std::int64_t size, const void* values) {
   Tensor tensor(dtype, {size});
@@ -83,22 +61,18 @@ void* Tensor::data_as(DType wanted) const {
 }
 
 double Tensor::get(std::int64_t index) const {
-  return with_type(dtype_, [&](auto zero) { return widen(values<decltype(zero)>()[index]); });
+  return with_type(dtype_, [&](auto zero) { return as_double(values<decltype(zero)>()[index]); });
 }
 
 void Tensor::set(std::int64_t index, double value) {
   with_type(dtype_,
-            [&](auto zero) { values<decltype(zero)>()[index] = narrow<decltype(zero)>(value); });
+            [&](auto zero) { values<decltype(zero)>()[index] = rounded_to<decltype(zero)>(value); });
 }
 
 Tensor Tensor::converted(DType dtype) const {
   if (dtype == dtype_) return *this;
   Tensor result(dtype, shape_);
-  with_type(dtype, [&]<class T>(T /*zero*/) {
-    for_each_widened(*this, [to = result.values<T>()](std::int64_t i, double value) {
-      to[i] = narrow<T>(value);
-    });
-  });
+  convert(*this, result);
   return result;
 }
 
@@ -112,11 +86,8 @@ Tensor Tensor::reshaped(Shape shape) const {
 }
 
 bool same_bits(const Tensor& a, const Tensor& b) {
-  if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
-  const auto left = a.bytes();
-  const auto right = b.bytes();
-  return left.empty() || left.data() == right.data() ||
-         std::memcmp(left.data(), right.data(), left.size()) == 0;
+  return a.dtype() == b.dtype() && a.shape() == b.shape() &&
+         same_bytes(a.bytes().data(), b.bytes());
 }
 
 }  // namespace kernelproof

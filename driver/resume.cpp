@@ -68,7 +68,7 @@ bool matches_own_hashes(const RunFolder& folder, const std::string& name,
   const CaseRecord record = GuardedRead::of_case(folder.case_path(name)).record();
   read_case_traces(folder.case_path(name));
   if (record.name() != name || record.samples_sha256 != hash_samples(record)) return false;
-  if (record.status == Status::error || settings.hashes_only) return true;
+  if (record.status == Status::error || !keeps_tensors(settings, record.problem.spec)) return true;
   GuardedRead::of_tensors(folder.tensors_path(name)).wait();
   const hdf5::Reader tensors(folder.tensors_path(name));
   std::map<std::int64_t, std::string> hash_at;  // Tensors with the same bits are stored once.

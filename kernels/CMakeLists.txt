@@ -1,7 +1,7 @@
 kernelproof_layer(kernels
   FOLDERS . common/cpu dequant dequant/cpu encoder encoder/cpu softmax softmax/cpu terms terms/cpu
           window
-  USES kernelproof_bench hwy::hwy)
+  USES kernelproof_bench)
 kernelproof_highway_sources(common/cpu/product.cpp common/cpu/softmax_math.cpp dequant/cpu/tuned.cpp
                             softmax/cpu/row_math.cpp)
 set_source_files_properties(encoder/cpu/network.cpp terms/cpu/network.cpp PROPERTIES

@@ -52,6 +52,8 @@ class ResultCheck {
   void tensors(GuardedRead* trial) {
     if (settings_.hashes_only)
       return audit_.unchecked("the outputs, since this run kept only the hashes of its tensors");
+    if (!keeps_tensors(settings_, record_.problem.spec))
+      return audit_.unchecked("the outputs of the large cases, of which this run kept only hashes");
     if (audit_.is_omitted(tensors_file_)) {
       return audit_.unchecked("the outputs of the cases whose tensors/ are omitted");
     }

@@ -1,7 +1,9 @@
 // All that the protocol needs from a backend.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <memory>
@@ -24,7 +26,8 @@ struct DeviceLost : std::runtime_error {
 /// It may outlive its device.
 using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
-/// A buffer's part of an allocation. It begins at a multiple of 256 bytes, and guard bytes follow.
+/// A buffer's part of an allocation, which begins at a multiple of 256 bytes and is followed by
+/// guard bytes. For a checksum, any whole words will do.
 struct Extent {
   std::byte* start = nullptr;
   std::size_t bytes = 0;
@@ -79,6 +82,19 @@ class Device {
   virtual void download(std::span<std::byte> to, const std::byte* from) = 0;
   virtual void fill(std::byte* to, std::byte value, std::size_t bytes) = 0;
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
+  /// Whether the memory there has these bytes.
+  virtual bool holds(const std::byte* at, std::span<const std::byte> bytes) {
+    constexpr std::size_t piece_bytes = 1 << 20;  // So that a large buffer is not held twice.
+    std::vector<std::byte> piece;
+    for (std::size_t done = 0; done < bytes.size(); done += piece_bytes) {
+      piece.resize(std::min(piece_bytes, bytes.size() - done));
+      download(piece, at + done);
+      if (std::memcmp(piece.data(), &bytes[done], piece.size()) != 0) return false;
+    }
+    return true;
+  }
+  /// If so, a buffer is compared by its checksum, which must have 64 bits, and stays where it is.
+  virtual bool is_remote() const { return false; }
   virtual void evict_cache() = 0;
 
   /// Where filled lines are left can matter to the next call, so a device may have several ways.

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
-#include <cstring>
 #include <kernelproof/random.hpp>
 
+#include "core/system/bytes.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
 #include "reference/gates/gates.hpp"
 
 namespace kernelproof {
 namespace {
+
+// A smaller buffer crosses the bus in the time that a checksum takes.
+constexpr std::size_t least_summed_bytes = std::size_t{64} << 10;
 
 // NaNs with random payloads, signalling ones where the type has them. A stray read spoils the
 // result, and a stray write changes the bits even if it copies another guard or adds to this one.
@@ -45,6 +48,7 @@ GuardedBuffer::GuardedBuffer(Device& device, Buffer spec, const std::string& sal
 }
 
 void GuardedBuffer::set_contents(const Tensor& contents) {
+  if (contents.bytes().data() != contents_.bytes().data()) contents_sum_.reset();
   contents_ = contents;
   if (initial_) device_->upload(initial_.get(), contents.bytes());
 }
@@ -53,15 +57,24 @@ void GuardedBuffer::reset() {
   device_->upload(data() - guard_bytes, guard_.bytes());
   device_->upload(data() + bytes_, guard_.bytes());
   if (is_read(spec_.role)) {
-    device_->upload(data(), contents_.bytes());
+    if (!contents_sum_ || remote_sum() != contents_sum_) upload();
   } else if (spec_.role != Role::state) {
     device_->fill(data(), poison_byte, bytes_);
   }
 }
 
 void GuardedBuffer::load() {
-  if (spec_.role == Role::input || spec_.role == Role::inout)
-    device_->upload(data(), contents_.bytes());
+  if (spec_.role == Role::input || spec_.role == Role::inout) upload();
+}
+
+void GuardedBuffer::upload() {
+  device_->upload(data(), contents_.bytes());
+  contents_sum_ = remote_sum();
+}
+
+std::optional<std::uint64_t> GuardedBuffer::remote_sum() const {
+  if (!device_->is_remote() || bytes_ < least_summed_bytes) return std::nullopt;
+  return device_->checksums(std::array{extent()})[0];
 }
 
 void GuardedBuffer::restore() {
@@ -69,9 +82,14 @@ void GuardedBuffer::restore() {
 }
 
 Tensor GuardedBuffer::download() const {
-  Tensor tensor(spec_.dtype, spec_.shape);
-  device_->download(tensor.bytes(), data());
-  return tensor;
+  const std::optional<std::uint64_t> sum = remote_sum();
+  std::shared_ptr<std::byte> bits = downloaded_.lock();
+  if (!bits || !(sum ? sum == downloaded_sum_ : device_->holds(data(), {bits.get(), bytes_}))) {
+    downloaded_ = bits = allocate_bytes(bytes_);
+    downloaded_sum_ = sum;
+    device_->download({bits.get(), bytes_}, data());
+  }
+  return {spec_.dtype, spec_.shape, bits};
 }
 
 bool GuardedBuffer::has_untouched_end() const {
@@ -105,15 +123,9 @@ std::string GuardedBuffer::guard_damage() const {
 
 std::string GuardedBuffer::input_damage() const {
   if (!is_read(spec_.role) || is_written(spec_.role)) return "";
-  constexpr std::size_t piece_bytes = 1 << 20;  // So that a large input is not held twice.
-  std::vector<std::byte> piece(std::min(piece_bytes, bytes_));
-  for (std::size_t at = 0; at < bytes_; at += piece_bytes) {
-    piece.resize(std::min(piece_bytes, bytes_ - at));
-    device_->download(piece, data() + at);
-    if (std::memcmp(piece.data(), &contents_.bytes()[at], piece.size()) != 0)
-      return "changed an input: " + describe_bit_difference(spec_.name, download(), contents_);
-  }
-  return "";
+  if (contents_sum_ && remote_sum() == contents_sum_) return "";
+  if (device_->holds(data(), contents_.bytes())) return "";
+  return "changed an input: " + describe_bit_difference(spec_.name, download(), contents_);
 }
 
 }  // namespace kernelproof

@@ -30,6 +30,7 @@ class GuardedBuffer {
   /// Gives an inout buffer its contents back.
   void restore();
 
+  /// It shares the elements of the last one, if that is still alive and has the same bits.
   Tensor download() const;
   /// Whether an output's first or last element is as it was before the call.
   bool has_untouched_end() const;
@@ -39,6 +40,10 @@ class GuardedBuffer {
   std::string input_damage() const;
 
  private:
+  void upload();
+  /// None if the bytes themselves are to be compared.
+  std::optional<std::uint64_t> remote_sum() const;
+
   Device* device_;
   Buffer spec_;
   std::size_t bytes_;
@@ -46,6 +51,9 @@ class GuardedBuffer {
   DeviceMemory initial_;  // Of an inout buffer.
   Tensor guard_;
   Tensor contents_;
+  std::optional<std::uint64_t> contents_sum_;
+  mutable std::weak_ptr<std::byte> downloaded_;
+  mutable std::optional<std::uint64_t> downloaded_sum_;
 };
 
 /// A deque, so that addresses of buffers stay valid as more are added.

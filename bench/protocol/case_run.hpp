@@ -56,7 +56,7 @@ struct CaseRun {
   std::vector<Twin> twins;
   int fixture = 0;                    ///< The last that was gated.
   Tensors gated_inputs;               ///< Its inputs, which are loaded whenever no twin is at work.
-  std::set<std::string> seen_inputs;  ///< Their hashes, once new ones are being made.
+  std::set<Checksums> seen_inputs;  ///< Their checksums, once new ones are being made.
   std::optional<Tensors> other_inputs;  ///< Some that are not the gated ones, once they are needed.
   int seeds = 0;                        ///< Those tried for new inputs.
 

@@ -22,7 +22,9 @@ struct GuestFacts {
 /// Only `call` and a replay are timed.
 struct GuestCalls {
   Call call;
-  Call collect;  ///< Copies the last call's results into the outputs.
+  /// Copies the last call's results into the outputs. With `may_leave`, it leaves those that lie as
+  /// they would there, and gives their addresses by name.
+  std::function<std::map<std::string, std::byte*>(bool may_leave)> collect;
   Call discard;  ///< Lets those results go, and poisons the memory that this frees.
   /// The inputs were written again. If not with new contents, it keeps its arrays, at the same
   /// cost.

@@ -72,7 +72,7 @@ KernelMeasurement::KernelMeasurement(const PlannedCase& planned,
                      : make_constants(planned.workload->problem, planned.spec, settings_.seed)),
       record_(declare_case(planned, settings_, device.info())),
       run_{planned.workload->problem, settings_, device, workspace_, record_, {}},
-      tensors_(folder_.tensors_path(planned.spec.name), settings_.hashes_only) {
+      tensors_(folder_.tensors_path(planned.spec.name), !keeps_tensors(settings_, planned.spec)) {
   for (const Variant* variant :
        select_variants(*planned.workload, settings_, device.info().backend)) {
     for (const Mode mode : {Mode::stream, Mode::graph})
@@ -144,8 +144,8 @@ void KernelMeasurement::finish(Stop stopped_by) {
   rounds_.reset();
   record_.stopped_by = stopped_by;
   run_.device.wake();
-  gate_new_input(run_);
   if (choose_timed_inputs(run_)) repeat_rounds();
+  gate_new_input(run_);
   gate(seeded_fixture(1), 1);
   stress_twins(run_);
   if (run_.problem.task_graph) traces_ = trace_twins(run_, fixtures_);
@@ -181,18 +181,20 @@ void KernelMeasurement::gate(const Tensors& inputs, int fixture) {
   auto [evidence, results] = gate_twins(run_, inputs, fixture);
   workspace_.observer.doing("", "storing the tensors");
   tensors_.add(fixture, evidence);
+  const bool is_kept = keeps_tensors(settings_, evidence.spec);
   EarlierOutput earlier;
   if (fixture == fixture_count - 1) {
     record_.tensor_sha256 = tensors_.finish();
-    earlier = [this](const std::string& twin, const Buffer& buffer) {
-      if (settings_.hashes_only) return first_result_.at(buffer.name);
+    earlier = [=, this](const std::string& twin, const Buffer& buffer) {
+      if (!is_kept) return first_result_.at(buffer.name);
       return EvidenceReader(temporary_path(folder_.tensors_path(record_.name())))
           .read(buffer, 0, twin)
           .tensor;
     };
   }
-  for (std::size_t i = 0; i < results.size() && settings_.hashes_only && fixture == 0; ++i) {
-    if (first_failure(results[i]) == nullptr) first_result_ = evidence.twins[i].tensors;
+  for (std::size_t i = 0; i < results.size() && !is_kept && fixture == 0; ++i) {
+    if (first_failure(results[i]) == nullptr)
+      first_result_ = enough_for_decoy(evidence.twins[i].tensors, results[i]);
   }
   workspace_.observer.doing("", "testing the gates");
   judge_strength(run_.problem, evidence, results, earlier, record_.proof);

@@ -5,6 +5,7 @@
 
 #include "core/statistics.hpp"
 #include "core/system/clock.hpp"
+#include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {
 namespace {
@@ -110,24 +111,31 @@ Sample measure_empty_sync(Device& device) {
   return {{metric::host_single, host_single_us}};
 }
 
-CopyBaseline::CopyBaseline(Device& device, Observer& observer, std::int64_t bytes,
-                           const Settings& settings) {
-  const std::size_t each_way = std::max<std::int64_t>(bytes / 2, 1);
-  from_ = device.allocate(each_way);
-  to_ = device.allocate(each_way);
-  device.fill(from_.get(), std::byte{0x5A}, each_way);
+CopyBaseline::CopyBaseline(Workspace& workspace, const Settings& settings) {
+  Device& device = workspace.device;
+  const std::size_t each_way = std::max<std::int64_t>(traffic_bytes(workspace.spec) / 2, 1);
+  const auto end_for = [&](Role role) {
+    if (const Buffer* lent = copy_end(workspace.spec, role))
+      return workspace.buffers[lent - workspace.spec.buffers.data()].data();
+    std::byte* own = own_.emplace_back(device.allocate(each_way)).get();
+    device.fill(own, std::byte{0x5A}, each_way);
+    return own;
+  };
+  const std::byte* from = end_for(Role::input);
+  const std::vector<Call> candidates = device.copy_candidates(end_for(Role::output), from, each_way);
 
   // Interleaved trials, judged by their medians, so that a disturbance does not pick the winner.
-  const std::vector<Call> candidates = device.copy_candidates(to_.get(), from_.get(), each_way);
   std::vector<std::vector<double>> times_us(candidates.size());
-  subject_.restore = [&observer](double expected_us) { observer.calling(expected_us); };
+  // No call leaves anything of such a copy in the cache for the next.
+  const bool leaves_cache = std::cmp_greater(each_way, device.info().cache_bytes);
+  subject_.restore = [&observer = workspace.observer](double expected_us) { observer.calling(expected_us); };
   subject_.cold = settings.cache == "cold";
   subject_.also_cold = settings.also_cold;
   const std::int64_t start_ns = now_ns();
-  for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 200'000); ++trial) {
+  for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 50'000); ++trial) {
     for (std::size_t i = 0; i < candidates.size(); ++i) {
       subject_.call = candidates[i];
-      untimed_call(device, subject_);
+      if (!leaves_cache) untimed_call(device, subject_);
       times_us[i].push_back(time_on_device(device, subject_).total_us);
     }
   }

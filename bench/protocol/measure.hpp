@@ -6,7 +6,7 @@
 
 #include "bench/devices/device.hpp"
 #include "bench/google/rounds.hpp"
-#include "bench/protocol/measurement.hpp"
+#include "bench/protocol/prepared_variant.hpp"
 
 namespace kernelproof {
 
@@ -46,16 +46,16 @@ void append_steps(Samples& samples, const DeviceTimes& times, std::size_t round)
 /// What it costs to wait for an idle device.
 Sample measure_empty_sync(Device& device);
 
-/// The device's fastest way, found by trial, to read and write `bytes` in all.
+/// The device's fastest way, found by trial, to read and write as many bytes as the case does. It
+/// copies an input into an output where they are large enough, which spares their memory.
 class CopyBaseline {
  public:
   /// If the settings give no batch, it is sized by the copy's cost.
-  CopyBaseline(Device& device, Observer& observer, std::int64_t bytes, const Settings& settings);
+  CopyBaseline(Workspace& workspace, const Settings& settings);
   const Subject& subject() const { return subject_; }
 
  private:
-  DeviceMemory from_;
-  DeviceMemory to_;
+  std::vector<DeviceMemory> own_;
   Subject subject_;
 };
 

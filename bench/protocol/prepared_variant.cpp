@@ -47,6 +47,16 @@ std::vector<Buffer> PreparedVariant::own_outputs() const {
   return outputs;
 }
 
+Checksums PreparedVariant::result_sums(const BufferList& outputs) const {
+  const auto left = guest_ ? guest_->collect(true) : std::map<std::string, std::byte*>{};
+  std::vector<Extent> extents;
+  for (const GuardedBuffer* buffer : outputs) {
+    Extent& extent = extents.emplace_back(buffer->extent());
+    if (left.contains(buffer->spec().name)) extent.start = left.at(buffer->spec().name);
+  }
+  return workspace_.device.checksums(extents);
+}
+
 void PreparedVariant::run_probes() const {
   workspace_.observer.calling(0);
   for (const Launch& probe : probes_) workspace_.device.enqueue(probe);

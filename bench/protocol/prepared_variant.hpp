@@ -42,8 +42,10 @@ class PreparedVariant final : public Setup {
   const std::optional<GuestCalls>& guest() const { return guest_; }
   /// Follows a call whose outputs are to be looked at.
   void collect() const {
-    if (guest_) guest_->collect();
+    if (guest_) guest_->collect(false);
   }
+  /// The checksums that these outputs would have after `collect`, with as little copied as can be.
+  Checksums result_sums(const BufferList& outputs) const;
   bool allocates_results() const { return !collected_.empty(); }
   bool has_probes() const { return !probes_.empty(); }
   void run_probes() const;

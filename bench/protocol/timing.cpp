@@ -45,7 +45,7 @@ std::vector<RoundEntry> shuffled_entries(CaseRun& run, const std::vector<Twin*>&
 TimedRounds::TimedRounds(CaseRun& run)
     : run_(run),
       twins_(run.passing_twins()),
-      copy_(run.device, run.workspace.observer, traffic_bytes(run.workspace.spec), run.settings) {
+      copy_(run.workspace, run.settings) {
   const bool cold = copy_.subject().cold;
   run.record.fits_in_cache =
       !cold && traffic_bytes(run.workspace.spec) <= run.device.info().cache_bytes;

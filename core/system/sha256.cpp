@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/context.hpp"
+#include "core/system/parallel.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -30,6 +31,16 @@ std::string sha256_of(std::span<const std::byte> bytes) {
   Digest digest{};
   check(EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha256(), nullptr));
   return hexadecimal(digest);
+}
+
+std::vector<std::string> sha256_of_each(const std::vector<std::span<const std::byte>>& blocks) {
+  std::int64_t largest = 0;
+  for (const auto& block : blocks) largest = std::max(largest, std::ssize(block));
+  std::vector<std::string> hashes(blocks.size());
+  Parts(std::ssize(blocks), largest).each([&](std::int64_t index, std::int64_t end) {
+    for (; index < end; ++index) hashes[index] = sha256_of(blocks[index]);
+  });
+  return hashes;
 }
 
 std::string sha256_of_file(const Path& path) {

@@ -132,13 +132,14 @@ void require_memory(const PlannedCase& planned, const Settings& settings, const 
     written += is_written(buffer.role) ? bytes : 0;
     on_device += buffer.role == Role::inout ? 2 * bytes : bytes;
   }
-  const auto stated = copies * static_cast<double>(planned.spec.bytes);
-  on_device += stated > 0 ? stated : read + written;  // The copy baseline.
-  // A fixture's inputs and new ones, each variant's outputs, one download in flight, and the other
-  // fixture's result if no file keeps it.
+  for (const Role role : {Role::input, Role::output}) {
+    if (copy_end(planned.spec, role) == nullptr)
+      on_device += copies * static_cast<double>(traffic_bytes(planned.spec)) / 2;
+  }
+  // A fixture's inputs, beside new ones or each variant's outputs and one download in flight.
   const auto variants = std::ssize(select_variants(*planned.workload, settings, device.backend));
   const double on_host =
-      2 * read + written * static_cast<double>(variants + (settings.hashes_only ? 2 : 1));
+      read + std::max(read, written * static_cast<double>(variants > 1 ? variants + 1 : 1));
 
   const std::string what = "case " + planned.spec.name;
   if (device.memory_bytes > 0 && on_device > static_cast<double>(device.memory_bytes)) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -120,6 +121,10 @@ class ErrorTally {
   /// Knowing the type, this one also notices narrow floats that are far worse than rounded.
   ErrorTally(const Buffer& buffer, Tolerance tolerance);
   void add(std::int64_t index, double value, double expected);
+  /// The same for the elements from `first` on, by vectors.
+  void add(std::int64_t first, std::span<const double> values, std::span<const double> expected);
+  /// Takes over what another has found in the elements that follow this one's.
+  void append(const ErrorTally& later);
   /// Counts the misses and names the first.
   Finding finding() const;
 

@@ -61,7 +61,8 @@ struct RunOptions {
   std::function<void(const std::string& case_name, double fraction)> on_progress;
   bool strict = false;
   bool no_cupti = false;
-  std::string tensors;  ///< "all" or "hashes"; if empty, hashes for the suite "large" and else all.
+  /// "all", "small" or "hashes"; if empty, hashes for the suite "large" and else all.
+  std::string tensors;
   std::map<std::string, std::vector<std::string>> axes;  ///< Other values, by the axis's name.
   double min_time_s = 0;
   bool no_stress = false;

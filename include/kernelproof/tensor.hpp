@@ -115,6 +115,8 @@ class Tensor {
   Tensor() = default;
   /// Filled with zeros.
   Tensor(DType dtype, Shape shape);
+  /// Over elements that are already there.
+  Tensor(DType dtype, Shape shape, std::shared_ptr<std::byte> storage);
 
   /// A one-dimensional copy of `values`.
   template <class T>

@@ -34,6 +34,9 @@ Workload workload_of(const nb::object& problem);
 struct Allocation {
   std::shared_ptr<std::byte> data;
 };
+inline std::byte* at(std::uintptr_t address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 DType dtype_named(const std::string& name);
 void bind_memory(nb::module_& module);
 

@@ -1,7 +1,7 @@
 // DLPack in both directions, and transfers to and from a GPU.
 #include "bench/devices/backends.hpp"
 #include "bench/devices/guarded_buffer.hpp"
-#include "core/dtype.hpp"
+#include "core/pieces.hpp"
 #include "core/text/text.hpp"
 #include "driver/guest/guest.hpp"
 #include "python/bindings/bindings.hpp"
@@ -45,10 +45,6 @@ auto describe_dlpack(const nb::ndarray<nb::ro>& array) {
                   [](void* held) noexcept { delete static_cast<nb::ndarray<nb::ro>*>(held); }));
 }
 
-std::byte* at(std::uintptr_t address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 nb::object dlpack_capsule(std::uintptr_t address, const std::vector<std::size_t>& shape,
                           const Shape& strides, const std::string& dtype, bool is_complex,
                           int device_type, int device_index, nb::handle owner) {
@@ -87,14 +83,13 @@ void bind_memory(nb::module_& module) {
     const DType dtype = dtype_named(name);
     return is_float(dtype) ? std::optional(float_format(dtype).fraction_bits) : std::nullopt;
   });
-  module.def("widen", [](Label dtype, Address from, std::size_t count, Address to) {
-    widen_all(dtype_named(dtype), at(from), count, reinterpret_cast<double*>(at(to)));
-  });
-  module.def("narrow", [](Address from, std::int64_t count, Label dtype, Address to) {
-    Tensor wide(DType::f64, {count});
-    std::copy_n(at(from), wide.bytes().size(), wide.bytes().begin());
-    const Tensor narrow = wide.converted(dtype_named(dtype));
-    std::ranges::copy(narrow.bytes(), at(to));
+  module.def("convert", [](Label from_type, Address from, std::int64_t count, Label to_type,
+                           Address to) {
+    const auto view = [&](Label dtype, Address address) {
+      return Tensor(dtype_named(dtype), {count}, {std::shared_ptr<void>(), at(address)});
+    };
+    Tensor into = view(to_type, to);
+    convert(view(from_type, from), into);
   });
   module.def("describe_dlpack", &describe_dlpack, nb::arg("array").noconvert());
   module.def("dlpack_capsule", &dlpack_capsule);

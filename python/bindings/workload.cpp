@@ -136,7 +136,13 @@ GuestCalls calls_of(const nb::object& calls) {
     PyErr_Clear();
   });
   return {bound(calls.attr("call")),
-          bound(calls.attr("collect")),
+          [collect = nb::object(calls.attr("collect"))](bool may_leave) {
+            std::map<std::string, std::byte*> left;
+            for (const auto& [name, address] :
+                 nb::cast<Addresses>(call_python(Blame::kernel, collect, may_leave)))
+              left[name] = at(address);
+            return left;
+          },
           bound(calls.attr("discard")),
           [calls](bool are_new) { call_python(Blame::kernel, calls.attr("renew"), are_new); },
           bound(calls.attr("call_on_default_stream")),

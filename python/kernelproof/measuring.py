@@ -64,10 +64,13 @@ def bench(
     does. `flops` and `bytes` replace what is counted for one call.
     `check(inputs, outputs)` judges results with several right answers. `stress=False` leaves
     out the stress inputs. The other keywords are options of `kernelproof run`, such as `out`,
-    `rounds` and `strict`. A wrong function makes `run.ok` false, and a wrong call raises.
+    `rounds` and `strict`. Without `out`, a large case's tensors are stored only as hashes.
+    A wrong function makes `run.ok` false, and a wrong call raises.
     """
     if options.get("out") is not None:
         options["out"] = os.fspath(options["out"])
+    elif options.get("tensors") is None:
+        options["tensors"] = "small"
     given = functions, inputs, reference, axes, name, tolerance, check, flops, bytes
     with Problem(*given) as problem:
         if options.get("device") not in (None, "auto", problem.device, problem.backend):

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/axes.hpp"
+#include "core/pieces.hpp"
 #include "core/text/text.hpp"
 #include "reference/declared/benchmark_gates.hpp"
 #include "reference/declared/workload.hpp"
@@ -54,14 +55,18 @@ Case parse(const Benchmark& benchmark, std::string text) {
   return spec;
 }
 
-void fill_uniform(Tensor& values, Random& random, double low, double high) {
-  const bool whole = !is_float(values.dtype());
-  for (std::int64_t i = 0; i < values.size(); ++i) {
-    const double unit = static_cast<double>(random.next() >> 11) * 0x1p-53;
-    values.set(i, whole
-                      ? std::ceil(low) + std::floor(unit * (std::floor(high) - std::ceil(low) + 1))
-                      : low + unit * (high - low));
-  }
+void fill_uniform(Tensor& tensor, Random& random, double low, double high) {
+  const bool whole = !is_float(tensor.dtype());
+  const double steps = std::floor(high) - std::ceil(low) + 1;
+  generate(tensor, [&](std::int64_t first, std::span<double> values) {
+    random.after(first).units(values);
+    if (whole) {
+      for (double& value : values) value = std::ceil(low) + std::floor(value * steps);
+    } else {
+      for (double& value : values) value = low + value * (high - low);
+    }
+  });
+  random = random.after(tensor.size());
 }
 
 Tensors seeded_inputs(const Layout& layout, std::uint64_t seed, int fixture) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/pieces.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/compare.hpp"
 #include "reference/gates/fixtures.hpp"
+#include "reference/gates/tally.hpp"
 #include "reference/judge/outputs.hpp"
 #include "reference/judge/stress.hpp"
 
@@ -17,11 +19,14 @@ using Judges = std::map<std::string, OutputJudge>;
 // The absolute part follows the data: a fixed one would pass anything where values are small.
 Finding compare_plainly(const DeclaredBuffer& declared, const Tensor& values,
                         const Tensor& expected, double relative) {
-  ErrorTally tally(declared.buffer, declared.allowed.value_or(Tolerance{
-                                        relative * root_mean_square(expected), relative}));
-  for_each_widened(values,
-                   [&](std::int64_t i, double value) { tally.add(i, value, expected.get(i)); });
-  Finding finding = tally.finding();
+  const Tolerance allowed = declared.allowed
+                                ? *declared.allowed
+                                : Tolerance{relative * root_mean_square(expected), relative};
+  const auto add = [&](ErrorTally& tally, std::int64_t first, std::int64_t end) {
+    for (Piece own, theirs; first < end; first += Piece::most)
+      tally.add(first, own.read(values, first, end), theirs.read(expected, first, end));
+  };
+  Finding finding = tally_parts({declared.buffer, allowed}, Parts(values.size()), add);
   finding.tolerances[0].follows_data = !declared.allowed;
   return finding;
 }
@@ -58,14 +63,12 @@ Finding check_alone(const std::vector<DeclaredBuffer>& outputs, const TwinOutput
   for (const DeclaredBuffer& output : outputs) {
     const std::string& name = output.buffer.name;
     const Tensor& values = twin.tensors.at(name);
-    const auto bytes = values.bytes();
-    if (std::ranges::count(bytes, poison_byte) == std::ssize(bytes)) {
+    if (std::ranges::all_of(values.bytes(), [](std::byte each) { return each == poison_byte; }))
       return {false, name + " was never written"};
-    }
-    for (std::int64_t i = 0; i < values.size(); ++i) {
-      if (std::isnan(values.get(i)))
-        return {false, fmt::format("{}{} is nan", name, index_text(i, values.shape()))};
-    }
+    if (!any_element(values, [](double value) { return std::isnan(value); })) continue;
+    std::int64_t first = 0;
+    while (!std::isnan(values.get(first))) ++first;
+    return {false, fmt::format("{}{} is nan", name, index_text(first, values.shape()))};
   }
   return {true, ""};
 }
@@ -128,10 +131,7 @@ Judges judges_of(const Layout& layout, const std::shared_ptr<Expectation>& expec
 
 bool has_finite_result(const Expectation& expectation) {
   return std::ranges::any_of(expectation.exact(), [](const auto& result) {
-    for (std::int64_t i = 0; i < result.second.size(); ++i) {
-      if (std::isfinite(result.second.get(i))) return true;
-    }
-    return false;
+    return any_element(result.second, [](double value) { return std::isfinite(value); });
   });
 }
 

@@ -6,11 +6,13 @@
 
 #include <kernelproof/random.hpp>
 
+#include "core/pieces.hpp"
+
 namespace kernelproof::dense {
 
 Matrix::Matrix(const Tensor& tensor)
     : Matrix(tensor.size() / tensor.shape().back(), tensor.shape().back()) {
-  std::ranges::copy(tensor.converted(DType::f64).values<double>(), values.begin());
+  widen_all(tensor.dtype(), tensor.bytes().data(), values.size(), values.data());
 }
 
 Matrix& Matrix::operator+=(const Matrix& other) {
@@ -22,10 +24,17 @@ Matrix& Matrix::operator+=(const Matrix& other) {
 
 Tensor Matrix::tensor(Shape shape) const { return Tensor::of(values).reshaped(std::move(shape)); }
 
+void for_each_row(std::int64_t rows, std::int64_t weight,
+                  const std::function<void(std::int64_t)>& work) {
+  Parts(rows, weight).each([&](std::int64_t row, std::int64_t end) {
+    for (; row < end; ++row) work(row);
+  });
+}
+
 Matrix multiply(const Matrix& x, const Matrix& weight) {
   if (x.cols != weight.cols) throw InputError("a weight does not fit its input");
   Matrix y(x.rows, weight.rows);
-  for (std::int64_t row = 0; row < x.rows; ++row) {
+  for_each_row(x.rows, x.cols * y.cols / 4, [&](std::int64_t row) {
     for (std::int64_t out = 0; out < y.cols; ++out) {
       const double* a = x[row];
       const double* b = weight[out];
@@ -34,7 +43,7 @@ Matrix multiply(const Matrix& x, const Matrix& weight) {
       for (std::int64_t i = 0; i < x.cols; ++i) sum += a[i] * b[i];
       y[row][out] = sum;
     }
-  }
+  });
   return y;
 }
 
@@ -44,23 +53,27 @@ Matrix linear(const Matrix& x, const Tensors& weights, const std::string& name) 
       multiply(x, Matrix(weight.reshaped({weight.shape()[0], weight.size() / weight.shape()[0]})));
   if (!weights.contains(name + ".bias")) return y;
   const Matrix bias(weights.at(name + ".bias"));
-  for (std::size_t i = 0; i < y.values.size(); ++i) y.values[i] += bias.values.at(i % y.cols);
+  for_each_row(y.rows, y.cols, [&](std::int64_t row) {
+    for (std::int64_t col = 0; col < y.cols; ++col) y[row][col] += bias.values.at(col);
+  });
   return y;
 }
 
 Matrix scaled(Matrix x, const Tensor& gains) {
   const Matrix factors(gains);
-  for (std::size_t i = 0; i < x.values.size(); ++i) x.values[i] *= factors.values.at(i % x.cols);
+  for_each_row(x.rows, x.cols, [&](std::int64_t row) {
+    for (std::int64_t col = 0; col < x.cols; ++col) x[row][col] *= factors.values.at(col);
+  });
   return x;
 }
 
 Matrix normalized(Matrix x) {
-  for (std::int64_t row = 0; row < x.rows; ++row) {
+  for_each_row(x.rows, x.cols, [&](std::int64_t row) {
     const std::span values(x[row], x.cols);
     double squares = 0;
     for (const double value : values) squares += value * value;
     for (double& value : values) value /= std::sqrt(squares / static_cast<double>(x.cols) + 1e-6);
-  }
+  });
   return x;
 }
 
@@ -70,8 +83,10 @@ Matrix relu(Matrix x) {
 }
 
 Matrix gelu(Matrix x) {
-  for (double& v : x.values)
-    v = 0.5 * v * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (v + 0.044715 * v * v * v)));
+  for_each_row(x.rows, 16 * x.cols, [&](std::int64_t row) {
+    for (double& v : std::span(x[row], x.cols))
+      v = 0.5 * v * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (v + 0.044715 * v * v * v)));
+  });
   return x;
 }
 
@@ -83,11 +98,15 @@ void softmax_in_place(std::span<double> scores) {
 }
 
 Tensor uniform(const Buffer& buffer, double low, double high, std::uint64_t seed, int fixture) {
-  Random random(seed, buffer.name, fixture);
-  Tensor values(DType::f32, buffer.shape);
-  for (float& value : values.values<float>())
-    value = random.uniform(static_cast<float>(low), static_cast<float>(high));
-  return values.converted(buffer.dtype);
+  const Random random(seed, buffer.name, fixture);
+  const double least = static_cast<float>(low);
+  const double width = static_cast<float>(high) - least;
+  Tensor tensor(buffer.dtype, buffer.shape);
+  generate(tensor, [&](std::int64_t first, std::span<double> values) {
+    random.after(first).units(values, 24);
+    for (double& value : values) value = static_cast<float>(least + width * value);
+  });
+  return tensor;
 }
 
 Tensor uniform_weights(const Buffer& buffer, double gain, std::int64_t fan_in, std::uint64_t seed) {

@@ -27,6 +27,10 @@ struct Matrix {
   std::vector<double> values;
 };
 
+/// On all cores. `weight` is a row's cost, as Parts counts it.
+void for_each_row(std::int64_t rows, std::int64_t weight,
+                  const std::function<void(std::int64_t)>& work);
+
 /// x times the transpose of `weight`, which is [outputs][inputs].
 Matrix multiply(const Matrix& x, const Matrix& weight);
 /// The same with `<name>.weight`, plus `<name>.bias` if there is one.

@@ -125,9 +125,9 @@ Matrix causal_patches(const Matrix& x) {
 Matrix attend(const Matrix& qkv) {
   if (qkv.cols != 3 * width) throw InputError("a qkv weight has the wrong shape");
   Matrix mixed(qkv.rows, width);
-  std::vector<double> shares(qkv.rows);
-  for (std::int64_t first = 0; first < width; first += head_width) {
-    for (std::int64_t query = 0; query < qkv.rows; ++query) {
+  dense::for_each_row(qkv.rows, qkv.rows * width, [&](std::int64_t query) {
+    std::vector<double> shares(qkv.rows);
+    for (std::int64_t first = 0; first < width; first += head_width) {
       for (std::int64_t key = 0; key < qkv.rows; ++key) {
         shares[key] = 0;
         for (std::int64_t c = first; c < first + head_width; ++c)
@@ -139,7 +139,7 @@ Matrix attend(const Matrix& qkv) {
           mixed[query][c] += shares[key] * qkv[key][2 * width + c];
       }
     }
-  }
+  });
   return mixed;
 }
 

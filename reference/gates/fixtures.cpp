@@ -38,6 +38,14 @@ std::int64_t traffic_bytes(const Case& spec) {
   return spec.bytes > 0 ? spec.bytes : bytes;
 }
 
+const Buffer* copy_end(const Case& spec, Role role) {
+  const std::int64_t each_way = traffic_bytes(spec) / 2;
+  const auto found = std::ranges::find_if(spec.buffers, [&](const Buffer& buffer) {
+    return buffer.role == role && buffer_bytes(buffer) >= each_way;
+  });
+  return found != spec.buffers.end() ? &*found : nullptr;
+}
+
 std::int64_t parse_extent(const std::string& text, const char* what) {
   const auto extent = parse_integer(text);
   if (extent && *extent >= 1 && text[0] != '0') return *extent;

@@ -18,6 +18,10 @@ std::int64_t buffer_bytes(const Buffer& buffer);
 /// What the case states, or else each buffer's size once for reading and once for writing it.
 std::int64_t traffic_bytes(const Case& spec);
 
+/// The copy baseline moves half of that each way. This is the first buffer with that role that is
+/// large enough to be one of its ends, or null.
+const Buffer* copy_end(const Case& spec, Role role);
+
 /// A positive number in a case's name. Throws InputError, which begins with `what`.
 std::int64_t parse_extent(const std::string& text, const char* what);
 /// "<width>x<height>", both of them multiples of `multiple`. Throws InputError.

@@ -1,12 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include <kernelproof/problem.hpp>
 
-#include "core/dtype.hpp"
 #include "core/text/text.hpp"
-#include "reference/gates/compare.hpp"
 
 namespace kernelproof {
 namespace {
@@ -26,13 +23,6 @@ bool same_outputs(const TwinOutputs& a, const TwinOutputs& b) {
          std::ranges::equal(a.tensors, b.tensors, [](const auto& left, const auto& right) {
            return left.first == right.first && same_bits(left.second, right.second);
          });
-}
-
-// The mean square of the error that rounding a value of this size to a 16-bit float gives.
-double rounding_square(DType dtype, double value) {
-  const FloatFormat format = float_format(dtype);
-  const int power = std::max(std::ilogb(value), format.least_exponent);
-  return std::ldexp(1.0 / 12, 2 * (power - format.fraction_bits));
 }
 
 }  // namespace
@@ -65,58 +55,6 @@ Gate gate_each_twin(std::string name,
             }
             return findings;
           }};
-}
-
-ErrorTally::ErrorTally(std::string buffer, Shape shape, Tolerance tolerance)
-    : buffer_(std::move(buffer)), shape_(std::move(shape)), tolerance_(tolerance) {}
-
-ErrorTally::ErrorTally(const Buffer& buffer, Tolerance tolerance)
-    : buffer_(buffer.name),
-      shape_(buffer.shape),
-      tolerance_(tolerance),
-      dtype_(buffer.dtype),
-      is_narrow_(is_float(dtype_) && dtype_bytes(dtype_) <= 2) {}
-
-void ErrorTally::add(std::int64_t index, double value, double expected) {
-  ++count_;
-  const bool finite = std::isfinite(value) && std::isfinite(expected);
-  if (finite) {
-    squares_ += (value - expected) * (value - expected);
-    expected_squares_ += expected * expected;
-  }
-  if (finite && is_narrow_) {
-    const double rounding = rounding_square(dtype_, expected);
-    rounding_squares_ += rounding;
-    rounding_fourths_ += rounding * rounding;
-  }
-  if (value == expected) return;
-  const double error =
-      finite ? std::abs(value - expected) : std::numeric_limits<double>::infinity();
-  const double allowed =
-      finite ? tolerance_.absolute + tolerance_.relative * std::abs(expected) : 0;
-  finding_.max_error = std::max(finding_.max_error, error);
-  if (!finite || error > finding_.tolerance_used * allowed)
-    finding_.tolerance_used = error / allowed;
-  if (error <= allowed || misses_++ > 0) return;
-  finding_.message =
-      fmt::format("{}{} is {:.9g}, expected {:.9g}", buffer_, index_text(index, shape_),
-                  std::isnan(value) ? std::abs(value) : value, expected);
-}
-
-Finding ErrorTally::finding() const {
-  Finding result = finding_;
-  result.passed = misses_ == 0;
-  if (!result.passed) result.message += fmt::format(" ({} of {} values are off)", misses_, count_);
-  result.accuracy.error = squares_ > 0 ? std::sqrt(squares_ / expected_squares_) : 0;
-  // An honest kernel rounds a few times. Where few values carry the sum, chance adds as much again.
-  const double ratio = std::sqrt(squares_ / rounding_squares_);
-  const double limit = 3 * (1 + std::sqrt(rounding_fourths_) / rounding_squares_);
-  result.tolerances = {{.name = buffer_,
-                        .allowed = tolerance_,
-                        .whole = count_ == element_count(shape_),
-                        .used = result.tolerance_used,
-                        .past_rounding = is_narrow_ && ratio > limit ? ratio : 0}};
-  return result;
 }
 
 Finding combine(const std::vector<Finding>& findings) {

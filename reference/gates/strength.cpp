@@ -6,6 +6,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/system/bytes.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 // With more outputs in doubt than this, a decoy replaces them all at once.
 constexpr std::size_t most_single_decoys = 4;
 constexpr std::size_t most_input_decoys = 4;
+constexpr std::int64_t most_kept_elements = 1 << 22;
 
 // Two values that both pass lie within twice the tolerance of each other.
 bool is_surely_outside(const Tensor& values, const Tensor& gated,
@@ -31,6 +33,15 @@ bool is_surely_outside(const Tensor& values, const Tensor& gated,
       return true;
   }
   return false;
+}
+
+// Where a decoy is not known it gets the right values, so a weak proof is never missed.
+Tensor completed(const Tensor& beginning, const Tensor& right) {
+  if (beginning.size() == right.size()) return beginning.reshaped(right.shape());
+  Tensor whole(right.dtype(), right.shape());
+  copy_bytes(whole.bytes().data(), right.bytes());
+  copy_bytes(whole.bytes().data(), beginning.bytes());
+  return whole;
 }
 
 class Decoys {
@@ -63,7 +74,7 @@ class Decoys {
         all_right = false;
         continue;
       }
-      const Tensor values = decoy->converted(buffer.dtype).reshaped(buffer.shape);
+      const Tensor values = completed(decoy->converted(buffer.dtype), right);
       if (same_bits(values, right) && (tolerance == nullptr || tolerance->used == 0)) continue;
       all_right = false;
       in_doubt[buffer.name] = values;
@@ -169,6 +180,17 @@ std::vector<AppliedTolerance> tolerances_of(const std::vector<GateRecord>& gates
     }
   }
   return found;
+}
+
+Tensors enough_for_decoy(Tensors outputs, const std::vector<GateRecord>& gates) {
+  for (const AppliedTolerance& tolerance : tolerances_of(gates, outputs)) {
+    Tensor& output = outputs.at(tolerance.name);
+    if (!tolerance.whole || tolerance.admits || output.size() <= most_kept_elements) continue;
+    Tensor beginning(output.dtype(), {most_kept_elements});
+    copy_bytes(beginning.bytes().data(), output.bytes().first(beginning.bytes().size()));
+    output = beginning;
+  }
+  return outputs;
 }
 
 bool is_surely_within(const Tensor& values, const Tensor& gated,

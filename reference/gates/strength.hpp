@@ -16,7 +16,11 @@ std::vector<AppliedTolerance> tolerances_of(const std::vector<GateRecord>& gates
 /// Whether `values` lie so near to the `gated` ones that they must be within the tolerance too.
 bool is_surely_within(const Tensor& values, const Tensor& gated, const AppliedTolerance& tolerance);
 
-/// A twin's output on the fixture before this one.
+/// What must be kept of a right twin's outputs to offer them on the next fixture. Of a long one that
+/// is judged element by element, that is only its beginning.
+Tensors enough_for_decoy(Tensors outputs, const std::vector<GateRecord>& gates);
+
+/// A twin's output on the fixture before this one, or that much of it.
 using EarlierOutput = std::function<Tensor(const std::string& twin, const Buffer& buffer)>;
 
 /// Adds one fixture's tolerances and weak points to `proof`, unless it has them already.

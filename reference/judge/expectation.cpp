@@ -5,8 +5,10 @@
 
 #include <kernelproof/random.hpp>
 
+#include "core/pieces.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
+#include "reference/judge/float_loops.hpp"
 
 namespace kernelproof {
 namespace {
@@ -29,26 +31,31 @@ Tensors unless_refused(const Compute& compute) {
 // Masks, counts and indices are often kept in floats. A nudge would change their meaning.
 bool holds_whole_numbers(const Tensor& input) {
   const std::size_t step = dtype_bytes(input.dtype());
-  for (std::int64_t i = 0; i < input.size(); ++i) {
-    const bool uses_last_bit = (input.bytes()[i * step] & std::byte{1}) != std::byte{0};
-    const double value = input.get(i);
-    if (!std::isnan(value) && (uses_last_bit || value != std::floor(value))) return false;
-  }
-  return true;
+  return !any_piece(input, [&](std::size_t first, std::span<const double> values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const bool uses_last_bit = (input.bytes()[(first + i) * step] & std::byte{1}) != std::byte{0};
+      if (!std::isnan(values[i]) && (uses_last_bit || values[i] != std::floor(values[i])))
+        return true;
+    }
+    return false;
+  });
 }
 
 Tensor nudge_input(const Tensor& input, const FloatFormat& format, const Nudge& nudge,
                    Random random) {
-  Tensor moved = widened(input);
   // Half a unit in the last place of a float64 would be rounded away.
   const double most = nudge.roundings * std::max(format.roundoff(), 0x1p-52);
   const double least_normal = std::ldexp(1.0, format.least_exponent);
-  for (double& value : moved.values<double>()) {
-    const double share = nudge.alike ? 1 : static_cast<double>(random.next() >> 11) * 0x1p-52 - 1;
-    if (value != 0 && std::isfinite(value))
-      value += most * share * std::copysign(std::max(std::abs(value), least_normal), value);
-  }
-  return moved;
+  return transformed(input, DType::f64, [&](std::int64_t first, std::span<double> values) {
+    Piece piece;
+    const std::span<double> units = piece.room(0, std::ssize(values));
+    if (nudge.alike) {
+      std::ranges::fill(units, 1);
+    } else {
+      random.after(first).units(units);
+    }
+    float_loops().nudge(values, units.data(), most, least_normal);
+  });
 }
 
 }  // namespace
@@ -127,13 +134,11 @@ const Tensor& Expectation::moves(const std::string& output, const std::string& c
   for (int draw = 0; draw < nudge_draws; ++draw) {
     for (const auto& [name, values] : nudged(computes_in, {draw})) {
       if (!squares.contains(name) || !is_float(values.dtype())) continue;
-      const auto moved = values.values<double>();
-      const auto exact = std::as_const(exact_.at(name)).values<double>();
-      for (std::size_t i = 0; double& mean : squares.at(name).values<double>()) {
-        const double square = (moved[i] - exact[i]) * (moved[i] - exact[i]);
-        mean += std::isfinite(square) ? square / nudge_draws : 0;
-        ++i;
-      }
+      const double* moved = values.values<double>().data();
+      const double* exact = exact_.at(name).values<double>().data();
+      generate(squares.at(name), [&](std::int64_t first, std::span<double> sums) {
+        float_loops().add_squares(sums, moved + first, exact + first, 1.0 / nudge_draws);
+      });
     }
   }
   return (moves_[computes_in] = std::move(squares)).at(output);

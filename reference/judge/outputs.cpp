@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/pieces.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -20,12 +21,20 @@ double plain_tolerance(DType dtype) {
   }
 }
 
+Magnitude magnitude_of(const Tensor& values) {
+  const auto join = [](Magnitude& total, const Magnitude& more) {
+    total = {total.squares + more.squares, std::max(total.largest, more.largest)};
+  };
+  const auto add = [&](Magnitude& total, std::int64_t /*first*/, std::span<const double> piece) {
+    join(total, float_loops().magnitude(piece));
+  };
+  Magnitude whole;
+  for (const Magnitude& part : totals_of<Magnitude>(values, add)) join(whole, part);
+  return whole;
+}
+
 double root_mean_square(const Tensor& values) {
-  double squares = 0;
-  for_each_widened(values, [&](std::int64_t /*index*/, double value) {
-    squares += std::isfinite(value) ? value * value : 0;
-  });
-  const double size = std::sqrt(squares / static_cast<double>(values.size()));
+  const double size = std::sqrt(magnitude_of(values).squares / static_cast<double>(values.size()));
   return std::isfinite(size) ? size : 0;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "reference/judge/expectation.hpp"
+#include "reference/judge/float_loops.hpp"
 
 namespace kernelproof {
 
@@ -29,7 +30,8 @@ OutputJudge integer_judge(Standard standard);
 /// its arithmetic. It is 0 for integers.
 double plain_tolerance(DType dtype);
 
-/// Of the finite values.
+/// Both are of the finite values.
+Magnitude magnitude_of(const Tensor& values);
 double root_mean_square(const Tensor& values);
 
 /// "84.2" or "1250".

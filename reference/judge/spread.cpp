@@ -21,16 +21,22 @@ std::string apart_text(double value, double other) {
 
 }  // namespace
 
+void Spread::add(const Spread& later) {
+  squares += later.squares;
+  count += later.count;
+  misses += later.misses;
+  large += later.large;
+  rows_with_misses += later.rows_with_misses;
+  large_rows += later.large_rows;
+  if (later.worst <= worst) return;
+  worst = later.worst;
+  worst_at = later.worst_at;
+}
+
 void Spread::add_row(const Spread& row) {
-  squares += row.squares;
-  count += row.count;
-  misses += row.misses;
-  large += row.large;
+  add(row);
   rows_with_misses += row.misses > 0 ? 1 : 0;
   large_rows += row.rms() > limits.rms ? 1 : 0;
-  if (row.worst <= worst) return;
-  worst = row.worst;
-  worst_at = row.worst_at;
 }
 
 double Spread::rms() const {

@@ -26,15 +26,16 @@ struct Spread {
   std::int64_t rows_with_misses = 0;
   std::int64_t large_rows = 0;
 
-  /// An element's multiples differ if a floor under its scale applies.
-  void add(std::int64_t index, double of_mean, double of_worst) {
-    squares += of_mean * of_mean;
+  /// Notes where the errors lie, which only `describe` needs.
+  void place(std::int64_t index, double of_mean, double of_worst) {
     large += of_mean > limits.rms ? 1 : 0;
     misses += of_worst > limits.worst ? 1 : 0;
     if (of_worst <= worst) return;
     worst = of_worst;
     worst_at = index;
   }
+  /// Of the elements that follow these.
+  void add(const Spread& later);
   void add_row(const Spread& row);
 
   double rms() const;

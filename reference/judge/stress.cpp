@@ -2,49 +2,84 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 
-#include "core/dtype.hpp"
+#include "core/pieces.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
+#include "reference/judge/outputs.hpp"
 
 namespace kernelproof {
 namespace {
 
 constexpr double stress_factor = 128;
 
-void mix_signs(std::span<double> values, Random& random) {
-  for (double& value : values) value *= static_cast<double>(random.next() >> 63) * 2 - 1;
+// Each gives what changes a piece of that input; nothing if it is to stay as it is.
+PieceWriter mix_signs(const Tensor& /*input*/, Random random) {
+  return [random](std::int64_t first, std::span<double> values) {
+    Piece piece;
+    const std::span<double> halves = piece.room(0, std::ssize(values));
+    random.after(first).units(halves, 1);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= 4 * halves[i] - 1;
+  };
 }
 
-void make_negative(std::span<double> values, Random& /*random*/) {
-  for (double& value : values) value = value > 0 ? -value : value;
+PieceWriter make_negative(const Tensor& /*input*/, Random /*random*/) {
+  return [](std::int64_t /*first*/, std::span<double> values) {
+    for (double& value : values) value = value == 0 ? value : -std::abs(value);
+  };
 }
 
-void make_small(std::span<double> values, Random& /*random*/) {
-  for (double& value : values) value /= stress_factor;
+PieceWriter scale_by(double factor) {
+  return [factor](std::int64_t /*first*/, std::span<double> values) {
+    for (double& value : values) value *= factor;
+  };
 }
 
-// By a power of two, which rounds nothing.
-void make_large(std::span<double> values, Random& /*random*/) {
-  double largest = 0;
-  for (const double value : values)
-    largest = std::max(largest, std::isfinite(value) ? std::abs(value) : 0);
-  if (largest == 0 || largest > stress_factor) return;
+PieceWriter make_small(const Tensor& /*input*/, Random /*random*/) {
+  return scale_by(1 / stress_factor);
+}
+
+// By a power of two, which rounds nothing. A float64 may not hold that power, but holds its halves.
+PieceWriter make_large(const Tensor& input, Random /*random*/) {
+  const double largest = magnitude_of(input).largest;
+  if (largest == 0 || largest > stress_factor) return {};
   const int power = static_cast<int>(std::round(std::log2(stress_factor) - std::log2(largest)));
-  for (double& value : values) value = std::ldexp(value, power);
+  return [power](std::int64_t first, std::span<double> values) {
+    for (const int half : {power / 2, power - power / 2})
+      scale_by(std::ldexp(1.0, half))(first, values);
+  };
 }
 
-void vary_constant(std::span<double> values, Random& random) {
-  const auto differs = [&](double value) { return value != values[0] && !std::isnan(value); };
-  if (values.size() < 2 || std::ranges::any_of(values, differs)) return;
-  for (double& value : values) value += random.uniform(-0.5F, 0.5F);
+PieceWriter vary_constant(const Tensor& input, Random random) {
+  const auto differs = [one = input.get(0)](double x) { return x != one && !std::isnan(x); };
+  if (input.size() < 2 || any_element(input, differs)) return {};
+  return [random](std::int64_t first, std::span<double> values) {
+    Random own = random.after(first);
+    for (double& value : values) value += own.uniform(-0.5F, 0.5F);
+  };
+}
+
+// None if a value would leave the buffer's domain.
+std::optional<Tensor> changed_within(const DeclaredBuffer& declared, const Tensor& input,
+                                     const PieceWriter& change) {
+  const double low = declared.domain.first;
+  const double high = declared.domain.second;
+  const auto is_outside = [=](double value) { return value < low || value > high; };
+  std::atomic<bool> fits = true;
+  const Tensor changed =
+      transformed(input, input.dtype(), [&](std::int64_t first, std::span<double> values) {
+        change(first, values);
+        if (std::isfinite(low) && std::ranges::any_of(values, is_outside)) fits = false;
+      });
+  return fits ? std::optional(changed) : std::nullopt;
 }
 
 struct StressKind {
   const char* name;
   const char* phrase;
-  void (*change)(std::span<double>, Random&);
+  PieceWriter (*change_of)(const Tensor&, Random);
 };
 
 // Only the first input is made large: products of several would overflow honest 16-bit code.
@@ -64,16 +99,12 @@ std::optional<Stress> stressed(const Layout& layout, const Tensors& inputs, std:
     const Buffer& buffer = declared.buffer;
     const bool is_free = buffer.role == Role::input || buffer.role == Role::inout;
     if (!is_free || !is_float(buffer.dtype) || declared.is_as_given) continue;
-    Tensor values = widened(inputs.at(buffer.name));
-    Random random(0, buffer.name, kind);
-    own.change(values.values<double>(), random);
-    const bool fits = std::ranges::none_of(values.values<double>(), [&](double value) {
-      return value < declared.domain.first || value > declared.domain.second;
-    });
-    if (!fits) continue;
-    values = values.converted(buffer.dtype);
-    if (!same_bits(values, inputs.at(buffer.name))) {
-      stress.inputs[buffer.name] = values;
+    const Tensor& given = inputs.at(buffer.name);
+    const PieceWriter change = own.change_of(given, Random(0, buffer.name, kind));
+    const std::optional<Tensor> values = change ? changed_within(declared, given, change) : given;
+    if (!values) continue;
+    if (!same_bits(*values, given)) {
+      stress.inputs[buffer.name] = *values;
       stress.changed.push_back(buffer.name);
     }
     if (is_enlarged(stress)) break;

@@ -67,23 +67,23 @@ UserCase adopt_input(const UserInput& input) {
   return adopted;
 }
 
-// Holds `<level>_max` and `<level>_sum` against the moments of pieces of at most `length`.
+// Holds `<level>_max` and `<level>_sum` against the moments of the elements between these bounds.
 Finding check_moments(const Evidence& evidence, const TwinOutputs& twin, const std::string& level,
-                      std::int64_t length) {
-  const auto offsets = softmax::row_offsets(evidence);
-  const auto input = evidence.inputs.at("input").values<float>();
+                      std::span<const std::int64_t> bounds) {
+  std::vector<softmax::Moments> expected(bounds.size() - 1);
+  softmax::parts_of_rows(bounds).each([&](std::int64_t piece, std::int64_t end) {
+    for (std::vector<double> terms; piece < end; ++piece) {
+      expected[piece] =
+          softmax::moments(evidence.inputs.at("input"), bounds[piece], bounds[piece + 1], terms);
+    }
+  });
   const Tensor& maxima = twin.tensors.at(level + "_max");
   const Tensor& sums = twin.tensors.at(level + "_sum");
   ErrorTally max_tally(level + "_max", maxima.shape(), softmax::tolerance);
   ErrorTally sum_tally(level + "_sum", sums.shape(), softmax::tolerance);
-  std::int64_t piece = 0;
-  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
-    for (std::int64_t at = offsets[row]; at < offsets[row + 1]; at += length, ++piece) {
-      const auto expected =
-          softmax::moments(input.subspan(at, std::min(length, offsets[row + 1] - at)));
-      max_tally.add(piece, maxima.get(piece), expected.max);
-      sum_tally.add(piece, sums.get(piece), expected.sum);
-    }
+  for (std::int64_t piece = 0; piece < std::ssize(expected); ++piece) {
+    max_tally.add(piece, maxima.get(piece), expected[piece].max);
+    sum_tally.add(piece, sums.get(piece), expected[piece].sum);
   }
   return combine({max_tally.finding(), sum_tally.finding()});
 }
@@ -99,8 +99,15 @@ Finding check_intermediates(const Evidence& evidence, const TwinOutputs& twin) {
     const std::int64_t size = twin.tensors.at(name).size();
     if (size != wanted) return {false, fmt::format("{} has {} values, not {}", name, size, wanted)};
   }
-  return combine({check_moments(evidence, twin, "tile", tile_size),
-                  check_moments(evidence, twin, "row", evidence.inputs.at("input").size())});
+  const auto offsets = softmax::row_offsets(evidence);
+  std::vector<std::int64_t> tile_bounds;
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    for (std::int64_t at = offsets[row]; at < offsets[row + 1]; at += tile_size)
+      tile_bounds.push_back(at);
+  }
+  tile_bounds.push_back(offsets.back());
+  return combine({check_moments(evidence, twin, "tile", tile_bounds),
+                  check_moments(evidence, twin, "row", offsets)});
 }
 
 // `done` is a variant's own output. The variant `dag` must have it.

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/pieces.hpp"
 #include "core/text/text.hpp"
+#include "reference/gates/tally.hpp"
 #include "reference/softmax/rows.hpp"
 
 namespace kernelproof::softmax {
@@ -15,67 +16,45 @@ std::optional<Tolerance> narrow_tolerance(DType dtype) {
   return std::nullopt;
 }
 
-// Gives a tensor's rows in float32, each of which is valid until the next.
-class RowReader {
- public:
-  RowReader(const Tensor& tensor, std::span<const std::int64_t> offsets)
-      : tensor_(tensor), offsets_(offsets) {}
-
-  std::span<const float> operator[](std::size_t row) {
-    const auto own = [&]<class T>(T /*zero*/) {
-      return tensor_.values<T>().subspan(offsets_[row], offsets_[row + 1] - offsets_[row]);
-    };
-    if (tensor_.dtype() == DType::f16) return widen(own(Float16()));
-    return tensor_.dtype() == DType::bf16 ? widen(own(BFloat16())) : own(0.0F);
-  }
-
- private:
-  template <class T>
-  std::span<const float> widen(std::span<const T> values) {
-    widened_.resize(values.size());
-    std::ranges::transform(values, widened_.begin(), [](T x) { return static_cast<float>(x); });
-    return widened_;
-  }
-
-  const Tensor& tensor_;
-  std::span<const std::int64_t> offsets_;
-  std::vector<float> widened_;
-};
-
 Finding check_reference(const Evidence& evidence, const TwinOutputs& twin, Tolerance allowed) {
   const auto offsets = row_offsets(evidence);
   const Tensor& output = twin.tensors.at("output");
-  RowReader inputs(evidence.inputs.at("input"), offsets);
-  RowReader outputs(output, offsets);
-  ErrorTally tally({"output", Role::output, output.dtype(), output.shape()},
-                   narrow_tolerance(output.dtype()).value_or(allowed));
-  std::vector<double> terms;
-  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
-    const double sum = moments(inputs[row], &terms).sum;
-    const auto values = outputs[row];
-    for (std::int64_t i = 0; i < std::ssize(terms); ++i)
-      tally.add(offsets[row] + i, values[i], terms[i] / sum);
-  }
-  return tally.finding();
+  const auto add_rows = [&](ErrorTally& tally, std::int64_t row, std::int64_t end_row) {
+    std::vector<double> terms;
+    for (Piece piece; row < end_row; ++row) {
+      const std::int64_t begin = offsets[row];
+      const std::int64_t end = offsets[row + 1];
+      const double share = 1 / moments(evidence.inputs.at("input"), begin, end, terms).sum;
+      for (std::int64_t at = begin; at < end; at += Piece::most) {
+        const auto values = piece.read(output, at, end);
+        const std::span expected(&terms[at - begin], values.size());
+        for (double& term : expected) term *= share;
+        tally.add(at, values, expected);
+      }
+    }
+  };
+  return tally_parts({{"output", Role::output, output.dtype(), output.shape()},
+                      narrow_tolerance(output.dtype()).value_or(allowed)},
+                     parts_of_rows(offsets), add_rows);
 }
 
 Finding check_range(const Evidence& evidence, const TwinOutputs& twin) {
-  const auto offsets = row_offsets(evidence);
-  RowReader inputs(evidence.inputs.at("input"), offsets);
-  RowReader outputs(twin.tensors.at("output"), offsets);
-  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
-    const auto input = inputs[row];
-    const auto output = outputs[row];
-    for (std::int64_t i = 0; i < std::ssize(output); ++i) {
-      if (!std::isfinite(output[i]) || output[i] < 0) {
-        return {false, fmt::format("element {} of output is {}, which is no probability",
-                                   offsets[row] + i, output[i])};
-      }
-      if (std::isinf(input[i]) && output[i] != 0) {
-        return {false, fmt::format("element {} is masked, but its output is {}, not 0",
-                                   offsets[row] + i, output[i])};
-      }
-    }
+  row_offsets(evidence);
+  const Tensor& input = evidence.inputs.at("input");
+  const auto find_fault = [&](std::string& fault, std::int64_t first, std::span<const double> y) {
+    Piece piece;
+    const auto x = piece.read(input, first, first + std::ssize(y));
+    if (!fault.empty() || are_probabilities(x, y)) return;
+    std::int64_t i = 0;
+    while (are_probabilities(x.subspan(i, 1), y.subspan(i, 1))) ++i;
+    const auto value = static_cast<float>(y[i]);
+    fault = std::isfinite(value) && value >= 0
+                ? fmt::format("element {} is masked, but its output is {}, not 0", first + i, value)
+                : fmt::format("element {} of output is {}, which is no probability", first + i,
+                              value);
+  };
+  for (const std::string& fault : totals_of<std::string>(twin.tensors.at("output"), find_fault)) {
+    if (!fault.empty()) return {false, fault};
   }
   return {true, ""};
 }
@@ -85,16 +64,20 @@ Finding check_row_sums(const Evidence& evidence, const TwinOutputs& twin) {
   const auto offsets = row_offsets(evidence);
   const Tensor& output = twin.tensors.at("output");
   const std::optional<Tolerance> each = narrow_tolerance(output.dtype());
-  RowReader outputs(output, offsets);
   const std::int64_t rows = std::ssize(offsets) - 1;
+  std::vector<double> sums(rows);
+  parts_of_rows(offsets).each([&](std::int64_t row, std::int64_t end_row) {
+    for (Piece piece; row < end_row; ++row) {
+      for (std::int64_t at = offsets[row]; at < offsets[row + 1]; at += Piece::most)
+        sums[row] += sum_of(piece.read(output, at, offsets[row + 1]));
+    }
+  });
   std::map<double, ErrorTally> by_tolerance;
   for (std::int64_t row = 0; row < rows; ++row) {
-    const auto values = outputs[row];
-    const double allowed =
-        each ? each->relative + each->absolute * static_cast<double>(values.size())
-             : row_sum_tolerance;
+    const auto length = static_cast<double>(offsets[row + 1] - offsets[row]);
+    const double allowed = each ? each->relative + each->absolute * length : row_sum_tolerance;
     by_tolerance.try_emplace(allowed, "the sum of row", Shape{rows}, Tolerance{allowed, 0})
-        .first->second.add(row, std::accumulate(values.begin(), values.end(), 0.0), 1);
+        .first->second.add(row, sums[row], 1);
   }
   std::vector<Finding> findings;
   findings.reserve(by_tolerance.size());
@@ -104,15 +87,12 @@ Finding check_row_sums(const Evidence& evidence, const TwinOutputs& twin) {
 
 }  // namespace
 
-Moments moments(std::span<const float> values, std::vector<double>* terms) {
-  Moments result{std::ranges::max(values), 0};
-  if (terms != nullptr) terms->clear();
-  for (const float x : values) {
-    const double term = std::isinf(x) ? 0 : std::exp(x - result.max);
-    result.sum += term;
-    if (terms != nullptr) terms->push_back(term);
-  }
-  return result;
+Moments moments(const Tensor& input, std::int64_t begin, std::int64_t end,
+                std::vector<double>& terms) {
+  terms.resize(end - begin);
+  widen_all(input.dtype(), &input.bytes()[begin * dtype_bytes(input.dtype())], terms.size(),
+            terms.data());
+  return exponentiate(terms);
 }
 
 std::vector<Gate> output_gates(Tolerance allowed) {

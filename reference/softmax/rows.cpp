@@ -6,7 +6,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/dtype.hpp"
+#include "core/pieces.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof::softmax {
@@ -17,16 +17,36 @@ constexpr float mask = -std::numeric_limits<float>::infinity();
 enum class RowKind { noise, high, low, masked, dominant, constant };
 constexpr std::int64_t kind_count = 6;
 
-void fill_row(std::span<float> row, RowKind kind, Random& random) {
+// The numbers that a row takes from the generator: one for each value, and those that follow.
+Random after_row(Random random, std::int64_t length, RowKind kind) {
+  random = random.after(kind == RowKind::masked ? 2 * length : length);
+  if (kind == RowKind::dominant) random.below(length);
+  return random;
+}
+
+void fill_row(Tensor& input, std::int64_t begin, std::int64_t end, RowKind kind, Random random) {
   const float shift = kind == RowKind::high ? 100 : kind == RowKind::low ? -120 : 0;
-  for (float& x : row) x = random.uniform(-8, 8) + shift;
-  if (kind == RowKind::constant) std::ranges::fill(row, float{row[0]});
-  if (kind == RowKind::dominant) row[random.below(row.size())] = 40;
-  if (kind == RowKind::masked) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      if (random.below(3) == 0 && i % tile_size != 0) row[i] = mask;  // Never a whole tile.
+  const float constant = Random(random).uniform(-8, 8);
+  Random later = random.after(end - begin);
+  const DType dtype = input.dtype();
+  Piece piece;
+  for (std::int64_t at = begin; at < end; at += Piece::most) {
+    const std::span<double> values = piece.room(at, end);
+    if (kind == RowKind::constant) {
+      std::ranges::fill(values, constant);
+    } else {
+      random.units(values, 24);
+      for (double& x : values) x = static_cast<float>(16 * x - 8) + shift;
     }
+    for (std::int64_t i = 0; kind == RowKind::masked && i < std::ssize(values); ++i) {
+      // Never a whole tile. A choice by index has no branch to mispredict.
+      const bool is_masked = (later.next() % 3 == 0) & ((at - begin + i) % tile_size != 0);
+      values[i] = std::array<double, 2>{values[i], mask}[is_masked ? 1 : 0];
+    }
+    narrow_all(dtype, values.data(), values.size(), &input.bytes()[at * dtype_bytes(dtype)]);
   }
+  if (kind == RowKind::dominant)
+    input.set(begin + static_cast<std::int64_t>(later.below(end - begin)), 40);
 }
 
 void require_softmax(std::span<const float> row, std::int64_t index, const Tensor& original,
@@ -73,18 +93,17 @@ Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t se
   const std::int64_t rows = spec.integer("rows");
   const bool only_noise = fixture == 0 && rows < 2 * kind_count;
   Tensor input(spec.buffer("input").dtype, spec.buffer("input").shape);
-  std::vector<float> values;
-  Random random(seed, "softmax fixture", fixture);
-  for (std::int64_t row = 0; row < rows; ++row) {
-    // A row changes its kind between fixtures, or a stale constant row would still be right.
-    const auto kind = static_cast<RowKind>(only_noise ? 0 : (row + fixture) % kind_count);
-    values.resize(offsets[row + 1] - offsets[row]);
-    fill_row(values, kind, random);
-    with_type(input.dtype(), [&]<class T>(T /*zero*/) {
-      std::ranges::transform(values, &input.values<T>()[offsets[row]],
-                             [](float x) { return static_cast<T>(x); });
-    });
-  }
+  // A row changes its kind between fixtures, or a stale constant row would still be right.
+  const auto kind_of = [&](std::int64_t row) {
+    return static_cast<RowKind>(only_noise ? 0 : (row + fixture) % kind_count);
+  };
+  std::vector<Random> starts = {Random(seed, "softmax fixture", fixture)};
+  for (std::int64_t row = 0; row + 1 < rows; ++row)
+    starts.push_back(after_row(starts.back(), offsets[row + 1] - offsets[row], kind_of(row)));
+  parts_of_rows(offsets).each([&](std::int64_t row, std::int64_t end) {
+    for (; row < end; ++row)
+      fill_row(input, offsets[row], offsets[row + 1], kind_of(row), starts[row]);
+  });
   return {{"input", input}};
 }
 
@@ -124,6 +143,11 @@ Tensor tile_offsets_for(const Tensor& offsets) {
     tiles.push_back(tiles.back() + (bounds[row + 1] - bounds[row] + tile_size - 1) / tile_size);
   }
   return Tensor::of(tiles);
+}
+
+Parts parts_of_rows(std::span<const std::int64_t> offsets) {
+  const std::int64_t rows = std::ssize(offsets) - 1;
+  return Parts(rows, offsets.back() / rows);
 }
 
 std::span<const std::int64_t> row_offsets(const Evidence& evidence) {

@@ -7,6 +7,9 @@
 
 #include <kernelproof/problem.hpp>
 
+#include "core/system/parallel.hpp"
+#include "reference/softmax/row_loops.hpp"
+
 namespace kernelproof::softmax {
 
 inline constexpr Tolerance tolerance{1e-7, 2e-5};
@@ -30,13 +33,11 @@ std::span<const std::int64_t> row_offsets(const Evidence& evidence);
 /// rows + 1 offsets, in tiles.
 Tensor tile_offsets_for(const Tensor& offsets);
 
-/// The maximum of some values and the sum of exp(x - maximum), in float64. All masked: -inf and 0.
-struct Moments {
-  double max;
-  double sum;
-};
-/// If `terms` is given, it is filled with each exp(x - maximum).
-Moments moments(std::span<const float> values, std::vector<double>* terms = nullptr);
+Parts parts_of_rows(std::span<const std::int64_t> offsets);
+
+/// Of these elements, in float64. It leaves each one's exp(x - maximum) in `terms`.
+Moments moments(const Tensor& input, std::int64_t begin, std::int64_t end,
+                std::vector<double>& terms);
 
 /// `reference`, `range` and `row_sums`. `allowed` is for float32; 16 bits get one unit in the last
 /// place.

@@ -47,7 +47,7 @@ struct LayerRun {
     const Matrix table(weight("table"));
     const auto shift = weight("shift").values<std::int32_t>();
     Matrix mixed(v.rows, v.cols);
-    for (std::int64_t y = 0; y < height; ++y) {
+    dense::for_each_row(height, width * tokens * v.cols, [&](std::int64_t y) {
       for (std::int64_t x = 0; x < width; ++x) {
         const std::int64_t wx = (x + shift[0]) % window_side;
         const std::int64_t wy = (y + shift[1]) % window_side;
@@ -74,7 +74,7 @@ struct LayerRun {
           }
         }
       }
-    }
+    });
     return mixed;
   }
 

@@ -13,24 +13,27 @@ std::string tensor_path(const Buffer& buffer, int fixture, const std::string& tw
 }
 
 void EvidenceWriter::add(int fixture, const Evidence& evidence) {
+  std::vector<std::pair<std::string, Tensor>> added;
+  for (const auto& [name, tensor] : evidence.inputs)
+    added.emplace_back(tensor_path(evidence.spec.buffer(name), fixture), tensor);
+  for (const TwinOutputs& twin : evidence.twins) {
+    for (const auto& [name, tensor] : twin.tensors)
+      added.emplace_back(tensor_path({name}, fixture, twin.twin), tensor);
+  }
+  std::erase_if(added, [&](const auto& each) { return hashes_.contains(each.first); });
   // Twins that agree share their elements, which then are hashed once.
-  std::map<const std::byte*, std::string> hash_at;
-  const auto put = [&](const std::string& path, const Tensor& tensor) {
-    if (hashes_.contains(path)) return;
-    std::string& hash = hash_at[tensor.bytes().data()];
-    if (hash.empty()) hash = sha256_of(tensor.bytes());
-    hashes_[path] = hash;
-    if (!file_) return;
+  std::map<const std::byte*, std::size_t> place_of;
+  std::vector<std::span<const std::byte>> blocks;
+  for (const auto& [path, tensor] : added) {
+    if (place_of.try_emplace(tensor.bytes().data(), blocks.size()).second)
+      blocks.push_back(tensor.bytes());
+  }
+  const std::vector<std::string> hashes = sha256_of_each(blocks);
+  for (const auto& [path, tensor] : added) {
+    const std::string& hash = hashes_[path] = hashes[place_of.at(tensor.bytes().data())];
+    if (!file_) continue;
     const auto [first, is_new] = paths_.try_emplace({hash, tensor.dtype(), tensor.shape()}, path);
     is_new ? file_->write(path, tensor) : file_->link(path, first->second);
-  };
-  for (const auto& [name, tensor] : evidence.inputs) {
-    put(tensor_path(evidence.spec.buffer(name), fixture), tensor);
-  }
-  for (const TwinOutputs& twin : evidence.twins) {
-    for (const auto& [name, tensor] : twin.tensors) {
-      put(tensor_path({name}, fixture, twin.twin), tensor);
-    }
   }
 }
 

@@ -88,6 +88,7 @@ void fields(auto&& field, Settings& r) {
   field("cupti", r.cupti, optional_key);
   field("hashes_only", r.hashes_only, optional_key);
   field("no_stress", r.no_stress, rare_key);
+  field("most_kept_bytes", r.most_kept_bytes, rare_key);
 }
 
 void fields(auto&& field, Shard& r) {

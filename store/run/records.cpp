@@ -72,6 +72,16 @@ Accuracy CaseRecord::accuracy_of(const std::string& twin) const {
   return worst;
 }
 
+bool keeps_tensors(const Settings& settings, const Case& spec) {
+  double bytes = 0;
+  for (const Buffer& buffer : spec.buffers) {
+    if (buffer.role != Role::scratch && buffer.role != Role::state)
+      bytes += static_cast<double>(element_count(buffer.shape) * dtype_bytes(buffer.dtype));
+  }
+  return !settings.hashes_only &&
+         (settings.most_kept_bytes == 0 || bytes <= static_cast<double>(settings.most_kept_bytes));
+}
+
 Json measuring_settings(Settings settings) {
   settings.device.clear();
   settings.also_cold = false;

@@ -112,8 +112,9 @@ std::vector<RunOption> run_options(RunOptions& o, Settings& s) {
       {{"--strict", "", "Also exit with 1 if a proof is weak", &o.strict}, "strict"},
       {{"--out", "DIR", "A new or empty folder for the run (default: one under results/)", &o.out},
        "out"},
-      {{"--tensors", "", "What to store of them (default: hashes for the suite large, else all)",
-        &o.tensors, one_of({"all", "hashes"})},
+      {{"--tensors", "", "Store all, those of cases up to 8 MiB, or only hashes (default: hashes for the suite "
+        "large, else all)",
+        &o.tensors, one_of({"all", "small", "hashes"})},
        "tensors"},
       {{"--shard", "I/N", "Run only share I, from 0, of N shares of the cases; see `merge`",
         Setter([&o](const std::string& text) { set_shard(o, text); })}},
@@ -168,7 +169,8 @@ Settings settings_of(RunOptions options) {
                     .cupti = !options.no_cupti,
                     .hashes_only = options.tensors.empty() ? options.suite == "large"
                                                            : options.tensors == "hashes",
-                    .no_stress = options.no_stress};
+                    .no_stress = options.no_stress,
+ .most_kept_bytes = options.tensors == "small" ? 8 << 20 : 0};
   for (const RunOption& row : run_options(options, settings))
     copy_value(row.option.target, row.stored.value);
   return settings;

@@ -8,6 +8,7 @@
 
 #include "bench/devices/cpu/memory.hpp"
 #include "bench/protocol/measure.hpp"
+#include "core/vectors/checksum.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {

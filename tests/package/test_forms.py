@@ -138,7 +138,7 @@ def test_any_view_survives_its_buffer():
         room = np.zeros(slot.count * slot.form.itemsize + 64, np.uint8)
         slot.store(slot.form, room.ctypes.data + 32)
         assert not room[:32].any() and not room[-32:].any()
-        assert np.array_equal(slot.copied({"x": (room.ctypes.data + 32, slot.form.dtype)}), view)
+        assert np.array_equal(slot.widened({"x": (room.ctypes.data + 32, slot.form.dtype)}), view)
 
 
 @pytest.mark.parametrize("library", [np, torch])
@@ -178,7 +178,7 @@ def test_the_other_8_bit_floats(tried, name):
     dtype = getattr(torch, f"float8_{name}")
     every = torch.arange(256, dtype=torch.uint8).view(dtype)
     slot = Slot("x", "input", memory_of(every))
-    widened = slot.copied({"x": (every.data_ptr(), slot.form.dtype)})
+    widened = slot.widened({"x": (every.data_ptr(), slot.form.dtype)})
     assert np.array_equal(widened, every.double(), equal_nan=True)
     between, narrowed = torch.rand(256) * 8 * every.float().clamp(-60, 60), every.clone()
     between[between.abs() < 2.0**-126] = 0  # PyTorch rounds these upwards.

@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <thread>
 
 #include "bench/devices/backends.hpp"
 #include "bench/devices/cpu/memory.hpp"
 #include "bench/devices/cpu/topology.hpp"
 #include "bench/devices/cpu/worker_pool.hpp"
+#include "core/system/bytes.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/host_limits.hpp"
+#include "core/system/parallel.hpp"
 #include "core/text/text.hpp"
+#include "core/vectors/checksum.hpp"
 
 namespace kernelproof {
 namespace {
@@ -19,6 +21,8 @@ namespace {
 constexpr std::int64_t unknown_cache_bytes = std::int64_t{64} << 20;
 constexpr std::size_t large_allocation_bytes = std::size_t{64} << 20;
 constexpr std::size_t least_shared_bytes = std::size_t{128} << 10;
+// Less than this may lie in one core's cache, where no other core should move it.
+constexpr std::size_t least_spread_bytes = std::size_t{16} << 20;
 constexpr std::int64_t max_sweep_bytes = std::int64_t{1} << 30;
 
 DeviceInfo describe(const CpuTopology& topology, int threads) {
@@ -40,6 +44,12 @@ Range share_of_lines(const Worker& worker, std::size_t bytes) {
   const Range lines = worker.share((size + cache_line_bytes - 1) / cache_line_bytes);
   return {std::min(lines.begin * cache_line_bytes, size),
           std::min(lines.end * cache_line_bytes, size)};
+}
+
+// For a device without workers. The kernel must not wait at a barrier.
+void in_threads(int count, const CpuKernel& kernel) {
+  Barrier unused;
+  run_tasks(count, [&](std::int64_t index) { kernel({static_cast<int>(index), count, unused}); });
 }
 
 // Collects launches, for the device's queue or for a graph.
@@ -108,10 +118,17 @@ class CpuDevice final : public Device {
     copy(to.data(), from, to.size());
   }
   void fill(std::byte* to, std::byte value, std::size_t bytes) override {
-    std::memset(to, static_cast<int>(value), bytes);
+    if (bytes < least_spread_bytes) return static_cast<void>(std::fill_n(to, bytes, value));
+    for_shares({to, bytes}, [=](auto share) { fill_past_cache(share, value); });
   }
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    std::memcpy(to, from, bytes);
+    if (bytes < least_spread_bytes) return static_cast<void>(std::memcpy(to, from, bytes));
+    for_shares({to, bytes}, [=](auto share) {
+      std::memcpy(share.data(), from + (share.data() - to), share.size());
+    });
+  }
+  bool holds(const std::byte* at, std::span<const std::byte> bytes) override {
+    return same_bytes(at, bytes);
   }
 
   // Reading twice the cache's size displaces memory that a variant allocated by itself. A cache's
@@ -138,8 +155,8 @@ class CpuDevice final : public Device {
         fill(extent.start, value, extent.bytes);
         continue;
       }
-      for_shares({extent.start, extent.bytes}, [=, this](auto share) {
-        way == 1 ? fill_past_cache(share, value) : fill(share.data(), value, share.size());
+      for_shares({extent.start, extent.bytes}, [=](auto share) {
+        way == 1 ? fill_past_cache(share, value) : static_cast<void>(std::ranges::fill(share, value));
       });
     }
   }
@@ -223,30 +240,21 @@ class CpuDevice final : public Device {
   std::vector<Call> copy_candidates(std::byte* to, const std::byte* from,
                                     std::size_t bytes) override {
     std::vector<Call> candidates;
+    const auto add = [&](const CpuLaunch& launch) {
+      candidates.push_back(capture([&](Stream& on) { launch(static_cast<CpuStream&>(on)); }).replay);
+    };
     for (const CopyFunction function : copy_functions()) {
-      for (const int workers : {1, info_.threads}) {
-        const auto kernel = [=](const Worker& worker) {
-          const Range share = share_of_lines(worker, bytes);
-          function(to + share.begin, from + share.begin, share.end - share.begin);
-        };
-        const auto launch = [&](Stream& on) {
-          static_cast<CpuStream&>(on).launch(workers, kernel);
-        };
-        candidates.push_back(capture(launch).replay);
+      const CpuKernel kernel = [=](const Worker& worker) {
+        const Range share = share_of_lines(worker, bytes);
+        function(to + share.begin, from + share.begin, share.end - share.begin);
+      };
+      add([&](CpuStream& on) { on.launch(1, kernel); });
+      if (pool_.size() > 1) {
+        add([&](CpuStream& on) { on.launch(kernel); });
+      } else if (const int count = info_.threads; count > 1 && bytes >= least_shared_bytes) {
+        add([&](CpuStream& on) { on.launch_opaque([=] { in_threads(count, kernel); }); });
       }
     }
-    if (pool_.size() == info_.threads) return candidates;
-    // Without workers, a large copy is still worth threads of its own.
-    const auto in_threads = [=, count = static_cast<std::size_t>(info_.threads)] {
-      std::vector<std::jthread> threads;
-      for (std::size_t i = 0; i < count; ++i) {
-        const std::size_t first = bytes * i / count;
-        threads.emplace_back(
-            [=] { std::memcpy(to + first, from + first, bytes * (i + 1) / count - first); });
-      }
-    };
-    candidates.push_back(
-        capture([&](Stream& on) { static_cast<CpuStream&>(on).launch_opaque(in_threads); }).replay);
     return candidates;
   }
 
@@ -276,7 +284,8 @@ class CpuDevice final : public Device {
                          const Range share = share_of_lines(worker, memory.size());
                          function(memory.subspan(share.begin, share.end - share.begin));
                        }};
-    pool_.run({&node, 1});
+    if (pool_.size() > 1 || memory.size() < least_spread_bytes) return pool_.run({&node, 1});
+    in_threads(usable_cores(), node.kernel);
   }
 
   WorkerPool pool_;

@@ -1,4 +1,4 @@
-// Memory for the CPU device: allocation, copies, checksums and cache eviction.
+// Memory for the CPU device: allocation, copies and cache eviction.
 #pragma once
 
 #include <cstddef>
@@ -19,11 +19,7 @@ using CopyFunction = void (*)(std::byte* to, const std::byte* from, std::size_t 
 /// The C library's copy, and vector copies through the cache and past it.
 std::vector<CopyFunction> copy_functions();
 
-/// The memory must begin at a cache line.
 void fill_past_cache(std::span<std::byte> memory, std::byte value);
-
-/// It reads the end first, which is where a thread that is still at work has not been.
-std::uint64_t checksum(std::span<const std::byte> memory, std::uint64_t offset);
 
 /// Reads one byte of each cache line.
 void read_cache_lines(std::span<const std::byte> memory);

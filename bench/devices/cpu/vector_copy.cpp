@@ -1,5 +1,5 @@
-// Copies, fills and sums by vectors. Highway compiles this file once per instruction set.
-#include <array>
+// Copies and fills by vectors. Highway compiles this file once per instruction set.
+#include <algorithm>
 #include <cstring>
 
 #include "bench/devices/cpu/memory.hpp"
@@ -38,41 +38,13 @@ void vector_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
 void streaming_fill(std::byte* to, std::byte value, std::size_t bytes) {
   const hn::CappedTag<std::uint32_t, 16> d;
   const auto words = hn::Set(d, 0x01010101U * static_cast<std::uint32_t>(value));
-  const std::size_t whole = bytes - bytes % 64;
-  for (std::size_t at = 0; at < whole; at += 4 * hn::Lanes(d))
+  const std::size_t head = std::min(-reinterpret_cast<std::uintptr_t>(to) % 64, bytes);
+  const std::size_t whole = bytes - (bytes - head) % 64;
+  std::memset(to, static_cast<int>(value), head);
+  for (std::size_t at = head; at < whole; at += 4 * hn::Lanes(d))
     hn::Stream(words, d, reinterpret_cast<std::uint32_t*>(to + at));
   std::memset(to + whole, static_cast<int>(value), bytes - whole);
   hwy::FlushStream();
-}
-
-// Each word is mixed with its place, one to one, so that a change to any single word always shows.
-std::uint64_t sum_words(const std::byte* from, std::size_t bytes, std::uint32_t first_word) {
-  const hn::CappedTag<std::uint32_t, 16> d;
-  const std::size_t step = 4 * hn::Lanes(d);
-  const auto spread = hn::Set(d, 0x9E3779B1U);
-  const auto stride = hn::Mul(hn::Set(d, hn::Lanes(d)), spread);
-  auto place = hn::Mul(hn::Iota(d, first_word), spread);
-  auto low = hn::Zero(d);
-  auto high = hn::Zero(d);
-  const auto add = [&](const void* words) HWY_ATTR {
-    auto mixed = hn::Xor(hn::LoadU(d, static_cast<const std::uint32_t*>(words)), place);
-    mixed = hn::Mul(hn::Xor(mixed, hn::ShiftRight<16>(mixed)), hn::Set(d, 0x85EBCA6BU));
-    low = hn::Add(low, mixed);
-    mixed = hn::Mul(hn::Xor(mixed, hn::ShiftRight<13>(mixed)), hn::Set(d, 0xC2B2AE35U));
-    high = hn::Add(high, hn::Xor(mixed, hn::ShiftRight<16>(mixed)));
-    place = hn::Add(place, stride);
-  };
-  // The end comes first: work that outlives its call is most likely still to be done there.
-  const std::size_t whole = bytes == 0 ? 0 : (bytes - 1) / step * step;
-  std::array<std::uint32_t, 16> last{};
-  std::memcpy(last.data(), from + whole, bytes - whole);
-  for (std::size_t at = 0; at < whole; at += step) {
-    __builtin_prefetch(from + at + 2048, 0, 3);
-    add(from + at);
-  }
-  add(last.data());
-  return std::uint64_t{hn::GetLane(hn::SumOfLanes(d, high))} << 32 |
-         hn::GetLane(hn::SumOfLanes(d, low));
 }
 
 std::vector<CopyFunction> vector_copies() { return {&vector_copy<false>, &vector_copy<true>}; }
@@ -86,13 +58,7 @@ namespace kernelproof {
 
 HWY_EXPORT(vector_copies);
 HWY_EXPORT(streaming_fill);
-HWY_EXPORT(sum_words);
 HWY_EXPORT(target_name);
-
-std::uint64_t checksum(std::span<const std::byte> memory, std::uint64_t offset) {
-  return HWY_DYNAMIC_DISPATCH(sum_words)(memory.data(), memory.size(),
-                                         static_cast<std::uint32_t>(offset / 4));
-}
 
 void fill_past_cache(std::span<std::byte> memory, std::byte value) {
   HWY_DYNAMIC_DISPATCH(streaming_fill)(memory.data(), value, memory.size());

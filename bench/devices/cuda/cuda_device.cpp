@@ -80,7 +80,7 @@ class CudaDevice final : public Device {
 
   Checksums checksums(std::span<const Extent> extents) override {
     if (extents.empty()) return {};
-    std::vector<std::uint32_t> sums(extents.size());
+    Checksums sums(extents.size());
     const auto bytes = std::as_writable_bytes(std::span(sums));
     if (sums_bytes_ < bytes.size()) {
       sums_ = allocate(2 * bytes.size() + 4096);
@@ -88,10 +88,11 @@ class CudaDevice final : public Device {
     }
     KERNELPROOF_CUDA(cudaMemsetAsync, sums_.get(), 0, bytes.size(), stream_);
     for (auto* sum = reinterpret_cast<std::uint32_t*>(sums_.get()); const Extent& extent : extents)
-      cuda::launch_checksum(stream_, extent.start, (extent.bytes + 3) / 4, sum++);
+      cuda::launch_checksum(stream_, extent.start, (extent.bytes + 3) / 4, std::exchange(sum, sum + 2));
     download(bytes, sums_.get());
-    return {sums.begin(), sums.end()};
+    return sums;
   }
+  bool is_remote() const override { return true; }
   void wait_for_stray_work() override { wait_for_all_streams(); }
 
   // Writing twice the cache's size displaces everything. Reading as much again then displaces those

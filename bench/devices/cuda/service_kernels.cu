@@ -69,16 +69,21 @@ __global__ void __launch_bounds__(threads)
   const std::size_t first = std::size_t{blockIdx.x} * summed_per_thread * threads;
   const std::size_t end =
       first + summed_per_thread * threads < count ? first + summed_per_thread * threads : count;
-  std::uint32_t own = 0;
+  std::uint32_t low = 0;
+  std::uint32_t high = 0;
 #pragma unroll 8
   for (std::size_t i = first + threadIdx.x; i < end; i += blockDim.x) {
     std::uint32_t mixed = words[i] + static_cast<std::uint32_t>(i) * 0x9E3779B9U;
     mixed = (mixed ^ (mixed >> 16)) * 0x85EBCA6BU;
+    low += mixed;
     mixed = (mixed ^ (mixed >> 13)) * 0xC2B2AE35U;
-    own += mixed ^ (mixed >> 16);
+    high += mixed ^ (mixed >> 16);
   }
-  for (int lanes = 16; lanes > 0; lanes /= 2) own += __shfl_xor_sync(~0U, own, lanes);
-  if (threadIdx.x % 32 == 0) atomicAdd(sum, own);
+  for (int lanes = 16; lanes > 0; lanes /= 2) {
+    low += __shfl_xor_sync(~0U, low, lanes);
+    high += __shfl_xor_sync(~0U, high, lanes);
+  }
+  if (threadIdx.x % 32 < 2) atomicAdd(sum + threadIdx.x % 32, threadIdx.x % 32 == 0 ? low : high);
 }
 
 Grid grid_for(std::size_t bytes) {

@@ -27,7 +27,7 @@ void launch_blocker(CudaStream& stream, const std::int32_t* released, std::int32
 void launch_copy(CudaStream& stream, std::byte* to, const std::byte* from, std::size_t bytes);
 /// Reads zeroed memory through the L2 cache.
 void launch_sweep(CudaStream& stream, std::byte* zeros, std::size_t bytes);
-/// Adds a checksum of these words to `sum`. A change of any one word changes it.
+/// Adds a checksum of these words to the two at `sum`. A change of any one word changes both.
 void launch_checksum(CudaStream& stream, const std::byte* start, std::size_t words,
                      std::uint32_t* sum);
 

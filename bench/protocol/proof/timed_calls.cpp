@@ -85,6 +85,7 @@ std::string fault_by_gates(const CaseRun& run, const Twin& twin) {
 void require_right_with_other_bits(const CaseRun& run, const Twin& twin, const Checksums& sums) {
   const Gated& gated = twin.gated;
   run.workspace.observer.calling(0);
+  twin.prepared->collect();
   if (!twin.record->deterministic && is_near_gated(gated) &&
       checksums_of(run.device, gated.outputs) == sums)
     return;
@@ -100,8 +101,7 @@ void require_right_with_other_bits(const CaseRun& run, const Twin& twin, const C
 }
 
 void check_outputs(CaseRun& run, Twin& twin, bool is_single) {
-  twin.prepared->collect();
-  const Checksums sums = checksums_of(run.device, twin.gated.outputs);
+  const Checksums sums = twin.prepared->result_sums(twin.gated.outputs);
   bool disturbed = is_single && (is_near_cache_size(run) || twin.prepared->guest());
   if (!twin.gated.right_sums.contains(sums)) {
     require_right_with_other_bits(run, twin, sums);

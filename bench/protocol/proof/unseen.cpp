@@ -4,7 +4,9 @@
 
 #include "bench/protocol/proof/inspection.hpp"
 #include "bench/protocol/proof/other_inputs.hpp"
+#include "core/system/parallel.hpp"
 #include "core/system/sha256.hpp"
+#include "core/vectors/checksum.hpp"
 #include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {
@@ -23,6 +25,20 @@ std::string hash_inputs(const Case& spec, const Tensors& inputs) {
   return sha256_of(std::as_bytes(std::span(hashes)));
 }
 
+// Enough to tell inputs apart. Two that it confuses would only cost another seed.
+Checksums input_sums(const Case& spec, const Tensors& inputs) {
+  Checksums sums;
+  for (const Buffer& buffer : spec.buffers) {
+    if (buffer.role != Role::input && buffer.role != Role::inout) continue;
+    const auto bytes = inputs.at(buffer.name).bytes();
+    const auto parts = Parts(std::ssize(bytes)).map([&](std::size_t begin, std::size_t end) {
+      return checksum(bytes.subspan(begin, end - begin), 0);
+    });
+    sums.push_back(checksum(std::as_bytes(std::span(parts)), 0));
+  }
+  return sums;
+}
+
 std::string fault_of(const GateRecord& failed, bool is_stale) {
   return is_stale ? "it gave the earlier input's result, as a kernel does that keeps a result by "
                     "its address"
@@ -33,14 +49,14 @@ std::string fault_of(const GateRecord& failed, bool is_stale) {
 
 std::optional<Tensors> unseen_inputs(CaseRun& run) {
   const Workspace& workspace = run.workspace;
-  if (run.seen_inputs.empty()) run.seen_inputs = {hash_inputs(workspace.spec, run.gated_inputs)};
+  if (run.seen_inputs.empty()) run.seen_inputs = {input_sums(workspace.spec, run.gated_inputs)};
   if (run.seen_inputs.size() == 1 && run.seeds > 0) return std::nullopt;
   for (int tries = 0; tries < seeds_tried; ++tries) {
     workspace.observer.calling(0);
     const auto seed =
         static_cast<std::int64_t>(Random(run.settings.seed, "unseen", run.seeds++).next() >> 1);
     Tensors inputs = make_fixture(run.problem, workspace.spec, workspace.constants, seed, 0);
-    if (run.seen_inputs.insert(hash_inputs(workspace.spec, inputs)).second) return inputs;
+    if (run.seen_inputs.insert(input_sums(workspace.spec, inputs)).second) return inputs;
   }
   run.record.proof.add_weak(weak_point(
       Weakness::no_new_inputs, "", "",
@@ -54,6 +70,9 @@ void gate_new_input(CaseRun& run) {
   const std::optional<Tensors> inputs =
       run.passing_twins().empty() ? std::nullopt : unseen_inputs(run);
   if (!inputs) return;
+  // The timed inputs are needed no more, and may be large.
+  run.workspace.set_inputs(run.gated_inputs = *inputs);
+  run.other_inputs.reset();
   Evidence evidence{run.workspace.spec, *inputs, {}};
   const std::vector<bool> is_stale =
       call_twins(run, run.passing_twins(), evidence, unseen_gate, "on a new input");

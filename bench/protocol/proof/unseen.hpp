@@ -7,7 +7,7 @@ namespace kernelproof {
 
 inline constexpr const char* unseen_gate = "unseen_inputs";
 
-/// Holds each passing twin to the gates on one such input.
+/// Holds each passing twin to the gates on one such input. No timed call may follow.
 void gate_new_input(CaseRun& run);
 
 /// Times each passing twin on them, beside the gated input. One that takes ten times as long fails.

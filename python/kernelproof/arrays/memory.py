@@ -113,22 +113,27 @@ class Memory:
     def with_type(self, dtype: str) -> "Memory":
         return replace(self, dtype=dtype, itemsize=_core.element_type(dtype)[1])
 
+    def is_as_in(self, target: "Memory") -> bool:
+        """Whether its bytes are those that `copy_to` would leave there, in whole words."""
+        is_same_kind = (self.device, self.dtype) == (target.device, target.dtype)
+        has_whole_words = not (self.address % 4 or self.size * self.itemsize % 4)
+        return is_same_kind and has_whole_words and target.is_dense and self.lies_in(target.order)
+
     def convert_to(self, target: "Memory") -> None:
         """As `copy_to`, from one float type to another."""
         bits = np.ascontiguousarray(self.view().transpose(target.order))
-        values, narrow = np.empty(self.size), np.empty(self.size, f"u{target.itemsize}")
-        _core.widen(self.dtype, bits.ctypes.data, self.size, values.ctypes.data)
-        _core.narrow(values.ctypes.data, self.size, target.dtype, narrow.ctypes.data)
-        replace(target, address=narrow.ctypes.data, device="cpu").copy_to(target)
+        converted = np.empty(self.size, f"u{target.itemsize}")
+        _core.convert(self.dtype, bits.ctypes.data, self.size, target.dtype, converted.ctypes.data)
+        replace(target, address=converted.ctypes.data, device="cpu").copy_to(target)
 
     def copy_to(self, target: "Memory") -> None:
         """The target has the same shape, and is dense unless it is on the host."""
         size = self.size * self.itemsize
-        if self.device == target.device and target.is_dense and self.lies_in(target.order):
-            if self.device == "cpu":
-                ctypes.memmove(target.address, self.address, size)
-            else:
-                _core.copy(self.device, target.address, self.address, size)
+        is_alike = target.is_dense and self.lies_in(target.order)
+        if is_alike and self.device == target.device:
+            _core.copy(self.device, target.address, self.address, size)
+        elif is_alike and target.device == "cpu":
+            _core.download(self.device, target.address, self.address, size)
         elif target.device == "cpu":
             np.copyto(target.view(), self.view())
         else:
@@ -161,10 +166,7 @@ class Memory:
 
 
 def poison(device: str, address: int, size: int) -> None:
-    if device == "cpu":
-        ctypes.memset(address, POISON, size)
-    else:
-        _core.fill(device, address, POISON, size)
+    _core.fill(device, address, POISON, size)
 
 
 def is_array(value: object) -> bool:

@@ -65,9 +65,9 @@ class Framework:
     def for_reference(self, values: NDArray[Any], like: Any) -> Any:
         return values
 
-    def for_control(self, values: NDArray[Any], like: Any) -> Any:
-        """The same values in the type of `like`. If this raises, there is no control."""
-        return self.for_reference(values, like).astype(like.dtype)
+    def for_control(self, copy: Memory, like: Any) -> Any:
+        """The same from a copy on the host in the type of `like`. If it raises, there is none."""
+        return self.for_reference(copy.view(like.dtype), like)
 
     def in_float64(self) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext()

@@ -143,18 +143,23 @@ class Calls:
         last = parts_of(self.last) if isinstance(self.last, tuple) else self.last
         return Outcome(last, self.written, self.trained)
 
-    def collect(self) -> None:
+    def collect(self, may_leave: bool) -> dict[str, int]:
         assert self.results is not None
-        outcome = self.outcome()
+        outcome, left = self.outcome(), {}
         for slot, memory in self.results.places(outcome):
             require_form(memory, slot, self.subject.computes_in)
             if memory.device not in (self.device, "cpu"):
                 raise WrongResult(
                     f"it returns an array on {memory.device}, but it runs on {self.device}"
                 )
-            if memory.size:
-                copy = memory.copy_to if memory.dtype == slot.form.dtype else memory.convert_to
-                copy(self.memory_of(slot))
+            if not memory.size:
+                continue
+            target = self.memory_of(slot)
+            if may_leave and memory.is_as_in(target) and memory.address not in outcome.temporary:
+                left[slot.name] = memory.address
+            else:
+                (memory.copy_to if memory.dtype == target.dtype else memory.convert_to)(target)
+        return left
 
     def blocks(self) -> list[Block]:
         """Of the last call's results, each once."""

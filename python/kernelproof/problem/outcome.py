@@ -21,20 +21,25 @@ class Outcome:
 
     def __init__(self, result: Any, written: Mapping[int, Slot], trained: Trained) -> None:
         self.arrays: list[Any] = []  # These keep the memory alive.
+        self.temporary: set[int] = set()  # The addresses of those that nothing else holds.
         self.written = written
         self.left: dict[str, Memory] = {}  # What a reference left in the marked arguments.
         self.returned = mapped(lambda _, leaf: self.described(leaf), result)
         self.returned_arrays = len(self.arrays)
-        self.gradients: dict[Source, Memory] = {
-            source: self.described(settled(tensor.grad.to_dense()))
-            for source, tensor in with_gradients(trained)
-        }
+        self.gradients: dict[Source, Memory] = {}
+        for source, tensor in with_gradients(trained):
+            dense = settled(tensor.grad.to_dense())
+            self.gradients[source] = self.described(dense)
+            if dense is not tensor.grad:
+                self.temporary.add(memory_of(dense).address)
 
     def described(self, leaf: Any) -> Any:
         if leaf is None or isinstance(leaf, LeftOut):
             return leaf
         self.arrays.append(leaf if is_array(leaf) else np.asarray(leaf))
         memory = memory_of(self.arrays[-1])
+        if self.arrays[-1] is not leaf or not (isinstance(leaf, Memory) or memory.owner is None):
+            self.temporary.add(memory.address)
         if not is_array(leaf) and not isinstance(leaf, np.generic):
             return Number(**vars(memory))
         slot = self.written.get(memory.address)

@@ -22,8 +22,9 @@ from .slots import Places, Slot
 def copy_of(slot: Slot, places: Places, in_own_type: bool = False, like: Any = None) -> Any:
     like = slot.like if like is None else like
     framework = framework_of(like)
-    make = framework.for_control if in_own_type and slot.form.is_float else framework.for_reference
-    return make(slot.copied(places), like)
+    if in_own_type and slot.form.is_float:
+        return framework.for_control(slot.copied(places, slot.form.dtype), like)
+    return framework.for_reference(slot.widened(places), like)
 
 
 def is_out(argument: Any) -> bool:

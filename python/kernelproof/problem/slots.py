@@ -62,17 +62,17 @@ class Slot(Leaf):
             poison("cpu", start, self.count * values.itemsize)
         values.copy_to(self.at(start, dtype=values.dtype))
 
-    def copied(self, places: Places) -> NDArray[Any]:
-        """Its values in float64, or zeros if it has no place. Integers stay as they are."""
-        form = self.form
-        code = "f8" if form.is_float else f"{form.dtype[0]}{form.itemsize}"  # "b1" is bool.
-        own = np.dtype(code)
-        block = np.zeros(self.count, own)
+    def copied(self, places: Places, dtype: str) -> Memory:
+        """Its values in that type on the host, or zeros if it has no place."""
+        block = np.zeros(self.count, f"u{_core.element_type(dtype)[1]}")
         if self.name in places:
             address, held_as = places[self.name]
-            if form.is_float:
-                _core.widen(held_as, address, block.size, block.ctypes.data)
-            else:
-                block[:] = Memory(address, block.shape, (1,), held_as, own.itemsize).view()
-        memory = self.at(block.ctypes.data, dtype="f64" * form.is_float, owner=block)
+            _core.convert(held_as, address, block.size, dtype, block.ctypes.data)
+        return self.at(block.ctypes.data, dtype=dtype, owner=block)
+
+    def widened(self, places: Places) -> NDArray[Any]:
+        """Such a copy in float64. Integers stay as they are."""
+        form = self.form
+        own = np.dtype("f8" if form.is_float else f"{form.dtype[0]}{form.itemsize}")  # "b1": bool.
+        memory = self.copied(places, "f64" if form.is_float else form.dtype)
         return memory.view(complex if form.is_complex else own)

@@ -64,9 +64,8 @@ class Torch(Framework):
         array = self.torch.from_numpy(values).to(like.device)
         return array.requires_grad_(like.requires_grad and values.dtype.kind in "fc")
 
-    def for_control(self, values: NDArray[Any], like: Any) -> Any:
-        array = self.torch.from_numpy(values).to(like.device, like.dtype)
-        return array.requires_grad_(like.requires_grad)
+    def for_control(self, copy: Memory, like: Any) -> Any:
+        return self.wrap(copy, like).detach().to(like.device).requires_grad_(like.requires_grad)
 
     def block_of(self, array: Any) -> Any:
         return array.untyped_storage() if array.layout == self.torch.strided else None

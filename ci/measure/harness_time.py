@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+"""Measures the time that `kp.bench` spends outside the user's functions, beside `assert_close`.
+
+Usage: ci/measure/harness_time.py [DEVICE], where `import kernelproof` and `import torch` work.
+"""
+
+import contextlib
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import kernelproof as kp
+import torch
+
+SHAPE = 4096, 4096
+TARGET = 6
+CASES = {
+    "float32 softmax": (partial(torch.softmax, dim=1), torch.float32),
+    "bfloat16 SiLU": (torch.nn.functional.silu, torch.bfloat16),
+}
+
+
+class Stopwatch:
+    """On a GPU it has only the launches of a call, since a wait would spoil a capture."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds += time.perf_counter() - start
+
+    def around(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def timed(*args: Any) -> Any:
+            with self.running():
+                return function(*args)
+
+        return timed
+
+
+def bench_seconds(function: Callable[..., Any], inputs: Callable[[], Any]) -> tuple[float, float]:
+    """In all, and outside the user's functions."""
+    whole, theirs = Stopwatch(), Stopwatch()
+    with tempfile.TemporaryDirectory() as folder, whole.running():
+        timed = theirs.around(function)
+        with contextlib.chdir(folder):
+            run = kp.bench(timed, theirs.around(inputs), timed)
+        if not run.ok or run.weak:
+            sys.exit(str(run))
+        stored = sum(file.stat().st_size for file in Path(folder).rglob("*"))
+        print(f"  it stored {stored / 1e6:.1f} MB", file=sys.stderr)
+    return whole.seconds, whole.seconds - theirs.seconds
+
+
+def assert_close_seconds(result: Any) -> float:
+    watch, same = Stopwatch(), result.clone()
+    with watch.running():
+        torch.testing.assert_close(result, same)
+    return watch.seconds
+
+
+def main(device: str = "cpu") -> None:
+    ours = theirs = 0.0
+    bench_seconds(torch.relu, partial(torch.randn, 8, 8, device=device))  # PyTorch imports lazily.
+    for name, (function, dtype) in CASES.items():
+        inputs = partial(torch.randn, SHAPE, dtype=dtype, device=device)
+        whole, outside = sorted(bench_seconds(function, inputs) for _ in range(3))[1]
+        one = statistics.median(assert_close_seconds(function(inputs())) for _ in range(5))
+        print(f"{name}: {whole:.2f} s, {outside:.2f} s of it outside; assert_close {one:.3f} s")
+        ours, theirs = ours + outside, theirs + one
+    verdict = "met" if ours <= TARGET * theirs else "MISSED"
+    print(f"outside / assert_close: {ours / theirs:.1f} (target {TARGET} on a CPU: {verdict})")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
