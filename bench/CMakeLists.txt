@@ -1,6 +1,5 @@
 kernelproof_layer(bench FOLDERS devices devices/cpu google protocol protocol/proof
   USES kernelproof_trace benchmark::benchmark OpenMP::OpenMP_CXX Threads::Threads)
-kernelproof_highway_sources(devices/cpu/vector_copy.cpp)
 
 if(KERNELPROOF_VULKAN)
   kernelproof_folders(kernelproof_bench devices/vulkan)

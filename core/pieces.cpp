@@ -3,13 +3,14 @@
 #include <atomic>
 
 #include "core/system/bytes.hpp"
+#include "core/vectors/memory_loops.hpp"
 
 namespace kernelproof {
 namespace {
 
 void widen_piece(const Tensor& tensor, std::int64_t first, std::span<double> into) {
-  widen_all(tensor.dtype(), &tensor.bytes()[first * dtype_bytes(tensor.dtype())], into.size(),
-            into.data());
+  const std::size_t step = dtype_bytes(tensor.dtype());
+  widen_all(tensor.dtype(), &tensor.bytes()[first * step], into.size(), into.data());
 }
 
 }  // namespace
@@ -21,23 +22,29 @@ std::span<const double> Piece::read(const Tensor& tensor, std::int64_t first, st
   return values;
 }
 
+Tensor unfilled(DType dtype, const Shape& shape) {
+  return {dtype, shape, allocate_unfilled(element_count(shape) * dtype_bytes(dtype))};
+}
+
 void generate(Tensor& tensor, const PieceWriter& make) {
   const DType dtype = tensor.dtype();
+  const std::size_t step = dtype_bytes(dtype);
+  const std::span<std::byte> bytes = tensor.bytes();
+  const auto copy = is_large(bytes.size()) ? start_copy_past_cache : copy_through_cache;
   Parts(tensor.size()).each([&](std::int64_t first, std::int64_t end) {
-    for (Piece piece; first < end; first += Piece::most) {
-      const std::span<double> values = piece.room(first, end);
-      if (dtype == DType::f64) {
-        make(first, tensor.values<double>().subspan(first, values.size()));
-        continue;
-      }
+    for (Piece wide, narrow; first < end; first += Piece::most) {
+      const std::span<double> values = wide.room(first, end);
       make(first, values);
-      narrow_all(dtype, values.data(), values.size(), &tensor.bytes()[first * dtype_bytes(dtype)]);
+      auto* const bits = std::as_writable_bytes(dtype == DType::f64 ? values : narrow.room(first, end)).data();
+      if (dtype != DType::f64) narrow_all(dtype, values.data(), values.size(), bits);
+      copy(&bytes[first * step], bits, values.size() * step);
     }
+    finish_copies();
   });
 }
 
 Tensor transformed(const Tensor& tensor, DType dtype, const PieceWriter& change) {
-  Tensor result(dtype, tensor.shape());
+  Tensor result = unfilled(dtype, tensor.shape());
   generate(result, [&](std::int64_t first, std::span<double> values) {
     widen_piece(tensor, first, values);
     change(first, values);
@@ -46,7 +53,7 @@ Tensor transformed(const Tensor& tensor, DType dtype, const PieceWriter& change)
 }
 
 Tensor widened(const Tensor& tensor) {
-  Tensor wide(DType::f64, tensor.shape());
+  Tensor wide = unfilled(DType::f64, tensor.shape());
   convert(tensor, wide);
   return wide;
 }

@@ -26,11 +26,14 @@ class Piece {  // NOLINT(cppcoreguidelines-pro-type-member-init)
   alignas(64) std::array<double, most> values_;
 };
 
+/// A tensor that is about to be written in full. Until then it may hold anything.
+Tensor unfilled(DType dtype, const Shape& shape);
+
 /// `first` is the index of the piece's first element.
 using PieceWriter = std::function<void(std::int64_t first, std::span<double>)>;
 using PieceTest = std::function<bool(std::int64_t first, std::span<const double>)>;
 
-/// Sets the elements to what `make` gives, rounded. Those of float64 it is given in place.
+/// Sets the elements to what `make` gives, rounded.
 void generate(Tensor& tensor, const PieceWriter& make);
 /// A new tensor of that type, with the values that `change` leaves.
 Tensor transformed(const Tensor& tensor, DType dtype, const PieceWriter& change);

@@ -71,7 +71,7 @@ void Tensor::set(std::int64_t index, double value) {
 
 Tensor Tensor::converted(DType dtype) const {
   if (dtype == dtype_) return *this;
-  Tensor result(dtype, shape_);
+  Tensor result = unfilled(dtype, shape_);
   convert(*this, result);
   return result;
 }

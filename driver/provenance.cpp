@@ -3,10 +3,11 @@
 #include <array>
 #include <ctime>
 
-#include "bench/devices/cpu/memory.hpp"
+
 #include "build_info.hpp"
 #include "core/system/sha256.hpp"
 #include "core/text/text.hpp"
+#include "core/vectors/memory_loops.hpp"
 #include "store/hdf5/hdf5.hpp"
 
 // The program's compilers, flags, commit and "dirty", if cmake/provenance.cmake has stamped it.

@@ -85,7 +85,7 @@ Tensor GuardedBuffer::download() const {
   const std::optional<std::uint64_t> sum = remote_sum();
   std::shared_ptr<std::byte> bits = downloaded_.lock();
   if (!bits || !(sum ? sum == downloaded_sum_ : device_->holds(data(), {bits.get(), bytes_}))) {
-    downloaded_ = bits = allocate_bytes(bytes_);
+    downloaded_ = bits = allocate_unfilled(bytes_);
     downloaded_sum_ = sum;
     device_->download({bits.get(), bytes_}, data());
   }

@@ -70,6 +70,10 @@ void CaseRun::add_note(const std::string& note) {
   if (std::ranges::count(record.notes, note) == 0) record.notes.push_back(note);
 }
 
+bool CaseRun::is_long(double call_us) const {
+  return call_us >= 10'000 || stands_alone({.call_us = call_us, .is_past_cache = is_past_cache(workspace.spec, device.info())});
+}
+
 std::vector<Twin*> CaseRun::passing_twins() {
   std::vector<Twin*> passing;
   for (Twin& twin : twins) {
@@ -88,6 +92,7 @@ Subject CaseRun::subject_of(Twin& twin) {
           .lost_holds = twin.lost_holds,
           .cold = settings.cache == "cold",
           .also_cold = settings.also_cold,
+          .is_past_cache = is_past_cache(workspace.spec, device.info()),
           .poison =
               [this, &twin, is_unseen] {
                 if (is_unseen) load_unseen_input(*this, twin);

@@ -70,6 +70,9 @@ struct CaseRun {
   void add_gate(Twin& twin, int of_fixture, GateRecord gate);
   void add_note(const std::string& note);
 
+  /// Whether a call is too long to notice what the host did before it, and what is in the cache.
+  bool is_long(double call_us) const;
+
   std::vector<Twin*> passing_twins();
   Subject subject_of(Twin& twin);
 };

@@ -7,6 +7,7 @@
 #include "bench/protocol/measurement.hpp"
 #include "bench/protocol/planned_case.hpp"
 #include "bench/protocol/timing.hpp"
+#include "core/system/bytes.hpp"
 #include "store/run/evidence_file.hpp"
 #include "store/run/run_folder.hpp"
 
@@ -35,6 +36,7 @@ class KernelMeasurement final : public Measurement {
   void store();
   void gate(const Tensors& inputs, int fixture);
 
+  BlockReuse reuse_;
   Settings settings_;
   RunFolder folder_;
   NamedRange range_;

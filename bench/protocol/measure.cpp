@@ -13,7 +13,7 @@ namespace {
 constexpr int most_lost_holds = 2;
 constexpr double batch_length_us = 5000;
 // Beside such a call the device's timer costs nothing, so a batch of one is a single call too.
-constexpr double slow_call_us = 10'000;
+constexpr double slow_call_us = batch_length_us / 2;
 
 Sample measure_batch(Device& device, const Subject& subject) {
   subject.restore(subject.batch * subject.call_us);
@@ -36,6 +36,14 @@ Sample measure_batch(Device& device, const Subject& subject) {
 int batch_for(double call_us) {
   return static_cast<int>(std::bit_floor(
       static_cast<unsigned>(std::clamp<double>(batch_length_us / call_us, 1, largest_batch))));
+}
+
+bool is_past_cache(const Case& spec, const DeviceInfo& device) {
+  return device.cache_bytes > 0 && traffic_bytes(spec) >= 2 * device.cache_bytes;
+}
+
+bool stands_alone(const Subject& subject) {
+  return subject.is_past_cache && subject.call_us >= slow_call_us;
 }
 
 void untimed_call(Device& device, const Subject& subject) {
@@ -87,7 +95,7 @@ void append_steps(Samples& samples, const DeviceTimes& times, std::size_t round)
 Sample measure(Device& device, const Subject& subject) {
   const bool single_is_batch =
       subject.batch == 1 && subject.call_us >= slow_call_us && !subject.cold;
-  untimed_call(device, subject);
+  if (!stands_alone(subject)) untimed_call(device, subject);
   const double host_single_us = single_is_batch ? 0 : time_on_host(device, subject);
   const DeviceTimes single = time_on_device(device, subject);
   if (single.was_held) subject.note_hold(*single.was_held);
@@ -95,7 +103,7 @@ Sample measure(Device& device, const Subject& subject) {
   Sample sample = subject.batch > 0 ? measure_batch(device, subject) : Sample{};
   sample[metric::host_single] = single_is_batch ? sample.at(metric::host_batch) : host_single_us;
   sample[metric::device_single] = single.total_us;
-  if (subject.also_cold) {  // Last, since whatever follows begins with an untimed call.
+  if (subject.also_cold) {  // Last, so that no warm call follows it.
     Subject cold = subject;
     cold.cold = true;
     sample[metric::device_cold] = time_on_device(device, cold).total_us;
@@ -126,8 +134,7 @@ CopyBaseline::CopyBaseline(Workspace& workspace, const Settings& settings) {
 
   // Interleaved trials, judged by their medians, so that a disturbance does not pick the winner.
   std::vector<std::vector<double>> times_us(candidates.size());
-  // No call leaves anything of such a copy in the cache for the next.
-  const bool leaves_cache = std::cmp_greater(each_way, device.info().cache_bytes);
+  subject_.is_past_cache = is_past_cache(workspace.spec, device.info());
   subject_.restore = [&observer = workspace.observer](double expected_us) { observer.calling(expected_us); };
   subject_.cold = settings.cache == "cold";
   subject_.also_cold = settings.also_cold;
@@ -135,7 +142,7 @@ CopyBaseline::CopyBaseline(Workspace& workspace, const Settings& settings) {
   for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 50'000); ++trial) {
     for (std::size_t i = 0; i < candidates.size(); ++i) {
       subject_.call = candidates[i];
-      if (!leaves_cache) untimed_call(device, subject_);
+      if (!subject_.is_past_cache) untimed_call(device, subject_);
       times_us[i].push_back(time_on_device(device, subject_).total_us);
     }
   }

@@ -25,13 +25,19 @@ struct Subject {
   std::shared_ptr<int> lost_holds = std::make_shared<int>();  ///< Its copies count together.
   bool cold = false;
   bool also_cold = false;
+  bool is_past_cache = false;
   /// Untimed too: before each timed call or batch, and after it with the number of its calls.
   std::function<void()> poison = [] {};
   std::function<void(int calls)> check = [](int) {};
   std::function<void(bool was_held)> note_hold = [](bool) {};
 };
 
-/// One untimed call, so that nothing inherits its predecessor's cache, and then the metrics.
+/// Whether the case moves at least twice as many bytes as the cache holds.
+bool is_past_cache(const Case& spec, const DeviceInfo& device);
+/// Whether a call is so long and so large that it inherits nothing from what came before it.
+bool stands_alone(const Subject& subject);
+
+/// One untimed call unless it stands alone, and then the metrics.
 Sample measure(Device& device, const Subject& subject);
 void untimed_call(Device& device, const Subject& subject);
 /// Makes the state that a single call starts from.

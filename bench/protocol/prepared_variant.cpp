@@ -63,10 +63,17 @@ void PreparedVariant::run_probes() const {
   workspace_.device.synchronize();
 }
 
+// No call touches such a buffer, and `collect` writes all of it. Filling it would cool the caches.
+bool PreparedVariant::is_collected(const GuardedBuffer& buffer) const {
+  return std::ranges::count(collected_, buffer.spec().name) > 0;
+}
+
 void PreparedVariant::reset() {
   workspace_.observer.calling(0);
   if (guest_) guest_->discard();
-  for (GuardedBuffer* buffer : all_) buffer->reset();
+  for (GuardedBuffer* buffer : all_) {
+    if (!is_collected(*buffer)) buffer->reset();
+  }
   if (guest_) guest_->renew(true);
   if (records_ != nullptr) {
     workspace_.device.fill(records_->data(), std::byte{0}, buffer_bytes(records_->spec()));
@@ -89,9 +96,7 @@ void PreparedVariant::poison() const {
   if (guest_) guest_->discard();
   std::vector<Extent> extents;
   for (const GuardedBuffer* buffer : buffers({Role::output, Role::scratch})) {
-    // No call touches those, and `collect` writes all of them. Filling them would cool the caches.
-    if (std::ranges::count(collected_, buffer->spec().name) == 0)
-      extents.push_back(buffer->extent());
+    if (!is_collected(*buffer)) extents.push_back(buffer->extent());
   }
   workspace_.device.fill_all(extents, poison_byte, fill_way);
 }

@@ -83,6 +83,7 @@ class PreparedVariant final : public Setup {
   void* address(const std::string& name, DType dtype) const override;
   void* add_buffer(const Buffer& buffer, const Tensor* contents) override;
   void add_probe(Launch launch) override { probes_.push_back(std::move(launch)); }
+  bool is_collected(const GuardedBuffer& buffer) const;
   std::string first_damage(std::string (GuardedBuffer::*search)() const) const;
 
   Workspace& workspace_;

@@ -69,7 +69,7 @@ std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activ
   auto all = shuffled_entries(run_, twins_, round, activity, [=, this](Twin& twin) {
     const Subject subject = run_.subject_of(twin);
     // So that a fault with a period cannot stay in step with the calls that are not checked.
-    if (Random(run_.settings.seed, twin.record->name, round).below(4) == 0)
+    if (!stands_alone(subject) && Random(run_.settings.seed, twin.record->name, round).below(4) == 0)
       untimed_call(run_.device, subject);
     Sample sample = measure(run_.device, subject);
     if (twin.has_steps && with_steps) {
@@ -86,7 +86,7 @@ std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activ
 
 // Cores that have rested are slow at first, which would be charged to the round's first twin.
 void TimedRounds::lead_in(Twin& twin, const std::string& activity) {
-  if (twin.call_us > lead_in_us) return;  // Its own untimed call is long enough.
+  if (twin.call_us > lead_in_us) return;  // Its own call is long enough.
   run_.attempt(twin, activity, [&] {
     const Subject subject = run_.subject_of(twin);
     const std::int64_t start_ns = now_ns();

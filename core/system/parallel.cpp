@@ -20,6 +20,18 @@ const int cpus_at_start = []() noexcept {
 }();
 
 thread_local bool is_in_task = false;
+thread_local OpenMpFork borrowed = nullptr;
+
+void run_on_threads(std::int64_t threads, std::function<void()> work) {
+  if (borrowed != nullptr && threads > 1)
+    return borrowed([](void* it) { (*static_cast<std::function<void()>*>(it))(); }, &work, 0, 0);
+  std::vector<std::jthread> helpers;
+  try {
+    while (std::ssize(helpers) + 1 < threads) helpers.emplace_back(work);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do it all.
+  }
+  work();
+}
 
 }  // namespace
 
@@ -28,12 +40,14 @@ int usable_cores() {
   return static_cast<int>(std::max(std::min<double>(cpus_at_start, quota), 1.0));
 }
 
+void borrow_threads(OpenMpFork fork) { borrowed = fork; }
+
 void run_tasks(std::int64_t count, const std::function<void(std::int64_t)>& task) {
   const std::int64_t threads = is_in_task ? 1 : std::clamp<std::int64_t>(count, 1, usable_cores());
   const std::int64_t stretch = (count + threads - 1) / threads;
   std::vector<std::exception_ptr> errors(count);
   std::atomic<std::int64_t> taken = 0;
-  const auto work = [&] {
+  run_on_threads(threads, [&] {
     const bool was_in_task = std::exchange(is_in_task, is_in_task || threads > 1);
     for (std::int64_t turn = taken++; turn < stretch * threads; turn = taken++) {
       // Tasks that run at once lie far apart, or they would fault on the same huge page.
@@ -45,14 +59,7 @@ void run_tasks(std::int64_t count, const std::function<void(std::int64_t)>& task
       }
     }
     is_in_task = was_in_task;
-  };
-  std::vector<std::jthread> helpers;
-  try {
-    while (std::ssize(helpers) + 1 < threads && taken < count) helpers.emplace_back(work);
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do it all.
-  }
-  work();
-  helpers.clear();
+  });
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }

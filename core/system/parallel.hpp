@@ -1,8 +1,9 @@
 // Untimed work on all cores. The threads end with the work, so none spins while a kernel is timed,
-// a user's OpenMP is left alone, and the process can still fork.
+// and the process can still fork.
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <type_traits>
@@ -16,6 +17,12 @@ int usable_cores();
 /// Calls `task` with each index below `count`. If some throw, this throws what the lowest did.
 void run_tasks(std::int64_t count, const std::function<void(std::int64_t)>& task);
 
+/// GOMP_parallel, of some OpenMP library.
+using OpenMpFork = void (*)(void (*work)(void*), void* data, unsigned threads, unsigned flags);
+/// A framework whose threads spin after its calls would leave ours no core. So this thread's tasks
+/// run on that framework's threads, until it is called again with null.
+void borrow_threads(OpenMpFork fork);
+
 /// Cuts items into parts that are worth a thread. The parts do not depend on the number of cores, so
 /// neither does a sum over them.
 class Parts {
@@ -23,8 +30,8 @@ class Parts {
   /// `weight` is an item's cost, in elements of a tensor.
   explicit Parts(std::int64_t items, std::int64_t weight = 1)
       : items_(items),
-        length_(std::max(least_weight / std::max<std::int64_t>(weight, 1), items / most_parts) +
-                (weight > least_weight ? 1 : 0)) {}
+        length_(static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(
+            std::max(least_weight / std::max<std::int64_t>(weight, 1), items / most_parts)))) {}
 
   /// Calls `work(begin, end)` for each part.
   template <class Work>

@@ -1,6 +1,7 @@
 #include "driver/guest/guest.hpp"
 
 #include "bench/devices/backends.hpp"
+#include "core/pieces.hpp"
 #include "reference/declared/workload.hpp"
 #include "reference/gates/fixtures.hpp"
 
@@ -27,7 +28,7 @@ Workload guest_workload(const Benchmark& benchmark, const Oracle& oracle,
                                                   std::uint64_t seed, int fixture) {
     Tensors inputs;
     for (const Buffer& buffer : spec.buffers) {
-      if (is_read(buffer.role)) inputs[buffer.name] = Tensor(buffer.dtype, buffer.shape);
+      if (is_read(buffer.role)) inputs[buffer.name] = unfilled(buffer.dtype, buffer.shape);
     }
     fill(spec, seed, fixture, inputs);
     return inputs;

@@ -2,6 +2,7 @@
 #include "bench/devices/backends.hpp"
 #include "bench/devices/guarded_buffer.hpp"
 #include "core/pieces.hpp"
+#include "core/system/bytes.hpp"
 #include "core/text/text.hpp"
 #include "driver/guest/guest.hpp"
 #include "python/bindings/bindings.hpp"
@@ -75,6 +76,7 @@ void bind_memory(nb::module_& module) {
       .def_prop_ro("address", [](const Allocation& self) {
         return reinterpret_cast<Address>(self.data.get());
       });
+  module.def("unfilled", [](std::size_t bytes) { return Allocation{allocate_unfilled(bytes)}; });
   module.def("cuda_device_of", [](Address address) { return cuda_device_of(at(address)); });
   module.def("element_type", [](Label name) {
     return std::pair(std::string(dtype_name(dtype_named(name))), dtype_bytes(dtype_named(name)));

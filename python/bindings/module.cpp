@@ -7,6 +7,8 @@
 #include "analysis/export/export.hpp"
 #include "analysis/report/report.hpp"
 #include "analysis/views/views.hpp"
+#include "core/system/bytes.hpp"
+#include "core/system/parallel.hpp"
 #include "core/text/text.hpp"
 #include "driver/provenance.hpp"
 #include "driver/run.hpp"
@@ -127,6 +129,9 @@ void bind_all(nb::module_& module) {
                                     const std::string& commit, bool dirty) {
     hosted_program() = {file, interpreter, commit, dirty};
   });
+  module.def("borrow_threads", [](std::uintptr_t fork) {
+    borrow_threads(reinterpret_cast<OpenMpFork>(at(fork)));
+  });
   module.def("float_environment", [] {
     std::fenv_t environment;
     std::fegetenv(&environment);
@@ -137,6 +142,7 @@ void bind_all(nb::module_& module) {
   });
   module.def("run", [](const nb::object& problem, const nb::dict& keywords) {
     const RunOptions options = options_of(keywords);
+    const BlockReuse reuse;
     return until_stopped([&] { return perform_run({workload_of(problem)}, options); });
   });
   module.def("main", &command_line);

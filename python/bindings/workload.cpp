@@ -77,16 +77,16 @@ auto places_of(const Tensors& tensors) {
   return places;
 }
 
-// Python asks for room for each result, in the type that it has.
 Tensors compute(const nb::object& problem, Blame blame, const Case& spec, const Tensors& inputs,
                 bool in_own_types) {
+  using Held = std::map<std::string, std::tuple<std::uintptr_t, std::string, nb::object>>;
   Tensors results;
-  const auto room = [&](const std::string& name, const std::string& dtype) {
-    results[name] = Tensor(dtype_named(dtype), spec.buffer(name).shape);
-    return reinterpret_cast<std::uintptr_t>(results[name].bytes().data());
-  };
-  call_python(blame, problem.attr("compute"), spec.parameters, places_of(inputs), in_own_types,
-              nb::cpp_function(room));
+  for (const auto& [name, held] : nb::cast<Held>(call_python(
+           blame, problem.attr("compute"), spec.parameters, places_of(inputs), in_own_types))) {
+    const auto& [address, dtype, owner] = held;
+    results[name] = Tensor(dtype_named(dtype), spec.buffer(name).shape,
+                           {std::make_shared<nb::object>(owner), at(address)});
+  }
   return results;
 }
 

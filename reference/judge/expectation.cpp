@@ -136,8 +136,10 @@ const Tensor& Expectation::moves(const std::string& output, const std::string& c
       if (!squares.contains(name) || !is_float(values.dtype())) continue;
       const double* moved = values.values<double>().data();
       const double* exact = exact_.at(name).values<double>().data();
-      generate(squares.at(name), [&](std::int64_t first, std::span<double> sums) {
-        float_loops().add_squares(sums, moved + first, exact + first, 1.0 / nudge_draws);
+      const auto sums = squares.at(name).values<double>();
+      Parts(values.size()).each([&](std::int64_t first, std::int64_t end) {
+        float_loops().add_squares(sums.subspan(first, end - first), moved + first, exact + first,
+                                  1.0 / nudge_draws);
       });
     }
   }

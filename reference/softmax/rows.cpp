@@ -92,7 +92,7 @@ Tensors seeded_rows(const Case& spec, const Tensors& constants, std::uint64_t se
   const auto offsets = constants.at("offsets").values<std::int64_t>();
   const std::int64_t rows = spec.integer("rows");
   const bool only_noise = fixture == 0 && rows < 2 * kind_count;
-  Tensor input(spec.buffer("input").dtype, spec.buffer("input").shape);
+  Tensor input = unfilled(spec.buffer("input").dtype, spec.buffer("input").shape);
   // A row changes its kind between fixtures, or a stale constant row would still be right.
   const auto kind_of = [&](std::int64_t row) {
     return static_cast<RowKind>(only_noise ? 0 : (row + fixture) % kind_count);

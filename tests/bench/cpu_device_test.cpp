@@ -8,7 +8,7 @@
 
 #include "bench/devices/cpu/memory.hpp"
 #include "bench/protocol/measure.hpp"
-#include "core/vectors/checksum.hpp"
+#include "core/vectors/memory_loops.hpp"
 #include "tests/support/test.hpp"
 
 namespace kernelproof::test {

@@ -13,7 +13,7 @@
 #include "core/system/host_limits.hpp"
 #include "core/system/parallel.hpp"
 #include "core/text/text.hpp"
-#include "core/vectors/checksum.hpp"
+#include "core/vectors/memory_loops.hpp"
 
 namespace kernelproof {
 namespace {
@@ -44,6 +44,10 @@ Range share_of_lines(const Worker& worker, std::size_t bytes) {
   const Range lines = worker.share((size + cache_line_bytes - 1) / cache_line_bytes);
   return {std::min(lines.begin * cache_line_bytes, size),
           std::min(lines.end * cache_line_bytes, size)};
+}
+
+void library_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+  std::memcpy(to, from, bytes);
 }
 
 // For a device without workers. The kernel must not wait at a barrier.
@@ -122,9 +126,9 @@ class CpuDevice final : public Device {
     for_shares({to, bytes}, [=](auto share) { fill_past_cache(share, value); });
   }
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    if (bytes < least_spread_bytes) return static_cast<void>(std::memcpy(to, from, bytes));
+    if (bytes < least_spread_bytes) return library_copy(to, from, bytes);
     for_shares({to, bytes}, [=](auto share) {
-      std::memcpy(share.data(), from + (share.data() - to), share.size());
+      copy_past_cache(share.data(), from + (share.data() - to), share.size());
     });
   }
   bool holds(const std::byte* at, std::span<const std::byte> bytes) override {
@@ -243,7 +247,7 @@ class CpuDevice final : public Device {
     const auto add = [&](const CpuLaunch& launch) {
       candidates.push_back(capture([&](Stream& on) { launch(static_cast<CpuStream&>(on)); }).replay);
     };
-    for (const CopyFunction function : copy_functions()) {
+    for (const auto function : {&copy_through_cache, &copy_past_cache, &library_copy}) {
       const CpuKernel kernel = [=](const Worker& worker) {
         const Range share = share_of_lines(worker, bytes);
         function(to + share.begin, from + share.begin, share.end - share.begin);

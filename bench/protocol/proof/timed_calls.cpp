@@ -15,8 +15,6 @@ namespace {
 
 constexpr const char* timed_gate = check::timed_calls;
 constexpr std::size_t most_known_results = 4096;
-// A longer call does not notice that the host has been at work before it.
-constexpr double disturbed_call_us = 10'000;
 constexpr double recovery_us = 1500;
 
 // Reading such a case's outputs changes which part of it stays in the cache.
@@ -108,7 +106,7 @@ void check_outputs(CaseRun& run, Twin& twin, bool is_single) {
     if (twin.gated.right_sums.size() < most_known_results) twin.gated.right_sums.insert(sums);
     disturbed = true;
   }
-  if (!disturbed || twin.call_us >= disturbed_call_us) return;
+  if (!disturbed || run.is_long(twin.call_us)) return;
   const Subject subject = run.subject_of(twin);
   if (!twin.prepared->guest()) return untimed_call(run.device, subject);
   // An interpreter's branches take several calls to recover, each prepared as a timed one is.

@@ -6,15 +6,13 @@
 #include "bench/protocol/proof/other_inputs.hpp"
 #include "core/system/parallel.hpp"
 #include "core/system/sha256.hpp"
-#include "core/vectors/checksum.hpp"
+#include "core/vectors/memory_loops.hpp"
 #include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {
 namespace {
 
 constexpr int seeds_tried = 8;
-// Making an input leaves the code cold, which only a shorter call notices.
-constexpr double cooled_call_us = 10'000;
 
 std::string hash_inputs(const Case& spec, const Tensors& inputs) {
   std::string hashes;
@@ -90,7 +88,8 @@ void gate_new_input(CaseRun& run) {
 
 void load_unseen_input(CaseRun& run, Twin& twin) {
   const Tensors inputs = unseen_inputs(run).value_or(run.gated_inputs);
-  if (twin.call_us < cooled_call_us) untimed_call(run.device, run.subject_of(twin));
+  // Making an input leaves the code cold.
+  if (!run.is_long(twin.call_us)) untimed_call(run.device, run.subject_of(twin));
   twin.prepared->load(inputs);
 }
 

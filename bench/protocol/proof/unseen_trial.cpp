@@ -15,7 +15,6 @@ namespace {
 constexpr const char* trial_activity = "on new inputs";
 constexpr std::size_t few_pairs = 3;  // Enough to clear a twin, where pairs are costly.
 constexpr double costly_trial_us = 20'000;
-constexpr double long_call_us = 10'000;
 constexpr std::size_t most_pairs = 21;
 constexpr double clearing_ratio = 1.15;
 constexpr double plain_ratio = 2;  // No noise gives this in every pair.
@@ -80,7 +79,7 @@ class TwinTrial {
   // A long call does not notice what came before it, unless it remembers.
   bool needs_settling() const {
     const std::vector<double> ratios = times_.ratios();
-    return subject_.call_us < long_call_us || times_.usual_us.empty() ||
+    return !run_->is_long(subject_.call_us) || times_.usual_us.empty() ||
            (!ratios.empty() && ratios.back() > clearing_ratio);
   }
 

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from .. import _core
+from ..arrays.trees import leaves
 from ..errors import InputError, WrongResult
 from ..pytorch.compiler import compiler_notes
 from ..pytorch.counts import Work, counting
@@ -15,6 +16,7 @@ from ..pytorch.gradients import gradient_names
 from ..pytorch.weights import module_of
 from .arguments import Arguments
 from .calls import Calls, Subject
+from .holding import Found
 from .outcome import Outcome
 from .precision import coarsest_of, fineness
 from .reference import Reference
@@ -59,25 +61,24 @@ class Case:
             "settings": as_text(self.scope.base),
         }
 
-    def guarded_copy(self, device: str) -> dict[str, _core.Allocation]:
-        """Of the given arguments. No variant is ever called on the user's own."""
+    def on_host(self) -> dict[str, _core.Allocation]:
+        """The arguments that are read, as the engine would hold them."""
+        memory = {}
+        for slot in self.arguments.slots:
+            if slot.form.size and slot.role != "output":
+                memory[slot.name] = _core.unfilled(slot.count * slot.form.itemsize)
+                slot.store(slot.form, memory[slot.name].address)
+        return memory
+
+    def attempt(self, subject: Subject, device: str, places: Places) -> Outcome | None:
+        """On a guarded copy. None if it raises, as it will again under the engine."""
         memory = {}
         for slot in self.arguments.slots:
             if slot.form.size:
                 own = memory[slot.name] = _core.Allocation(device, slot.form.dtype, slot.count)
-                if slot.role != "output" and device == "cpu":
-                    slot.store(slot.form, own.address)
-        return memory
-
-    def attempt(self, subject: Subject, device: str) -> Outcome | None:
-        """None if it raises. It will do so again under the engine, which records that."""
-        memory = self.guarded_copy("cpu")
-        if device != "cpu":
-            on_host, memory = memory, self.guarded_copy(device)
-            for slot in self.arguments.slots:
-                if slot.form.size:
-                    ends = memory[slot.name].address, on_host[slot.name].address
-                    _core.upload(device, *ends, slot.count * slot.form.itemsize)
+                if slot.name in places:
+                    size = slot.count * slot.form.itemsize
+                    _core.upload(device, own.address, places[slot.name][0], size)
         calls = Calls(subject, self.arguments, memory, device)
         try:
             calls.call()
@@ -89,7 +90,13 @@ class Case:
             self.scope.enter()
 
     def probe(self, device: str, has_check: bool) -> None:
-        attempt = cache(lambda key: self.attempt(self.subjects[key], device))
+        on_host = self.on_host()
+        places = {
+            slot.name: (on_host[slot.name].address, slot.form.dtype)
+            for slot in self.arguments.slots
+            if slot.name in on_host
+        }
+        attempt = cache(lambda key: self.attempt(self.subjects[key], device, places))
         keys = sorted(self.subjects, key=lambda key: bool(self.subjects[key].computes_in))
 
         def outcomes() -> Iterator[Outcome]:
@@ -99,12 +106,6 @@ class Case:
         if self.reference is None:
             exact = next(outcomes(), None)
         else:
-            on_host = self.guarded_copy("cpu")
-            places = {
-                slot.name: (on_host[slot.name].address, slot.form.dtype)
-                for slot in self.arguments.slots
-                if slot.form.size and slot.role != "output"
-            }
             exact, control = self.reference.probe(places)
             work = self.count(self.reference, places)
         if exact is not None:
@@ -120,6 +121,28 @@ class Case:
         self.weight_bytes = sum(each.nbytes for each in self.counted_weights(work))
         if self.reference is not None:
             self.weights_sha256 = self.reference.weights.sha256(work.read)
+
+    def expected(self, places: Places, in_own_types: bool) -> tuple[Found, list[Any]]:
+        """The reference's results, and the arrays that hold them."""
+        assert self.reference is not None
+        self.scope.enter()
+        outcome = self.reference.call(places, in_own_types)
+        returned = dict(leaves(outcome.returned))
+        left = outcome.left | {
+            it.name: returned.get(at) for at, it in self.results.stand_ins.items()
+        }
+        try:
+            found = list(self.results.places(outcome, True))
+            for slot in self.arguments.written:
+                memory = left[slot.name]
+                if memory is None or not is_like(memory, slot.form):
+                    raise WrongResult(f"it returns {memory}, where {slot.form} is expected")
+                found.append((slot, memory))
+        except WrongResult as error:
+            raise InputError(
+                f"the shapes of the reference's results change with its inputs' values: {error}"
+            ) from None
+        return found, outcome.arrays
 
     def guess_results(self) -> None:
         """For a process that calls no variant, and for a case in which each will fail."""

@@ -15,14 +15,15 @@ from .. import _core
 from ..arrays.trees import leaves
 from ..errors import InputError, Unavailable, WrongResult
 from ..pytorch.compiler import dynamo, strict_compiling
+from ..pytorch.threads import lent_to_engine
 from ..pytorch.weights import Weights
 from .arguments import Arguments, signature_of
 from .axes import Axes, Point
 from .calls import Calls, Subject
 from .case import Case
+from .holding import Held, held_on_host
 from .precision import Tolerance, check_tolerance, state_tolerances
 from .reference import Reference, call_check
-from .results import is_like
 from .settings import Scope, Values, kept_generators, read, seeded
 from .slots import Places, Slot
 
@@ -118,6 +119,8 @@ class Problem(contextlib.ExitStack):
             self.scope = Scope(callers | {"numpy.errors": dict.fromkeys(np.geterr(), "ignore")})
             self.device, self.threads = self.find_device()
             self.backend = self.device.partition(":")[0]
+            if self.backend == "cpu" and self.threads > 1:
+                stack.enter_context(lent_to_engine())
             self.push(stack.pop_all())
         return self
 
@@ -226,31 +229,8 @@ class Problem(contextlib.ExitStack):
             if slot.name in addresses:
                 slot.store(new.form, addresses[slot.name])
 
-    def compute(
-        self, point: Point, places: Places, in_own_types: bool, room: Callable[[str, str], int]
-    ) -> None:
-        case = self.case(point)
-        assert case.reference is not None
-        case.scope.enter()
-        outcome = case.reference.call(places, in_own_types)
-        returned = dict(leaves(outcome.returned))
-        left = outcome.left | {
-            it.name: returned.get(at) for at, it in case.results.stand_ins.items()
-        }
-        try:
-            found = list(case.results.places(outcome, True))
-            for slot in case.arguments.written:
-                memory = left[slot.name]
-                if memory is None or not is_like(memory, slot.form):
-                    raise WrongResult(f"it returns {memory}, where {slot.form} is expected")
-                found.append((slot, memory))
-        except WrongResult as error:
-            raise InputError(
-                f"the shapes of the reference's results change with its inputs' values: {error}"
-            ) from None
-        for slot, memory in found:
-            if memory.size:
-                slot.store(memory, room(slot.name, memory.dtype))
+    def compute(self, point: Point, places: Places, in_own_types: bool) -> dict[str, Held]:
+        return held_on_host(*self.case(point).expected(places, in_own_types))
 
     def judge(self, point: Point, before: Places, after: Places) -> str:
         assert self.check is not None

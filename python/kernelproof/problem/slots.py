@@ -64,11 +64,14 @@ class Slot(Leaf):
 
     def copied(self, places: Places, dtype: str) -> Memory:
         """Its values in that type on the host, or zeros if it has no place."""
-        block = np.zeros(self.count, f"u{_core.element_type(dtype)[1]}")
+        size = self.count * _core.element_type(dtype)[1]
+        block = _core.unfilled(size)
         if self.name in places:
             address, held_as = places[self.name]
-            _core.convert(held_as, address, block.size, dtype, block.ctypes.data)
-        return self.at(block.ctypes.data, dtype=dtype, owner=block)
+            _core.convert(held_as, address, self.count, dtype, block.address)
+        else:
+            _core.fill("cpu", block.address, 0, size)
+        return self.at(block.address, dtype=dtype, owner=block)
 
     def widened(self, places: Places) -> NDArray[Any]:
         """Such a copy in float64. Integers stay as they are."""
