@@ -66,11 +66,9 @@ class ResultCheck {
     int judged = 0;
     for (int fixture = 0; fixture < fixture_count; ++fixture) {
       const auto check = [&] {
-        EvidenceReader reader(path);
-        if (const auto evidence = read_evidence(reader, fixture); evidence && problem_) {
-          judge(*evidence, fixture, reader);
+        if (const std::optional<Tensors> inputs = judge_stored(path, fixture)) {
           ++judged;
-          compare_with_seed(evidence->inputs, fixture);
+          compare_with_seed(*inputs, fixture);
         }
       };
       if (!audit_.attempt(tensors_file_, check)) break;
@@ -138,6 +136,15 @@ class ResultCheck {
       if (complete) evidence.twins.push_back(std::move(found));
     }
     return whole ? std::optional(std::move(evidence)) : std::nullopt;
+  }
+
+  // Gives the inputs if they could be judged, and lets the outputs go.
+  std::optional<Tensors> judge_stored(const Path& path, int fixture) {
+    EvidenceReader reader(path);
+    const std::optional<Evidence> evidence = read_evidence(reader, fixture);
+    if (!evidence || !problem_) return std::nullopt;
+    judge(*evidence, fixture, reader);
+    return evidence->inputs;
   }
 
   void judge(const Evidence& evidence, int fixture, EvidenceReader& reader) {

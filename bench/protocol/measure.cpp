@@ -12,6 +12,7 @@ namespace {
 
 constexpr int most_lost_holds = 2;
 constexpr double batch_length_us = 5000;
+constexpr double hopeless_copy = 1.25;  // Times the fastest, in each of two trials or more.
 // Beside such a call the device's timer costs nothing, so a batch of one is a single call too.
 constexpr double slow_call_us = batch_length_us / 2;
 
@@ -132,24 +133,34 @@ CopyBaseline::CopyBaseline(Workspace& workspace, const Settings& settings) {
   const std::byte* from = end_for(Role::input);
   const std::vector<Call> candidates = device.copy_candidates(end_for(Role::output), from, each_way);
 
-  // Interleaved trials, judged by their medians, so that a disturbance does not pick the winner.
-  std::vector<std::vector<double>> times_us(candidates.size());
   subject_.is_past_cache = is_past_cache(workspace.spec, device.info());
-  subject_.restore = [&observer = workspace.observer](double expected_us) { observer.calling(expected_us); };
+  subject_.restore = [&observer = workspace.observer](double us) { observer.calling(us); };
   subject_.cold = settings.cache == "cold";
   subject_.also_cold = settings.also_cold;
+
+  // Interleaved trials, judged by their medians, so that a disturbance does not pick the winner.
+  struct Way {
+    Call call;
+    std::vector<double> times_us;
+    double median_us() const { return quantiles(times_us).median; }
+  };
+  std::vector<Way> ways;
+  for (const Call& call : candidates) ways.push_back({call});
+  const auto fastest = [&] { return *std::ranges::min_element(ways, {}, &Way::median_us); };
   const std::int64_t start_ns = now_ns();
-  for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 50'000); ++trial) {
-    for (std::size_t i = 0; i < candidates.size(); ++i) {
-      subject_.call = candidates[i];
-      if (!subject_.is_past_cache) untimed_call(device, subject_);
-      times_us[i].push_back(time_on_device(device, subject_).total_us);
+  for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 200'000); ++trial) {
+    for (Way& way : ways) {
+      subject_.call = way.call;
+      if (!stands_alone(subject_)) untimed_call(device, subject_);
+      way.times_us.push_back(time_on_device(device, subject_).total_us);
     }
+    subject_.call_us = fastest().median_us();
+    std::erase_if(ways, [&](const Way& way) {
+      return trial > 0 && std::ranges::min(way.times_us) > hopeless_copy * subject_.call_us;
+    });
+    if (ways.size() == 1) break;
   }
-  const auto median = [](const std::vector<double>& times) { return quantiles(times).median; };
-  const auto fastest = std::ranges::min_element(times_us, {}, median);
-  subject_.call = candidates[fastest - times_us.begin()];
-  subject_.call_us = median(*fastest);
+  subject_.call = fastest().call;
   subject_.batch = settings.batch > 0 ? settings.batch : batch_for(subject_.call_us);
 }
 

@@ -150,17 +150,19 @@ class CpuDevice final : public Device {
   }
 
   // The first way suits a kernel whose workers each write their share. The second suits one with a
-  // single worker or, where the output is large, one that writes past the cache.
+  // single worker or, where the output is large, one that writes past the cache. An output of twice
+  // the cache's size cannot stay there in either way.
   int fill_ways() const override { return 2; }
   void fill_all(std::span<const Extent> extents, std::byte value, int way) override {
     for (const Extent& extent : extents) {
       const bool is_large = std::cmp_greater(4 * extent.bytes, known_cache_bytes());
+      const bool is_past = way == 1 || std::cmp_greater_equal(extent.bytes, 2 * known_cache_bytes());
       if (way == 1 && !is_large) {
         fill(extent.start, value, extent.bytes);
         continue;
       }
       for_shares({extent.start, extent.bytes}, [=](auto share) {
-        way == 1 ? fill_past_cache(share, value) : static_cast<void>(std::ranges::fill(share, value));
+        is_past ? fill_past_cache(share, value) : static_cast<void>(std::ranges::fill(share, value));
       });
     }
   }

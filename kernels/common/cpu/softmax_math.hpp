@@ -11,13 +11,25 @@ struct Moments {
   float sum;  ///< Of exp(x - max); 0 if all values are masked.
 };
 
-/// One instruction set's tasks A, B and C. No result depends on alignment.
+/// exp(x - max) * factor.
+struct Scaling {
+  float max;
+  float factor;
+};
+
+/// One instruction set's tasks A, B and C. No result depends on alignment, or on the way in which a
+/// tile is written.
 struct VectorMath {
-  Moments (*tile_moments)(const float* input, std::int64_t size);
-  Moments (*merge_moments)(const float* maxima, const float* sums, std::int64_t tiles);
-  void (*write_tile)(const float* input, float* output, std::int64_t size, Moments row);
-  /// The same bits. Other threads may not see them before `flush`.
-  void (*write_tile_past_cache)(const float* input, float* output, std::int64_t size, Moments row);
+  /// Leaves each exp(x - max) in `terms`, unless that is null.
+  Moments (*tile_moments)(const float* input, std::int64_t size, float* terms);
+  /// Leaves in `factors` what each tile's terms are to be multiplied by.
+  Moments (*merge_moments)(const float* maxima, const float* sums, std::int64_t tiles,
+                           float* factors);
+  /// Takes the terms if they were kept, and else computes them again.
+  using Write = void (*)(const float* input, const float* terms, float* output, std::int64_t size,
+                         Scaling scaling);
+  Write write_tile;
+  Write write_tile_past_cache;  ///< Other threads may not see it before `flush`.
   void (*flush)();
 };
 

@@ -33,10 +33,10 @@ constexpr Index stride = 4 * lanes;
 constexpr Index piece = 1024;
 constexpr float mask = -std::numeric_limits<float>::infinity();
 
-// exp(x) for x <= 0; exactly 1 at 0, and exactly 0 below -87 and for -inf. Its relative error is
-// under 4e-7 + 1e-7 |x|, or about 1e-4 if the result will be rounded to 16 bits.
+// exp(-depth) for depth >= 0; exactly 1 at 0, and exactly 0 past 88 and for infinity. Its relative
+// error is under 4e-7 + 1e-7 depth, or about 1e-4 if the result will be rounded to 16 bits.
 template <class Result>
-HWY_INLINE Vector exp_negative(Vector x) {
+HWY_INLINE Vector exp_minus(Vector depth) {
   const auto horner = [](Vector r, float highest, auto... lower) HWY_ATTR {
     Vector p = hn::Set(d, highest);
     ((p = hn::MulAdd(p, r, hn::Set(d, lower))), ...);
@@ -44,32 +44,33 @@ HWY_INLINE Vector exp_negative(Vector x) {
   };
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   // AVX-512 has instructions for t - floor(t) and for p * 2^floor(t), which Highway does not offer.
-  const Vector t = hn::Mul(x, hn::Set(d, 1.44269504F));
+  const Vector t = hn::Mul(depth, hn::Set(d, -1.44269504F));
   const Vector r{_mm512_reduce_ps(t.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
   // Minimax fits of 2^r for 0 <= r < 1.
   const Vector p = sizeof(Result) == 2 ? horner(r, 0.0770677332F, 0.227644239F, 0.695116956F, 1.0F)
                                        : horner(r, 0.00186713083F, 0.00901702851F, 0.0557999146F,
                                                 0.24016445F, 0.693151312F, 1.0F);
-  return Vector{_mm512_maskz_scalef_ps(hn::Gt(x, hn::Set(d, -87.0F)).raw, p.raw, t.raw)};
+  return Vector{_mm512_maskz_scalef_ps(hn::Lt(depth, hn::Set(d, 87.0F)).raw, p.raw, t.raw)};
 #else
-  // Adding 1.5 * 2^23 rounds x / ln 2 to an integer n, which is left in the low bits.
-  const Vector rounder = hn::Set(d, 0x1.8p23F);
-  const Vector shifted = hn::MulAdd(x, hn::Set(d, 1.44269504F), rounder);
+  // Positive floats compare as their bits do, and integers leave the multipliers free.
+  const hn::RebindToSigned<Floats> words;
+  depth = hn::BitCast(d, hn::Min(hn::BitCast(words, depth), hn::BitCast(words, hn::Set(d, 88))));
+  // Adding 1.5 * 2^23 rounds -depth / ln 2 to an integer n. With the bias, the low bits are then the
+  // exponent field of 2^n, which at 88 is that of zero.
+  const Vector rounder = hn::Set(d, 0x1.8p23F + 127);
+  const Vector shifted = hn::MulAdd(depth, hn::Set(d, -1.44269504F), rounder);
   const Vector n = hn::Sub(shifted, rounder);
 #if HWY_NATIVE_FMA
-  const Vector r = hn::NegMulAdd(n, hn::Set(d, 0.693147181F), x);
+  const Vector r = hn::MulAdd(n, hn::Set(d, 0.693147181F), depth);
 #else
   const Vector r =
-      hn::NegMulAdd(n, hn::Set(d, -2.12194440e-4F), hn::NegMulAdd(n, hn::Set(d, 0.693359375F), x));
+      hn::MulAdd(n, hn::Set(d, -2.12194440e-4F), hn::MulAdd(n, hn::Set(d, 0.693359375F), depth));
 #endif
-  // Minimax fits of exp(r) for |r| <= ln 2 / 2.
-  const Vector p = sizeof(Result) == 2 ? horner(r, 0.165179468F, 0.504131461F, 1.00019594F, 1.0F)
-                                       : horner(r, 0.00829031207F, 0.0418979644F, 0.166676364F,
-                                                0.499991493F, 0.999999707F, 1.0F);
-  const hn::RebindToSigned<Floats> words;
-  const auto scaled =
-      hn::Add(hn::BitCast(words, p), hn::ShiftLeft<23>(hn::BitCast(words, shifted)));
-  return hn::IfThenElseZero(hn::Gt(x, hn::Set(d, -87.0F)), hn::BitCast(d, scaled));
+  // Minimax fits of exp(-r) for |r| <= ln 2 / 2.
+  const Vector p = sizeof(Result) == 2 ? horner(r, -0.165179468F, 0.504131461F, -1.00019594F, 1.0F)
+                                       : horner(r, -0.00829031207F, 0.0418979644F, -0.166676364F,
+                                                0.499991493F, -0.999999707F, 1.0F);
+  return hn::Mul(p, hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(words, shifted))));
 #endif
 }
 
@@ -242,7 +243,7 @@ template <class Result = float>
 struct Exponential {
   float max;
   HWY_INLINE Vector operator()(Vector x) const {
-    return exp_negative<Result>(hn::Sub(x, hn::Set(d, max)));
+    return exp_minus<Result>(hn::Sub(hn::Set(d, max), x));
   }
 };
 struct Larger {

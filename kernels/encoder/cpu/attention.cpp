@@ -55,8 +55,8 @@ void compute_scores(const Head& head, Strided<float> scores) {
 void normalize_scores(const Head& head, Strided<float> scores) {
   const softmax::VectorMath& math = softmax::vector_math();
   for (std::int64_t row = 0; row < head.steps; ++row) {
-    math.write_tile(scores[row], scores[row], head.visible,
-                    math.tile_moments(scores[row], head.visible));
+    const softmax::Moments own = math.tile_moments(scores[row], head.visible, scores[row]);
+    math.write_tile(nullptr, scores[row], scores[row], head.visible, {own.max, 1 / own.sum});
   }
 }
 
@@ -78,11 +78,11 @@ void attend_in_tiles(const Head& head) {
       keys.score(head.queries.from(top), rows, scores);
       for (std::int64_t row = 0; row < rows; ++row) {
         softmax::Moments& moments = so_far[top + row];
-        const softmax::Moments own = math.tile_moments(scores[row], keys.count);
+        const softmax::Moments own = math.tile_moments(scores[row], keys.count, nullptr);
         const float max = std::max(moments.max, own.max);
         const float fading = std::exp(moments.max - max);
         moments = {max, moments.sum * fading + own.sum * std::exp(own.max - max)};
-        math.write_tile(scores[row], scores[row], keys.count, {max, 1});
+        math.write_tile(scores[row], nullptr, scores[row], keys.count, {max, 1});
         scale_row(head.output[top + row], fading);
       }
       add_product(scores, head.values.from(first), head.output.from(top),

@@ -1,5 +1,6 @@
 // Three schedules of the same three task functions, so that all give the same bits. A worker owns
-// a run of consecutive tiles, and does both their A and their C tasks.
+// a run of consecutive tiles, and does both their A and their C tasks. Where the exponentials of A
+// can stay in the cache until C, every schedule keeps them. Otherwise C computes them again.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -11,6 +12,8 @@
 
 namespace kernelproof::softmax {
 namespace {
+
+constexpr std::int64_t most_kept_tiles = 64;  // Their terms fit in a core's own cache.
 
 // The counters of the `dag` variant, which it zeroes in every call.
 struct RowSignals {
@@ -24,17 +27,21 @@ class Tasks {
   Tasks(Setup& setup, bool persistent)
       : data_(bind_tiled_rows(setup)),
         records_(setup.task_records({.tasks_per_sm = 1, .persistent = persistent})),
+        factors_(setup.allocate<float>("tile_factors", Role::scratch, {data_.tile_count})),
+        fits_in_cache_(setup.spec().bytes < setup.cache_bytes()),
         write_tile_(should_write_past_cache(setup) ? math_->write_tile_past_cache
                                                    : math_->write_tile) {}
 
   const TiledRows& data() const { return data_; }
   int workers() const { return useful_workers(data_.rows.elements, data_.tile_count); }
 
-  void run_a(const Worker& worker, Range tiles) const {
+  /// `terms` is room for the exponentials of these tiles, or null.
+  void run_a(const Worker& worker, Range tiles, float* terms) const {
     for (std::int64_t index = tiles.begin; index < tiles.end; ++index) {
       const Tile tile = data_.tiles[index];
       const auto scope = record(worker, index, {0, tile.row, static_cast<std::int32_t>(index)});
-      const Moments moments = math_->tile_moments(data_.rows.input + tile.first, tile.size);
+      const Moments moments = math_->tile_moments(data_.rows.input + tile.first, tile.size, terms);
+      if (terms != nullptr) terms += tile.size;
       data_.tile_max[index] = moments.max;
       data_.tile_sum[index] = moments.sum;
     }
@@ -46,28 +53,36 @@ class Tasks {
           record(worker, data_.tile_count + row, {1, static_cast<std::int32_t>(row), -1});
       const std::int64_t first = data_.tile_offsets[row];
       const Moments moments = math_->merge_moments(data_.tile_max + first, data_.tile_sum + first,
-                                                   data_.tile_offsets[row + 1] - first);
+                                                   data_.tile_offsets[row + 1] - first, factors_ + first);
       data_.row_max[row] = moments.max;
       data_.row_sum[row] = moments.sum;
     }
   }
 
-  void run_c(const Worker& worker, Range tiles) const {
+  void run_c(const Worker& worker, Range tiles, const float* terms) const {
     for (std::int64_t index = tiles.begin; index < tiles.end; ++index) {
       const Tile tile = data_.tiles[index];
       const auto scope = record(worker, data_.tile_count + data_.rows.count + index,
                                 {2, tile.row, static_cast<std::int32_t>(index)});
-      write_tile_(data_.rows.input + tile.first, data_.rows.output + tile.first, tile.size,
-                  {data_.row_max[tile.row], data_.row_sum[tile.row]});
+      write_tile_(data_.rows.input + tile.first, terms, data_.rows.output + tile.first, tile.size,
+                  {data_.tile_max[index], factors_[index]});
+      if (terms != nullptr) terms += tile.size;
     }
   }
 
   /// This worker's share of a whole stage.
   void run_stage(const Worker& worker, int stage) const {
-    if (stage == 0) run_a(worker, worker.share(data_.tile_count));
+    const Range tiles = worker.share(data_.tile_count);
+    if (stage == 0) run_a(worker, tiles, terms_in_output(tiles));
     if (stage == 1) run_b(worker, worker.share(data_.rows.count));
-    if (stage == 2) run_c(worker, worker.share(data_.tile_count));
+    if (stage == 2) run_c(worker, tiles, terms_in_output(tiles));
     if (stage == 2) flush();
+  }
+
+  /// Null unless the whole case fits in the cache.
+  float* terms_in_output(Range tiles) const {
+    const bool has_tiles = tiles.begin < tiles.end;
+    return fits_in_cache_ && has_tiles ? data_.rows.output + data_.tiles[tiles.begin].first : nullptr;
   }
 
   /// After a worker's last C task.
@@ -81,8 +96,10 @@ class Tasks {
 
   TiledRows data_;
   TaskRecord* records_;
+  float* factors_;
+  bool fits_in_cache_;
   const VectorMath* math_ = &vector_math();
-  decltype(VectorMath::write_tile) write_tile_;
+  VectorMath::Write write_tile_;
 };
 
 template <bool Traced>
@@ -112,16 +129,18 @@ CpuLaunch phased(Setup& setup) {
 // be shared; if one is not complete, its C tasks are put off until all of the worker's A tasks are
 // done. No worker waits while it has an A task left, so no wait lasts for ever.
 template <bool Traced>
-void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, const Worker& worker) {
+void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, float* row_terms, const Worker& worker) {
   const TiledRows& data = tasks.data();
   const Range share = worker.share(data.tile_count);
   std::array<Range, 2> put_off{};
   for (Range tiles{share.begin, 0}; tiles.begin < share.end; tiles.begin = tiles.end) {
     const std::int64_t row = data.tiles[tiles.begin].row;
     tiles.end = std::min(share.end, data.tile_offsets[row + 1]);
-    tasks.run_a(worker, tiles);
     const auto mine = static_cast<std::int32_t>(tiles.end - tiles.begin);
     const std::int64_t all = data.tile_offsets[row + 1] - data.tile_offsets[row];
+    float* terms = tasks.terms_in_output(tiles);
+    if (terms == nullptr && mine == all && all <= most_kept_tiles) terms = row_terms;
+    tasks.run_a(worker, tiles, terms);
     // An atomic addition would wait for the writes past the cache, so only a shared row gets one.
     if (mine == all) signals.done[row] += mine;
     if (mine == all ||
@@ -129,7 +148,7 @@ void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, const Worker& 
             all) {
       tasks.run_b(worker, {row, row + 1});
       std::atomic_ref(signals.ready[row]).store(1, std::memory_order_release);
-      tasks.run_c(worker, tiles);
+      tasks.run_c(worker, tiles, terms);
     } else {
       put_off[tiles.begin == share.begin ? 0 : 1] = tiles;
     }
@@ -137,7 +156,7 @@ void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, const Worker& 
   for (const Range tiles : put_off) {
     if (tiles.begin == tiles.end) continue;
     wait_for_flag(signals.ready[data.tiles[tiles.begin].row]);
-    tasks.run_c(worker, tiles);
+    tasks.run_c(worker, tiles, tasks.terms_in_output(tiles));
   }
   tasks.flush();
 }
@@ -148,13 +167,18 @@ CpuLaunch dag(Setup& setup) {
   const Shape by_row = {tasks.data().rows.count};
   const RowSignals signals{setup.allocate<std::int32_t>("done", Role::output, by_row),
                            setup.allocate<std::int32_t>("ready", Role::scratch, by_row)};
-  return [tasks, signals](CpuStream& stream) {
+  const int workers = std::min(tasks.workers(), setup.processors());
+  // The padding keeps one core's prefetcher off another's terms.
+  const std::int64_t pitch = (most_kept_tiles + 1) * setup.spec().integer("tile");
+  auto* terms = setup.allocate<float>("terms", Role::scratch, {workers, pitch});
+  return [=](CpuStream& stream) {
     stream.launch(1, [signals, rows = tasks.data().rows.count](const Worker&) {
       std::fill_n(signals.done, rows, 0);
       std::fill_n(signals.ready, rows, 0);
     });
-    stream.launch(tasks.workers(),
-                  [=](const Worker& worker) { run_dataflow(tasks, signals, worker); });
+    stream.launch(workers, [=](const Worker& worker) {
+      run_dataflow(tasks, signals, terms + worker.index() * pitch, worker);
+    });
   };
 }
 

@@ -1,4 +1,5 @@
-// Each worker owns whole rows, and the same ones in every kernel, so nothing races.
+// Each worker owns whole rows, and the same ones in every kernel, so nothing races. Only `fused`
+// lets workers share a few long rows.
 #include <algorithm>
 
 #include "kernels/common/cpu/softmax_math.hpp"
@@ -41,7 +42,21 @@ CpuLaunch staged(Setup& setup, const RowsOf<T>& rows) {
 }
 
 template <class T>
+CpuLaunch fused_in_shared_rows(Setup& setup, const RowsOf<T>& rows, int workers) {
+  const std::int64_t pieces = rows.count * ((rows.cols + shared_piece - 1) / shared_piece);
+  auto* partials = setup.allocate<float>("partials", Role::scratch, {2, pieces});
+  float* terms = room_for_terms(setup, rows);
+  return [=, kernel = std::get<RowMath<T>>(row_math()).shared_rows](CpuStream& stream) {
+    stream.launch(workers, [=](const Worker& worker) { kernel(rows, worker, terms, partials); });
+  };
+}
+
+template <class T>
 CpuLaunch fused(Setup& setup, const RowsOf<T>& rows) {
+  // Two barriers cost a worker about as much as a fork does.
+  const int sharers = std::min(useful_workers(rows.elements / 2, INT32_MAX), setup.processors());
+  if (rows.cols > 0 && rows.count < 2 * std::int64_t{sharers} && rows.count % sharers != 0)
+    return fused_in_shared_rows(setup, rows, sharers);
   const int workers = std::min(useful_workers(rows.elements, rows.count), setup.processors());
   const auto& math = std::get<RowMath<T>>(row_math());
   const auto kernel = rows.cols == 0 || rows.count < 4 * workers ? math.any_rows

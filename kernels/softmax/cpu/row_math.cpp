@@ -1,6 +1,8 @@
 // Highway compiles this file once per instruction set.
 #include "kernels/softmax/cpu/row_math.hpp"
 
+#include <numeric>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/softmax/cpu/row_math.cpp"
 #include <hwy/foreach_target.h>
@@ -163,8 +165,8 @@ void groups_of(const RowsOf<T>& rows, Range range) {
 
 template <class T>
 void in_groups(const RowsOf<T>& rows, Range range, float* /*kept*/) {
-  (rows.cols == lanes       ? groups_of<T, lanes>
-   : rows.cols == 8 * lanes ? groups_of<T, 8 * lanes>
+  (rows.cols == 16 ? groups_of<T, 16>
+   : rows.cols == 128 ? groups_of<T, 128>
                             : groups_of<T, 0>)(rows, range);
 }
 
@@ -226,10 +228,51 @@ void pipelined(const RowsOf<T>& rows, Range range, float* kept) {
   if constexpr (PastCache) hwy::FlushStream();
 }
 
+// A worker owns a run of pieces, which may begin and end within rows. It writes only their elements
+// and their partial results, and reads the others' after a barrier.
+template <class T>
+void shared_rows(const RowsOf<T>& rows, const Worker& worker, float* terms, float* partials) {
+  static_assert(piece == shared_piece);
+  const Index per_row = (rows.cols + piece - 1) / piece;
+  const Range own = worker.share(rows.count * per_row);
+  float* const maxima = partials;
+  float* const sums = partials + rows.count * per_row;
+  // Calls `pass` with a row's first piece, and with this worker's pieces and elements of that row.
+  const auto for_each_row = [&](auto pass) HWY_ATTR {
+    for (Index row = own.begin / per_row; row * per_row < own.end; ++row) {
+      const Index first = row * per_row;
+      const Range pieces{std::max(own.begin, first), std::min(own.end, first + per_row)};
+      const auto start_of = [&](Index index) {
+        return row * rows.cols + std::min((index - first) * piece, rows.cols);
+      };
+      pass(first, pieces, Range{start_of(pieces.begin), start_of(pieces.end)});
+    }
+  };
+  for_each_row([&](Index /*first*/, Range pieces, Range at) HWY_ATTR {
+    const T* x = rows.input + at.begin;
+    std::fill(maxima + pieces.begin, maxima + pieces.end,
+              max_of(x, at.end - at.begin, Ahead{x + piece}));
+  });
+  worker.barrier();
+  for_each_row([&](Index first, Range pieces, Range at) HWY_ATTR {
+    const Exponential<T> exponential{max_of(maxima + first, per_row)};
+    for (Index index = pieces.begin; index < pieces.end; ++index, at.begin += piece) {
+      const T* x = rows.input + at.begin;
+      sums[index] = sum_of(x, terms + at.begin, std::min(piece, at.end - at.begin), x + piece, mask,
+                           exponential);
+    }
+  });
+  worker.barrier();
+  for_each_row([&](Index first, Range /*pieces*/, Range at) HWY_ATTR {
+    const auto sum = static_cast<float>(std::accumulate(sums + first, sums + first + per_row, 0.0));
+    transform(terms + at.begin, rows.output + at.begin, at.end - at.begin, Scaled{1 / sum});
+  });
+}
+
 template <class T>
 constexpr RowMath<T> math_for = {&find_maxima<T>,      &exponentiate<T>,   &sum_rows<T>,
                                  &divide<T>,           &any_rows<T>,       &in_groups<T>,
-                                 &pipelined<T, false>, &pipelined<T, true>};
+                                 &pipelined<T, false>, &pipelined<T, true>, &shared_rows<T>};
 
 }  // namespace
 

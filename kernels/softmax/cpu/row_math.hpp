@@ -10,6 +10,7 @@
 namespace kernelproof::softmax {
 
 inline constexpr std::int64_t widest_in_groups = 256;
+inline constexpr std::int64_t shared_piece = 1024;
 
 /// One instruction set's functions. No result depends on alignment or on the range of rows given.
 template <class T>
@@ -22,6 +23,10 @@ struct RowMath {
   Fused any_rows;
   // These take rows of one length: up to `widest_in_groups`, or above it.
   Fused in_groups, pipelined, pipelined_past_cache;
+
+  /// All workers share rows of one length, and give the bits of `any_rows`. `terms` has a place for
+  /// each element, and `partials` two for each piece of a row.
+  void (*shared_rows)(const RowsOf<T>& rows, const Worker& worker, float* terms, float* partials);
 };
 
 using AllRowMath = std::tuple<RowMath<float>, RowMath<Float16>, RowMath<BFloat16>>;
