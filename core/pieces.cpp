@@ -35,7 +35,8 @@ void generate(Tensor& tensor, const PieceWriter& make) {
     for (Piece wide, narrow; first < end; first += Piece::most) {
       const std::span<double> values = wide.room(first, end);
       make(first, values);
-      auto* const bits = std::as_writable_bytes(dtype == DType::f64 ? values : narrow.room(first, end)).data();
+      auto* const bits =
+          std::as_writable_bytes(dtype == DType::f64 ? values : narrow.room(first, end)).data();
       if (dtype != DType::f64) narrow_all(dtype, values.data(), values.size(), bits);
       copy(&bytes[first * step], bits, values.size() * step);
     }

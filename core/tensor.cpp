@@ -65,8 +65,9 @@ double Tensor::get(std::int64_t index) const {
 }
 
 void Tensor::set(std::int64_t index, double value) {
-  with_type(dtype_,
-            [&](auto zero) { values<decltype(zero)>()[index] = rounded_to<decltype(zero)>(value); });
+  with_type(dtype_, [&](auto zero) {
+    values<decltype(zero)>()[index] = rounded_to<decltype(zero)>(value);
+  });
 }
 
 Tensor Tensor::converted(DType dtype) const {

@@ -3,7 +3,6 @@
 #include <array>
 #include <ctime>
 
-
 #include "build_info.hpp"
 #include "core/system/sha256.hpp"
 #include "core/text/text.hpp"

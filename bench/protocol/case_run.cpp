@@ -71,7 +71,9 @@ void CaseRun::add_note(const std::string& note) {
 }
 
 bool CaseRun::is_long(double call_us) const {
-  return call_us >= 10'000 || stands_alone({.call_us = call_us, .is_past_cache = is_past_cache(workspace.spec, device.info())});
+  return call_us >= 10'000 ||
+         stands_alone(
+             {.call_us = call_us, .is_past_cache = is_past_cache(workspace.spec, device.info())});
 }
 
 std::vector<Twin*> CaseRun::passing_twins() {

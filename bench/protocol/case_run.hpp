@@ -54,8 +54,8 @@ struct CaseRun {
   Workspace& workspace;
   CaseRecord& record;
   std::vector<Twin> twins;
-  int fixture = 0;                    ///< The last that was gated.
-  Tensors gated_inputs;               ///< Its inputs, which are loaded whenever no twin is at work.
+  int fixture = 0;                  ///< The last that was gated.
+  Tensors gated_inputs;             ///< Its inputs, which are loaded whenever no twin is at work.
   std::set<Checksums> seen_inputs;  ///< Their checksums, once new ones are being made.
   std::optional<Tensors> other_inputs;  ///< Some that are not the gated ones, once they are needed.
   int seeds = 0;                        ///< Those tried for new inputs.

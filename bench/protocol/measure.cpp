@@ -131,7 +131,8 @@ CopyBaseline::CopyBaseline(Workspace& workspace, const Settings& settings) {
     return own;
   };
   const std::byte* from = end_for(Role::input);
-  const std::vector<Call> candidates = device.copy_candidates(end_for(Role::output), from, each_way);
+  const std::vector<Call> candidates =
+      device.copy_candidates(end_for(Role::output), from, each_way);
 
   subject_.is_past_cache = is_past_cache(workspace.spec, device.info());
   subject_.restore = [&observer = workspace.observer](double us) { observer.calling(us); };

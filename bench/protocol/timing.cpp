@@ -43,9 +43,7 @@ std::vector<RoundEntry> shuffled_entries(CaseRun& run, const std::vector<Twin*>&
 }
 
 TimedRounds::TimedRounds(CaseRun& run)
-    : run_(run),
-      twins_(run.passing_twins()),
-      copy_(run.workspace, run.settings) {
+    : run_(run), twins_(run.passing_twins()), copy_(run.workspace, run.settings) {
   const bool cold = copy_.subject().cold;
   run.record.fits_in_cache =
       !cold && traffic_bytes(run.workspace.spec) <= run.device.info().cache_bytes;
@@ -69,7 +67,8 @@ std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activ
   auto all = shuffled_entries(run_, twins_, round, activity, [=, this](Twin& twin) {
     const Subject subject = run_.subject_of(twin);
     // So that a fault with a period cannot stay in step with the calls that are not checked.
-    if (!stands_alone(subject) && Random(run_.settings.seed, twin.record->name, round).below(4) == 0)
+    if (!stands_alone(subject) &&
+        Random(run_.settings.seed, twin.record->name, round).below(4) == 0)
       untimed_call(run_.device, subject);
     Sample sample = measure(run_.device, subject);
     if (twin.has_steps && with_steps) {

@@ -23,8 +23,8 @@ using OpenMpFork = void (*)(void (*work)(void*), void* data, unsigned threads, u
 /// run on that framework's threads, until it is called again with null.
 void borrow_threads(OpenMpFork fork);
 
-/// Cuts items into parts that are worth a thread. The parts do not depend on the number of cores, so
-/// neither does a sum over them.
+/// Cuts items into parts that are worth a thread. The parts do not depend on the number of cores,
+/// so neither does a sum over them.
 class Parts {
  public:
   /// `weight` is an item's cost, in elements of a tensor.
@@ -44,7 +44,8 @@ class Parts {
   template <class Work>
   auto map(const Work& work) const {
     std::vector<std::invoke_result_t<Work, std::int64_t, std::int64_t>> results(count());
-    each([&](std::int64_t first, std::int64_t end) { results[first / length_] = work(first, end); });
+    each(
+        [&](std::int64_t first, std::int64_t end) { results[first / length_] = work(first, end); });
     return results;
   }
 

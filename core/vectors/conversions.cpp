@@ -14,7 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace kernelproof::HWY_NAMESPACE {
 
 template <class T>
-HWY_FLATTEN void widen_run(const T* HWY_RESTRICT from, std::size_t count, double* HWY_RESTRICT into) {
+HWY_FLATTEN void widen_run(const T* HWY_RESTRICT from, std::size_t count,
+                           double* HWY_RESTRICT into) {
   if constexpr (std::is_class_v<T> && sizeof(T) == 1) {
     static const auto table = [] {
       std::array<float, 256> values{};
@@ -31,7 +32,8 @@ HWY_FLATTEN void widen_run(const T* HWY_RESTRICT from, std::size_t count, double
 }
 
 template <class T>
-HWY_FLATTEN void narrow_run(const double* HWY_RESTRICT from, std::size_t count, T* HWY_RESTRICT into) {
+HWY_FLATTEN void narrow_run(const double* HWY_RESTRICT from, std::size_t count,
+                            T* HWY_RESTRICT into) {
   for (std::size_t i = 0; i < count; ++i) {
     if constexpr (std::is_class_v<T>) {
       into[i].bits = T(from[i]).bits;

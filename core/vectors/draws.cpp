@@ -12,9 +12,8 @@ namespace kernelproof::HWY_NAMESPACE {
 
 void draw_units(std::uint64_t state, int bits, std::span<double> into) {
   const hn::RebindToUnsigned<Doubles> u64;
-  const auto mix = [&](auto z, auto shifted, std::uint64_t factor) HWY_ATTR {
-    return hn::Mul(hn::Xor(z, shifted), hn::Set(u64, factor));
-  };
+  const auto mix = [&](auto z, auto shifted, std::uint64_t factor)
+                       HWY_ATTR { return hn::Mul(hn::Xor(z, shifted), hn::Set(u64, factor)); };
   auto states =
       hn::Add(hn::Set(u64, state), hn::Mul(hn::Iota(u64, 1), hn::Set(u64, Random::increment)));
   const auto stride = hn::Set(u64, hn::Lanes(u64) * Random::increment);

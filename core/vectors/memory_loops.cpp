@@ -131,4 +131,3 @@ std::string highway_version() { return fmt::format("{}.{}.{}", HWY_MAJOR, HWY_MI
 
 }  // namespace kernelproof
 #endif
-

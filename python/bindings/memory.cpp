@@ -85,14 +85,14 @@ void bind_memory(nb::module_& module) {
     const DType dtype = dtype_named(name);
     return is_float(dtype) ? std::optional(float_format(dtype).fraction_bits) : std::nullopt;
   });
-  module.def("convert", [](Label from_type, Address from, std::int64_t count, Label to_type,
-                           Address to) {
-    const auto view = [&](Label dtype, Address address) {
-      return Tensor(dtype_named(dtype), {count}, {std::shared_ptr<void>(), at(address)});
-    };
-    Tensor into = view(to_type, to);
-    convert(view(from_type, from), into);
-  });
+  module.def("convert",
+             [](Label from_type, Address from, std::int64_t count, Label to_type, Address to) {
+               const auto view = [&](Label dtype, Address address) {
+                 return Tensor(dtype_named(dtype), {count}, {std::shared_ptr<void>(), at(address)});
+               };
+               Tensor into = view(to_type, to);
+               convert(view(from_type, from), into);
+             });
   module.def("describe_dlpack", &describe_dlpack, nb::arg("array").noconvert());
   module.def("dlpack_capsule", &dlpack_capsule);
   module.def("download", [](Label device, Address to, Address from, std::size_t bytes) {

@@ -129,9 +129,8 @@ void bind_all(nb::module_& module) {
                                     const std::string& commit, bool dirty) {
     hosted_program() = {file, interpreter, commit, dirty};
   });
-  module.def("borrow_threads", [](std::uintptr_t fork) {
-    borrow_threads(reinterpret_cast<OpenMpFork>(at(fork)));
-  });
+  module.def("borrow_threads",
+             [](std::uintptr_t fork) { borrow_threads(reinterpret_cast<OpenMpFork>(at(fork))); });
   module.def("float_environment", [] {
     std::fenv_t environment;
     std::fegetenv(&environment);

@@ -16,8 +16,8 @@ std::vector<AppliedTolerance> tolerances_of(const std::vector<GateRecord>& gates
 /// Whether `values` lie so near to the `gated` ones that they must be within the tolerance too.
 bool is_surely_within(const Tensor& values, const Tensor& gated, const AppliedTolerance& tolerance);
 
-/// What must be kept of a right twin's outputs to offer them on the next fixture. Of a long one that
-/// is judged element by element, that is only its beginning.
+/// What must be kept of a right twin's outputs to offer them on the next fixture. Of a long one
+/// that is judged element by element, that is only its beginning.
 Tensors enough_for_decoy(Tensors outputs, const std::vector<GateRecord>& gates);
 
 /// A twin's output on the fixture before this one, or that much of it.

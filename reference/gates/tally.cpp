@@ -112,8 +112,8 @@ void ErrorTally::add(std::int64_t index, double value, double expected) {
 void ErrorTally::add(std::int64_t first, std::span<const double> values,
                      std::span<const double> expected) {
   const FloatFormat format = float_format(dtype_);
-  const PassingRun run =
-      HWY_DYNAMIC_DISPATCH(sum_passing)(values, expected, tolerance_, is_narrow_ ? &format : nullptr);
+  const PassingRun run = HWY_DYNAMIC_DISPATCH(sum_passing)(values, expected, tolerance_,
+                                                           is_narrow_ ? &format : nullptr);
   if (!run.passes) {
     for (std::int64_t i = 0; i < std::ssize(values); ++i) add(first + i, values[i], expected[i]);
     return;

@@ -27,22 +27,21 @@ FloatFormat FloatErrors::declared_for(const Attempt& attempt) const {
   return coarser(format_, declared_format(attempt.computes_in).value_or(format_));
 }
 
-  // Zero where both are NaN, or where both overflow. A type without an infinity may saturate.
-  double FloatErrors::error_of(double value, double exact) const {
-    if (std::abs(exact) <= format_.largest && std::isfinite(value)) return std::abs(value - exact);
-    if (std::isnan(exact)) return std::isnan(value) ? 0 : INFINITY;
-    // A reference that masks with its type's limit means that of the output's type.
-    if (std::abs(exact) == float_format(DType::f64).largest && std::isfinite(value) &&
-        value / std::copysign(format_.largest, exact) > 0.5)
-      return 0;
-    const bool overflowed =
-        dtype_bytes(dtype_) == 1 && dtype_ != DType::f8e5m2
-            ? std::isnan(value) || value == std::copysign(format_.largest, exact)
-            : value == std::copysign(INFINITY, exact);
-    if (overflowed && std::abs(exact) > format_.largest / 2)
-      return std::max(format_.largest - std::abs(exact), 0.0);
-    return std::isfinite(value) ? std::abs(value - exact) : INFINITY;
-  }
+// Zero where both are NaN, or where both overflow. A type without an infinity may saturate.
+double FloatErrors::error_of(double value, double exact) const {
+  if (std::abs(exact) <= format_.largest && std::isfinite(value)) return std::abs(value - exact);
+  if (std::isnan(exact)) return std::isnan(value) ? 0 : INFINITY;
+  // A reference that masks with its type's limit means that of the output's type.
+  if (std::abs(exact) == float_format(DType::f64).largest && std::isfinite(value) &&
+      value / std::copysign(format_.largest, exact) > 0.5)
+    return 0;
+  const bool overflowed = dtype_bytes(dtype_) == 1 && dtype_ != DType::f8e5m2
+                              ? std::isnan(value) || value == std::copysign(format_.largest, exact)
+                              : value == std::copysign(INFINITY, exact);
+  if (overflowed && std::abs(exact) > format_.largest / 2)
+    return std::max(format_.largest - std::abs(exact), 0.0);
+  return std::isfinite(value) ? std::abs(value - exact) : INFINITY;
+}
 
 std::int64_t FloatErrors::find_errors(const double* values, const Elements& of, double largest,
                                       double* errors) const {

@@ -27,8 +27,8 @@ struct RoundingRule {
   FloatFormat format;  ///< The precision that it is judged at.
   double largest;      ///< Of the output's type.
   Limits limits;
-  double floor;                  ///< This share of the size and the median is always allowed.
-  const Tolerance* forgiven;     ///< An error within it counts as none. May be null.
+  double floor;                    ///< This share of the size and the median is always allowed.
+  const Tolerance* forgiven;       ///< An error within it counts as none. May be null.
   const double* pooled = nullptr;  ///< A mean square for each binade. May be null.
 };
 
@@ -50,10 +50,11 @@ struct FloatLoops {
   /// Moves each by `most` times its size, times its unit's place between -1 and 1.
   void (*nudge)(std::span<double> values, const double* units, double most, double least_normal);
   /// Adds the weighted squares of the differences that are finite.
-  void (*add_squares)(std::span<double> sums, const double* one, const double* other, double weight);
+  void (*add_squares)(std::span<double> sums, const double* one, const double* other,
+                      double weight);
 
-  /// The differences, with zero for those below `flushed`. Returns false if it may not be as simple:
-  /// an exact value is past `largest`, or a value or a control's is not finite.
+  /// The differences, with zero for those below `flushed`. Returns false if it may not be as
+  /// simple: an exact value is past `largest`, or a value or a control's is not finite.
   bool (*plain_errors)(const double* values, const Elements&, double largest, double flushed,
                        double* errors);
   /// These give the squares of the first multiples, and the largest of the second.

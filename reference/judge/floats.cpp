@@ -79,13 +79,13 @@ class FloatJudge {
     const FloatFormat format = coarser(format_, float_format(control_->dtype()));
     const Tolerance rounding{format.least_value(), format.roundoff()};
     control_tells_ = any_piece(*control_, [&](std::int64_t first, std::span<const double> values) {
-      return !std::ranges::equal(
-          values, exact_.values<double>().subspan(first, values.size()),
-          [&](double value, double exact) {
-            const double error = std::abs(value - exact);
-            return !std::isfinite(error) ||
-                   error <= rounding.relative * std::abs(exact) + rounding.absolute;
-          });
+      return !std::ranges::equal(values, exact_.values<double>().subspan(first, values.size()),
+                                 [&](double value, double exact) {
+                                   const double error = std::abs(value - exact);
+                                   return !std::isfinite(error) ||
+                                          error <= rounding.relative * std::abs(exact) +
+                                                       rounding.absolute;
+                                 });
     });
     return *control_tells_;
   }
@@ -126,8 +126,9 @@ class FloatJudge {
     const FloatFormat format = judged_format(attempt);
     const std::string& computes_in = attempt.computes_in;
     const bool is_narrow = format.is_narrow() || expectation_.has_narrow_nudges(computes_in);
-    const Limits limits = !is_narrow ? wide_limits : expectation_.oracle().control && control_ == nullptr ? unreached_limits
-                                                                            : narrow_limits;
+    const Limits limits = !is_narrow                                             ? wide_limits
+                          : expectation_.oracle().control && control_ == nullptr ? unreached_limits
+                                                                                 : narrow_limits;
     const bool has_floor = !format.is_narrow() && (is_narrow || !control_tells());
     const DType wide = format == float_format(DType::f64) ? DType::f64 : DType::f32;
     const RoundingRule rule{format, format_.largest, limits, has_floor ? plain_tolerance(wide) : 0,

@@ -83,7 +83,8 @@ Scales::Scales(const Tensor& exact, const Tensor* control, const Tensor* moves)
       found_(medians_.size() / group_rows_ + 1) {
   const std::vector<Binade> found = count_binades(exact, control, moves_);
   least_mask_ = least_mask_among(found);
-  for (const Binade& binade : found) pooled_.push_back(binade.squares / std::max(binade.count, 1.0));
+  for (const Binade& binade : found)
+    pooled_.push_back(binade.squares / std::max(binade.count, 1.0));
 }
 
 const double* Scales::moves(std::int64_t first) const {

@@ -48,10 +48,10 @@ Finding check_range(const Evidence& evidence, const TwinOutputs& twin) {
     std::int64_t i = 0;
     while (are_probabilities(x.subspan(i, 1), y.subspan(i, 1))) ++i;
     const auto value = static_cast<float>(y[i]);
-    fault = std::isfinite(value) && value >= 0
-                ? fmt::format("element {} is masked, but its output is {}, not 0", first + i, value)
-                : fmt::format("element {} of output is {}, which is no probability", first + i,
-                              value);
+    fault =
+        std::isfinite(value) && value >= 0
+            ? fmt::format("element {} is masked, but its output is {}, not 0", first + i, value)
+            : fmt::format("element {} of output is {}, which is no probability", first + i, value);
   };
   for (const std::string& fault : totals_of<std::string>(twin.tensors.at("output"), find_fault)) {
     if (!fault.empty()) return {false, fault};

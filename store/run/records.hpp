@@ -115,7 +115,8 @@ struct Settings {
   std::map<std::string, std::vector<std::string>> axes;  ///< The values that `--axis` gave.
   double min_time_s = 0;
   bool no_stress = false;
-  std::int64_t most_kept_bytes = 0;  ///< A case with larger tensors has only hashes; 0 for no limit.
+  std::int64_t most_kept_bytes =
+      0;  ///< A case with larger tensors has only hashes; 0 for no limit.
 };
 
 /// Whether the case has a file in tensors/.

@@ -112,7 +112,8 @@ std::vector<RunOption> run_options(RunOptions& o, Settings& s) {
       {{"--strict", "", "Also exit with 1 if a proof is weak", &o.strict}, "strict"},
       {{"--out", "DIR", "A new or empty folder for the run (default: one under results/)", &o.out},
        "out"},
-      {{"--tensors", "", "Store all, those of cases up to 8 MiB, or only hashes (default: hashes for the suite "
+      {{"--tensors", "",
+        "Store all, those of cases up to 8 MiB, or only hashes (default: hashes for the suite "
         "large, else all)",
         &o.tensors, one_of({"all", "small", "hashes"})},
        "tensors"},
@@ -170,7 +171,7 @@ Settings settings_of(RunOptions options) {
                     .hashes_only = options.tensors.empty() ? options.suite == "large"
                                                            : options.tensors == "hashes",
                     .no_stress = options.no_stress,
- .most_kept_bytes = options.tensors == "small" ? 8 << 20 : 0};
+                    .most_kept_bytes = options.tensors == "small" ? 8 << 20 : 0};
   for (const RunOption& row : run_options(options, settings))
     copy_value(row.option.target, row.stored.value);
   return settings;

@@ -156,13 +156,15 @@ class CpuDevice final : public Device {
   void fill_all(std::span<const Extent> extents, std::byte value, int way) override {
     for (const Extent& extent : extents) {
       const bool is_large = std::cmp_greater(4 * extent.bytes, known_cache_bytes());
-      const bool is_past = way == 1 || std::cmp_greater_equal(extent.bytes, 2 * known_cache_bytes());
+      const bool is_past =
+          way == 1 || std::cmp_greater_equal(extent.bytes, 2 * known_cache_bytes());
       if (way == 1 && !is_large) {
         fill(extent.start, value, extent.bytes);
         continue;
       }
       for_shares({extent.start, extent.bytes}, [=](auto share) {
-        is_past ? fill_past_cache(share, value) : static_cast<void>(std::ranges::fill(share, value));
+        is_past ? fill_past_cache(share, value)
+                : static_cast<void>(std::ranges::fill(share, value));
       });
     }
   }
@@ -247,7 +249,8 @@ class CpuDevice final : public Device {
                                     std::size_t bytes) override {
     std::vector<Call> candidates;
     const auto add = [&](const CpuLaunch& launch) {
-      candidates.push_back(capture([&](Stream& on) { launch(static_cast<CpuStream&>(on)); }).replay);
+      candidates.push_back(
+          capture([&](Stream& on) { launch(static_cast<CpuStream&>(on)); }).replay);
     };
     for (const auto function : {&copy_through_cache, &copy_past_cache, &library_copy}) {
       const CpuKernel kernel = [=](const Worker& worker) {

@@ -88,7 +88,8 @@ class CudaDevice final : public Device {
     }
     KERNELPROOF_CUDA(cudaMemsetAsync, sums_.get(), 0, bytes.size(), stream_);
     for (auto* sum = reinterpret_cast<std::uint32_t*>(sums_.get()); const Extent& extent : extents)
-      cuda::launch_checksum(stream_, extent.start, (extent.bytes + 3) / 4, std::exchange(sum, sum + 2));
+      cuda::launch_checksum(stream_, extent.start, (extent.bytes + 3) / 4,
+                            std::exchange(sum, sum + 2));
     download(bytes, sums_.get());
     return sums;
   }

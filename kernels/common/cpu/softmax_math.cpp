@@ -64,7 +64,8 @@ void flush() { hwy::FlushStream(); }
 }  // namespace
 
 const VectorMath* functions() {
-  static constexpr VectorMath all = {&tile_moments, &merge_moments, &write_tile<false>, &write_tile<true>, &flush};
+  static constexpr VectorMath all = {&tile_moments, &merge_moments, &write_tile<false>,
+                                     &write_tile<true>, &flush};
   return &all;
 }
 

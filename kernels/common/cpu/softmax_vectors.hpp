@@ -55,8 +55,8 @@ HWY_INLINE Vector exp_minus(Vector depth) {
   // Positive floats compare as their bits do, and integers leave the multipliers free.
   const hn::RebindToSigned<Floats> words;
   depth = hn::BitCast(d, hn::Min(hn::BitCast(words, depth), hn::BitCast(words, hn::Set(d, 88))));
-  // Adding 1.5 * 2^23 rounds -depth / ln 2 to an integer n. With the bias, the low bits are then the
-  // exponent field of 2^n, which at 88 is that of zero.
+  // Adding 1.5 * 2^23 rounds -depth / ln 2 to an integer n. With the bias, the low bits are then
+  // the exponent field of 2^n, which at 88 is that of zero.
   const Vector rounder = hn::Set(d, 0x1.8p23F + 127);
   const Vector shifted = hn::MulAdd(depth, hn::Set(d, -1.44269504F), rounder);
   const Vector n = hn::Sub(shifted, rounder);

@@ -21,6 +21,12 @@ struct RowSignals {
   std::int32_t* ready;  // 1 once the B task has finished.
 };
 
+// Consecutive tiles, and where their exponentials are kept; null for nowhere.
+struct Stretch {
+  Range tiles;
+  float* terms = nullptr;
+};
+
 template <bool Traced>
 class Tasks {
  public:
@@ -35,16 +41,24 @@ class Tasks {
   const TiledRows& data() const { return data_; }
   int workers() const { return useful_workers(data_.rows.elements, data_.tile_count); }
 
-  /// `terms` is room for the exponentials of these tiles, or null.
-  void run_a(const Worker& worker, Range tiles, float* terms) const {
-    for (std::int64_t index = tiles.begin; index < tiles.end; ++index) {
-      const Tile tile = data_.tiles[index];
+  /// These two do up to `most` tasks, and take them off the stretch.
+  void run_a(const Worker& worker, Stretch& left, std::int64_t most = INT64_MAX) const {
+    take(left, most, [&](std::int64_t index, const Tile& tile) {
       const auto scope = record(worker, index, {0, tile.row, static_cast<std::int32_t>(index)});
-      const Moments moments = math_->tile_moments(data_.rows.input + tile.first, tile.size, terms);
-      if (terms != nullptr) terms += tile.size;
+      const Moments moments =
+          math_->tile_moments(data_.rows.input + tile.first, tile.size, left.terms);
       data_.tile_max[index] = moments.max;
       data_.tile_sum[index] = moments.sum;
-    }
+    });
+  }
+
+  void run_c(const Worker& worker, Stretch& left, std::int64_t most = INT64_MAX) const {
+    take(left, most, [&](std::int64_t index, const Tile& tile) {
+      const auto scope = record(worker, data_.tile_count + data_.rows.count + index,
+                                {2, tile.row, static_cast<std::int32_t>(index)});
+      write_tile_(data_.rows.input + tile.first, left.terms, data_.rows.output + tile.first,
+                  tile.size, {data_.tile_max[index], factors_[index]});
+    });
   }
 
   void run_b(const Worker& worker, Range rows) const {
@@ -52,43 +66,42 @@ class Tasks {
       const auto scope =
           record(worker, data_.tile_count + row, {1, static_cast<std::int32_t>(row), -1});
       const std::int64_t first = data_.tile_offsets[row];
-      const Moments moments = math_->merge_moments(data_.tile_max + first, data_.tile_sum + first,
-                                                   data_.tile_offsets[row + 1] - first, factors_ + first);
+      const Moments moments =
+          math_->merge_moments(data_.tile_max + first, data_.tile_sum + first,
+                               data_.tile_offsets[row + 1] - first, factors_ + first);
       data_.row_max[row] = moments.max;
       data_.row_sum[row] = moments.sum;
     }
   }
 
-  void run_c(const Worker& worker, Range tiles, const float* terms) const {
-    for (std::int64_t index = tiles.begin; index < tiles.end; ++index) {
-      const Tile tile = data_.tiles[index];
-      const auto scope = record(worker, data_.tile_count + data_.rows.count + index,
-                                {2, tile.row, static_cast<std::int32_t>(index)});
-      write_tile_(data_.rows.input + tile.first, terms, data_.rows.output + tile.first, tile.size,
-                  {data_.tile_max[index], factors_[index]});
-      if (terms != nullptr) terms += tile.size;
-    }
-  }
-
   /// This worker's share of a whole stage.
   void run_stage(const Worker& worker, int stage) const {
-    const Range tiles = worker.share(data_.tile_count);
-    if (stage == 0) run_a(worker, tiles, terms_in_output(tiles));
+    Stretch own = stretch_of(worker.share(data_.tile_count));
+    if (stage == 0) run_a(worker, own);
     if (stage == 1) run_b(worker, worker.share(data_.rows.count));
-    if (stage == 2) run_c(worker, tiles, terms_in_output(tiles));
+    if (stage == 2) run_c(worker, own);
     if (stage == 2) flush();
   }
 
-  /// Null unless the whole case fits in the cache.
-  float* terms_in_output(Range tiles) const {
-    const bool has_tiles = tiles.begin < tiles.end;
-    return fits_in_cache_ && has_tiles ? data_.rows.output + data_.tiles[tiles.begin].first : nullptr;
+  /// If the whole case fits in the cache, the terms are kept in the output.
+  Stretch stretch_of(Range tiles) const {
+    if (!fits_in_cache_ || tiles.begin == tiles.end) return {tiles};
+    return {tiles, data_.rows.output + data_.tiles[tiles.begin].first};
   }
 
   /// After a worker's last C task.
   void flush() const { math_->flush(); }
 
  private:
+  template <class Work>
+  void take(Stretch& left, std::int64_t most, const Work& work) const {
+    for (; left.tiles.begin < left.tiles.end && most > 0; ++left.tiles.begin, --most) {
+      const Tile tile = data_.tiles[left.tiles.begin];
+      work(left.tiles.begin, tile);
+      if (left.terms != nullptr) left.terms += tile.size;
+    }
+  }
+
   std::optional<CpuTaskScope> record(const Worker& worker, std::int64_t id, Task task) const {
     if constexpr (Traced) return std::make_optional<CpuTaskScope>(records_, id, task, worker);
     return std::nullopt;
@@ -124,23 +137,29 @@ CpuLaunch phased(Setup& setup) {
   };
 }
 
-// A worker goes through its tiles row by row. Whoever finishes a row's last A task does its B task
-// and then its own C tasks, while the row is still in cache. Only a worker's first and last row can
-// be shared; if one is not complete, its C tasks are put off until all of the worker's A tasks are
-// done. No worker waits while it has an A task left, so no wait lasts for ever.
+// A worker goes through its tiles row by row. Whoever finishes a row's last A task does its B task.
+// Its own C tasks then take turns with the next row's A tasks, so that the writes of one overlap
+// with the arithmetic of the other; each frees the room that the next A task's terms take. Only a
+// worker's first and last row can be shared; if one is not complete, its C tasks are put off until
+// all of the worker's A tasks are done. No worker waits while it has an A task left, so no wait
+// lasts for ever.
 template <bool Traced>
-void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, float* row_terms, const Worker& worker) {
+void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, float* row_terms,
+                  const Worker& worker) {
   const TiledRows& data = tasks.data();
   const Range share = worker.share(data.tile_count);
-  std::array<Range, 2> put_off{};
+  std::array<Stretch, 2> put_off{};
+  Stretch due;
   for (Range tiles{share.begin, 0}; tiles.begin < share.end; tiles.begin = tiles.end) {
     const std::int64_t row = data.tiles[tiles.begin].row;
     tiles.end = std::min(share.end, data.tile_offsets[row + 1]);
     const auto mine = static_cast<std::int32_t>(tiles.end - tiles.begin);
     const std::int64_t all = data.tile_offsets[row + 1] - data.tile_offsets[row];
-    float* terms = tasks.terms_in_output(tiles);
-    if (terms == nullptr && mine == all && all <= most_kept_tiles) terms = row_terms;
-    tasks.run_a(worker, tiles, terms);
+    Stretch own = tasks.stretch_of(tiles);
+    if (own.terms == nullptr && mine == all && all <= most_kept_tiles) own.terms = row_terms;
+    for (Stretch left = own; left.tiles.begin < tiles.end; tasks.run_a(worker, left, 1))
+      tasks.run_c(worker, due, 1);
+    tasks.run_c(worker, due);
     // An atomic addition would wait for the writes past the cache, so only a shared row gets one.
     if (mine == all) signals.done[row] += mine;
     if (mine == all ||
@@ -148,15 +167,16 @@ void run_dataflow(const Tasks<Traced>& tasks, RowSignals signals, float* row_ter
             all) {
       tasks.run_b(worker, {row, row + 1});
       std::atomic_ref(signals.ready[row]).store(1, std::memory_order_release);
-      tasks.run_c(worker, tiles, terms);
+      due = own;
     } else {
-      put_off[tiles.begin == share.begin ? 0 : 1] = tiles;
+      put_off[tiles.begin == share.begin ? 0 : 1] = own;
     }
   }
-  for (const Range tiles : put_off) {
-    if (tiles.begin == tiles.end) continue;
-    wait_for_flag(signals.ready[data.tiles[tiles.begin].row]);
-    tasks.run_c(worker, tiles, tasks.terms_in_output(tiles));
+  tasks.run_c(worker, due);
+  for (Stretch& late : put_off) {
+    if (late.tiles.begin == late.tiles.end) continue;
+    wait_for_flag(signals.ready[data.tiles[late.tiles.begin].row]);
+    tasks.run_c(worker, late);
   }
   tasks.flush();
 }

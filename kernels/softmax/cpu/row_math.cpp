@@ -165,9 +165,9 @@ void groups_of(const RowsOf<T>& rows, Range range) {
 
 template <class T>
 void in_groups(const RowsOf<T>& rows, Range range, float* /*kept*/) {
-  (rows.cols == 16 ? groups_of<T, 16>
+  (rows.cols == 16    ? groups_of<T, 16>
    : rows.cols == 128 ? groups_of<T, 128>
-                            : groups_of<T, 0>)(rows, range);
+                      : groups_of<T, 0>)(rows, range);
 }
 
 // One loop works on three rows: it finds the next row's maximum, exponentiates this row into
@@ -270,8 +270,8 @@ void shared_rows(const RowsOf<T>& rows, const Worker& worker, float* terms, floa
 }
 
 template <class T>
-constexpr RowMath<T> math_for = {&find_maxima<T>,      &exponentiate<T>,   &sum_rows<T>,
-                                 &divide<T>,           &any_rows<T>,       &in_groups<T>,
+constexpr RowMath<T> math_for = {&find_maxima<T>,      &exponentiate<T>,    &sum_rows<T>,
+                                 &divide<T>,           &any_rows<T>,        &in_groups<T>,
                                  &pipelined<T, false>, &pipelined<T, true>, &shared_rows<T>};
 
 }  // namespace
