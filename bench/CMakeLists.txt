@@ -1,5 +1,5 @@
 kernelproof_layer(bench FOLDERS devices devices/cpu google protocol protocol/proof
-  USES kernelproof_trace benchmark::benchmark OpenMP::OpenMP_CXX Threads::Threads)
+  USES kernelproof_trace benchmark::benchmark Threads::Threads)
 
 if(KERNELPROOF_VULKAN)
   kernelproof_folders(kernelproof_bench devices/vulkan)
@@ -9,7 +9,7 @@ if(KERNELPROOF_VULKAN)
 endif()
 
 if(KERNELPROOF_CUDA)
-  kernelproof_cuda_sources(bench
+  kernelproof_cuda_sources(bench service
     devices/cuda/capture.cpp devices/cuda/cuda_device.cpp devices/cuda/cupti.cpp
     devices/cuda/probe.cpp devices/cuda/service_kernels.cu devices/cuda/work_stream.cpp)
   # The tests' host model replaces the sources above, so these must lie in other object files.

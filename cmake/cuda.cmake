@@ -19,7 +19,20 @@ set(architectures 75-real 80-real 90)
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   list(APPEND architectures 100-real 120-real)
 endif()
-# ci/bench asks for fewer. A GPU that is newer than the toolkit still needs the usual ones.
+# Compiling for every family takes minutes, so ci/bench and pip ask for this machine's, or for PTX
+# alone if it has none. A GPU that is newer than the toolkit still needs the usual ones.
+if(KERNELPROOF_CUDA_ARCHITECTURES STREQUAL "own")
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE own ERROR_QUIET)
+  string(REPLACE "\n" ";" own "${own}")
+  list(FILTER own INCLUDE REGEX "^[0-9]+\\.[0-9]$")
+  list(TRANSFORM own REPLACE "\\." "")
+  list(REMOVE_DUPLICATES own)
+  if(NOT own)
+    set(own 75-virtual)
+  endif()
+  set(KERNELPROOF_CUDA_ARCHITECTURES ${own})
+endif()
 if(KERNELPROOF_CUDA_ARCHITECTURES)
   execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-arch OUTPUT_VARIABLE known)
   string(REGEX MATCHALL "[0-9]+" known "${known}")
@@ -66,14 +79,19 @@ foreach(library CUPTI CUDNN)
   endif()
 endforeach()
 
-# kernelproof_cuda_sources(<layer> <source>...) adds to a layer, and notes the sources for the tests'
-# host model, which compiles them again.
-function(kernelproof_cuda_sources layer)
+# kernelproof_cuda_sources(<layer> <unit> <source>...) adds to a layer, and notes the sources for the
+# tests' host model, which compiles them again. nvcc reads the headers three times for each file, so
+# the .cu files become one unit.
+function(kernelproof_cuda_sources layer unit)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-  target_sources(kernelproof_${layer} PRIVATE ${ARGN})
-  # From version 3.31 CMake would join .cu files too, and their private names collide.
   set(host_sources ${ARGN})
+  set(includes ${ARGN})
   list(FILTER host_sources INCLUDE REGEX "\\.cpp$")
+  list(FILTER includes INCLUDE REGEX "\\.cu$")
+  list(TRANSFORM includes REPLACE "(.+)" "#include \"\\1\"\n")
+  list(JOIN includes "" includes)
+  file(CONFIGURE OUTPUT ${unit}.cu CONTENT "${includes}")
+  target_sources(kernelproof_${layer} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${unit}.cu ${host_sources})
   set_source_files_properties(${host_sources} PROPERTIES UNITY_GROUP cuda)
   target_link_libraries(kernelproof_${layer} PRIVATE $<BUILD_INTERFACE:kernelproof_cuda_headers>)
   set_property(GLOBAL APPEND PROPERTY kernelproof_cuda_sources ${ARGN})

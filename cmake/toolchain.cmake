@@ -29,4 +29,6 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   list(APPEND kernelproof_warnings -Wno-restrict) # False alarms in std::string (GCC bug 105329).
 endif()
+# GCC spends a sixth of its time collecting garbage, unless it may keep a gigabyte.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1048576>)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${kernelproof_code_flags};${kernelproof_warnings}>")

@@ -4,8 +4,6 @@ kernelproof_layer(kernels
   USES kernelproof_bench)
 kernelproof_highway_sources(common/cpu/product.cpp common/cpu/softmax_math.cpp dequant/cpu/tuned.cpp
                             softmax/cpu/row_math.cpp)
-set_source_files_properties(encoder/cpu/network.cpp terms/cpu/network.cpp PROPERTIES
-                            COMPILE_OPTIONS -fopenmp-simd)
 
 if(KERNELPROOF_ONEDNN)
   cmake_path(GET KERNELPROOF_ONEDNN_LIBRARY PARENT_PATH onednn_folder)
@@ -25,8 +23,10 @@ if(KERNELPROOF_VULKAN)
 endif()
 
 if(KERNELPROOF_CUDA)
-  kernelproof_cuda_sources(kernels
-    dequant/cuda/tuned.cu encoder/cuda/attention.cu encoder/cuda/network.cu softmax/cuda/cudnn.cpp
-    softmax/cuda/fused.cu softmax/cuda/schedules.cu softmax/cuda/staged.cu softmax/cuda/wide.cu
-    terms/cuda/network.cu window/cuda/fused.cu window/cuda/staged.cu)
+  kernelproof_cuda_sources(kernels softmax
+    softmax/cuda/cudnn.cpp softmax/cuda/fused.cu softmax/cuda/schedules.cu softmax/cuda/staged.cu
+    softmax/cuda/wide.cu)
+  kernelproof_cuda_sources(kernels layers
+    dequant/cuda/tuned.cu encoder/cuda/attention.cu encoder/cuda/network.cu terms/cuda/network.cu
+    window/cuda/fused.cu window/cuda/staged.cu)
 endif()

@@ -7,6 +7,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind 3 CONFIG REQUIRED)
 nanobind_build_library(nanobind-static AS_SYSINCLUDE)
 target_compile_options(nanobind-static PRIVATE -w)
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(kernelproof_bindings OBJECT)
 kernelproof_folders(kernelproof_bindings bindings)

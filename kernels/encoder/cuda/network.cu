@@ -10,7 +10,7 @@
 namespace kernelproof::encoder {
 namespace {
 
-constexpr int threads = 256;
+constexpr int network_threads = 256;
 constexpr int tile = 64;  // A block's rows and columns, of which a thread has four by four.
 constexpr int tile_depth = 16;
 
@@ -44,7 +44,7 @@ __device__ __forceinline__ float4 four_at(const float* from) {
   return *reinterpret_cast<const float4*>(from);
 }
 
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(network_threads)
     encoder_linear(DeviceLinear linear, Source source, Ending ending, float* output) {
   auto& space = *dynamic_shared<ProductSpace>();
   const std::int64_t first_row = std::int64_t{blockIdx.x} * tile;
@@ -110,9 +110,9 @@ __global__ void __launch_bounds__(threads)
 }
 
 // A warp scales one row.
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(network_threads)
     encoder_normalize(const float* x, const float* gains, std::int64_t rows, float* output) {
-  const std::int64_t row = (std::int64_t{blockIdx.x} * threads + threadIdx.x) / warp_size;
+  const std::int64_t row = (std::int64_t{blockIdx.x} * network_threads + threadIdx.x) / warp_size;
   if (row >= rows) return;
   const unsigned column = threadIdx.x % warp_size * 4;
   const float4 halves[] = {four_at(x + row * width + column),
@@ -131,9 +131,9 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(network_threads)
     encoder_lengths(const std::int32_t* lengths, std::int64_t count, std::int32_t* subsampled) {
-  const std::int64_t i = std::int64_t{blockIdx.x} * threads + threadIdx.x;
+  const std::int64_t i = std::int64_t{blockIdx.x} * network_threads + threadIdx.x;
   if (i < count) subsampled[i] = (lengths[i] + 7) / 8;
 }
 
@@ -158,12 +158,13 @@ class DeviceEncoder {
     const auto apply = [&](const DeviceLinear& linear, Source source, Ending ending,
                            float* output) {
       stream.launch(encoder_linear,
-                    {dim3((source.rows + tile - 1) / tile, linear.outputs / tile), threads,
+                    {dim3((source.rows + tile - 1) / tile, linear.outputs / tile), network_threads,
                      sizeof(ProductSpace)},
                     linear, source, ending, output);
     };
-    stream.launch(encoder_lengths, {(batch.count + threads - 1) / threads, threads}, batch.lengths,
-                  batch.count, batch.encoded_lengths);
+    stream.launch(encoder_lengths,
+                  {(batch.count + network_threads - 1) / network_threads, network_threads},
+                  batch.lengths, batch.count, batch.encoded_lengths);
     const float* from = batch.features;
     for (std::size_t level = 0; float* to : {halved_, wide_, batch.encoded}) {
       apply(convolutions_[level],
@@ -175,7 +176,8 @@ class DeviceEncoder {
     }
     const std::int64_t rows = batch.count * batch.steps();
     const auto normalize = [&](const float* gains) {
-      stream.launch(encoder_normalize, {(rows * warp_size + threads - 1) / threads, threads},
+      stream.launch(encoder_normalize,
+                    {(rows * warp_size + network_threads - 1) / network_threads, network_threads},
                     batch.encoded, gains, rows, narrow_);
     };
     for (const Block<DeviceLinear>& block : blocks_) {
