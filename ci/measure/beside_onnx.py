@@ -61,10 +61,10 @@ def main() -> int:
     table = []
     for shape in SHAPES:
         ratios = [(theirs_us(*shape) - theirs_us(1, 1)) / ours_us(*shape) for _ in range(5)]
-        table.append(Row(f"{shape[0]}x{shape[1]}", statistics.median(ratios), ">=", 1.2))
+        table.append(Row(f"{shape[0]}x{shape[1]}", statistics.median(ratios), ">=", 1.7))
     mean = math.prod(row.value for row in table) ** (1 / len(table))
     print(f"ONNX Runtime {onnxruntime.__version__} / fused, on one thread\n")
-    return print_table([*table, Row("geometric mean", mean, ">=", 1.7)])
+    return print_table([*table, Row("geometric mean", mean, ">=", 2.2)])
 
 
 if __name__ == "__main__":

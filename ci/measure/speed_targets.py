@@ -17,13 +17,14 @@ class Targets(NamedTuple):
     metric: str
     vendor: str
     mean_speedup: float  # Of fused over the vendor's softmax, at least.
+    least_speedup: float  # On each shape.
     over_copy: float  # fused's time over the copy baseline's, at most.
     large_dag: float  # dag's time over separate's at 2,048 rows, at most.
 
 
 TARGETS = {
-    "cpu": Targets("host_single_us", "onednn", 3, 1.25, 0.85),
-    "cuda": Targets("device_single_us", "cudnn", 1.15, 1 / 0.9, 0.8),
+    "cpu": Targets("host_single_us", "onednn", 3.5, 2.6, 1.25, 0.85),
+    "cuda": Targets("device_single_us", "cudnn", 1.15, 1, 1 / 0.9, 0.8),
 }
 
 
@@ -70,7 +71,8 @@ class Run:
             self.ratio(f"row-{shape}", self.targets.vendor, "fused") for shape in ROW_SHAPES
         ]
         versus = f"{self.targets.vendor} / fused"
-        rows = [Row(f"{versus}, {shape}", x, ">=", 1) for shape, x in zip(ROW_SHAPES, speedups)]
+        least = self.targets.least_speedup
+        rows = [Row(f"{versus}, {shape}", x, ">=", least) for shape, x in zip(ROW_SHAPES, speedups)]
         mean = math.prod(speedups) ** (1 / len(speedups))
         rows.append(Row(f"{versus}, geometric mean", mean, ">=", self.targets.mean_speedup))
         over_copy = self.ratio("row-4096x4096", "fused", "copy")

@@ -31,7 +31,11 @@ def kernelproof(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Run]:
 
     def measure(*arguments: Any, **keywords: Any) -> Run:
         __tracebackhide__ = True
-        keywords.setdefault("out", tmp_path_factory.mktemp("kernelproof"))
+        if "out" not in keywords:
+            keywords = {
+                "out": tmp_path_factory.mktemp("kernelproof"),
+                "tensors": "small",
+            } | keywords
         try:
             run = bench(*arguments, **keywords)
         except ResourceError as error:

@@ -31,6 +31,28 @@ double least_time_us(Device& device, const Subject& subject, int tries) {
 
 }  // namespace
 
+TEST_CASE("a large buffer is compared on the device, and any one changed byte shows") {
+  const auto device = open_first();
+  Tensor values(DType::u8, {70'001});
+  GuardedBuffer buffer(*device, {"x", Role::input, DType::u8, values.shape()}, "");
+  buffer.set_contents(values);
+  buffer.reset();
+  Tensor earlier = buffer.download();
+  // Neither change on the host is noticed, so nothing of the buffer is brought there to compare.
+  values.set(5, 1);
+  earlier.set(5, 2);
+  CHECK(buffer.input_damage().empty());
+  CHECK(buffer.download().bytes().data() == earlier.bytes().data());
+  values.set(5, 0);
+  for (const int at : {0, 33'333, 70'000}) {
+    device->fill(buffer.data() + at, std::byte{1}, 1);
+    CHECK_CONTAINS(buffer.input_damage(), fmt::format("element {} of x is 1, not 0", at));
+    CHECK(buffer.download().get(at) == 1);
+    buffer.reset();
+    CHECK(same_bits(buffer.download(), values));
+  }
+}
+
 TEST_CASE("every CUDA copy baseline copies all bytes and can be timed cold behind a blocker") {
   const auto device = open_first();
   std::vector<std::byte> pattern(100'003);

@@ -239,7 +239,7 @@ void shared_rows(const RowsOf<T>& rows, const Worker& worker, float* terms, floa
   float* const sums = partials + rows.count * per_row;
   // Calls `pass` with a row's first piece, and with this worker's pieces and elements of that row.
   const auto for_each_row = [&](auto pass) HWY_ATTR {
-    for (Index row = own.begin / per_row; row * per_row < own.end; ++row) {
+    for (Index row = own.begin / per_row; std::max(row * per_row, own.begin) < own.end; ++row) {
       const Index first = row * per_row;
       const Range pieces{std::max(own.begin, first), std::min(own.end, first + per_row)};
       const auto start_of = [&](Index index) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the time that `kp.bench` spends outside the user's functions, beside `assert_close`.
 
-Usage: ci/measure/harness_time.py [DEVICE], where `import kernelproof` and `import torch` work.
+Usage: ci/measure/bench_time.py [DEVICE], where `import kernelproof` and `import torch` work.
 """
 
 import contextlib
@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import kernelproof as kp
@@ -50,12 +49,9 @@ def bench_seconds(function: Callable[..., Any], inputs: Callable[[], Any]) -> tu
     whole, theirs = Stopwatch(), Stopwatch()
     with tempfile.TemporaryDirectory() as folder, whole.running():
         timed = theirs.around(function)
-        with contextlib.chdir(folder):
-            run = kp.bench(timed, theirs.around(inputs), timed)
+        run = kp.bench(timed, theirs.around(inputs), timed, out=folder, tensors="small")
         if not run.ok or run.weak:
             sys.exit(str(run))
-        stored = sum(file.stat().st_size for file in Path(folder).rglob("*"))
-        print(f"  it stored {stored / 1e6:.1f} MB", file=sys.stderr)
     return whole.seconds, whole.seconds - theirs.seconds
 
 
