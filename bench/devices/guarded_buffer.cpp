@@ -53,9 +53,13 @@ void GuardedBuffer::set_contents(const Tensor& contents) {
   if (initial_) device_->upload(initial_.get(), contents.bytes());
 }
 
-void GuardedBuffer::reset() {
+void GuardedBuffer::reset_guards() {
   device_->upload(data() - guard_bytes, guard_.bytes());
   device_->upload(data() + bytes_, guard_.bytes());
+}
+
+void GuardedBuffer::reset() {
+  reset_guards();
   if (is_read(spec_.role)) {
     if (!contents_sum_ || remote_sum() != contents_sum_) upload();
   } else if (spec_.role != Role::state) {

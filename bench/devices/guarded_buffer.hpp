@@ -25,6 +25,7 @@ class GuardedBuffer {
   void set_contents(const Tensor& contents);
   /// Rewrites the guards, and uploads or poisons the buffer as its role asks.
   void reset();
+  void reset_guards();
   /// Uploads the contents of an input or inout buffer, and leaves the guards as they are.
   void load();
   /// Gives an inout buffer its contents back.

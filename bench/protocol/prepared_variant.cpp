@@ -72,7 +72,7 @@ void PreparedVariant::reset() {
   workspace_.observer.calling(0);
   if (guest_) guest_->discard();
   for (GuardedBuffer* buffer : all_) {
-    if (!is_collected(*buffer)) buffer->reset();
+    is_collected(*buffer) ? buffer->reset_guards() : buffer->reset();
   }
   if (guest_) guest_->renew(true);
   if (records_ != nullptr) {

@@ -67,8 +67,8 @@ std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activ
   auto all = shuffled_entries(run_, twins_, round, activity, [=, this](Twin& twin) {
     const Subject subject = run_.subject_of(twin);
     // So that a fault with a period cannot stay in step with the calls that are not checked.
-    if (!stands_alone(subject) &&
-        Random(run_.settings.seed, twin.record->name, round).below(4) == 0)
+    const bool are_all_checked = stands_alone(subject) && subject.batch <= 1;
+    if (!are_all_checked && Random(run_.settings.seed, twin.record->name, round).below(4) == 0)
       untimed_call(run_.device, subject);
     Sample sample = measure(run_.device, subject);
     if (twin.has_steps && with_steps) {

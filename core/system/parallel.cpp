@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cfenv>
 #include <exception>
 #include <system_error>
 #include <thread>
@@ -22,9 +23,9 @@ const int cpus_at_start = []() noexcept {
 thread_local bool is_in_task = false;
 thread_local OpenMpFork borrowed = nullptr;
 
-void run_on_threads(std::int64_t threads, std::function<void()> work) {
+void run_on_threads(std::int64_t threads, int team, std::function<void()> work) {
   if (borrowed != nullptr && threads > 1)
-    return borrowed([](void* it) { (*static_cast<std::function<void()>*>(it))(); }, &work, 0, 0);
+    return borrowed([](void* it) { (*static_cast<std::function<void()>*>(it))(); }, &work, team, 0);
   std::vector<std::jthread> helpers;
   try {
     while (std::ssize(helpers) + 1 < threads) helpers.emplace_back(work);
@@ -42,12 +43,17 @@ int usable_cores() {
 
 void borrow_threads(OpenMpFork fork) { borrowed = fork; }
 
-void run_tasks(std::int64_t count, const std::function<void(std::int64_t)>& task) {
+void run_tasks(std::int64_t count, const std::function<void(std::int64_t)>& task, int team) {
   const std::int64_t threads = is_in_task ? 1 : std::clamp<std::int64_t>(count, 1, usable_cores());
   const std::int64_t stretch = (count + threads - 1) / threads;
   std::vector<std::exception_ptr> errors(count);
   std::atomic<std::int64_t> taken = 0;
-  run_on_threads(threads, [&] {
+  std::fenv_t callers;
+  std::fegetenv(&callers);
+  run_on_threads(threads, team, [&] {
+    std::fenv_t own;  // A borrowed thread may flush subnormals where the caller does not.
+    std::fegetenv(&own);
+    std::fesetenv(&callers);
     const bool was_in_task = std::exchange(is_in_task, is_in_task || threads > 1);
     for (std::int64_t turn = taken++; turn < stretch * threads; turn = taken++) {
       // Tasks that run at once lie far apart, or they would fault on the same huge page.
@@ -59,6 +65,7 @@ void run_tasks(std::int64_t count, const std::function<void(std::int64_t)>& task
       }
     }
     is_in_task = was_in_task;
+    std::fesetenv(&own);
   });
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);

@@ -15,7 +15,8 @@ namespace kernelproof {
 int usable_cores();
 
 /// Calls `task` with each index below `count`. If some throw, this throws what the lowest did.
-void run_tasks(std::int64_t count, const std::function<void(std::int64_t)>& task);
+/// Of borrowed threads it takes `team`, or as many as their owner now uses if that is 0.
+void run_tasks(std::int64_t count, const std::function<void(std::int64_t)>& task, int team = 0);
 
 /// GOMP_parallel, of some OpenMP library.
 using OpenMpFork = void (*)(void (*work)(void*), void* data, unsigned threads, unsigned flags);

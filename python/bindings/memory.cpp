@@ -68,10 +68,14 @@ void bind_memory(nb::module_& module) {
   nb::class_<Allocation>(module, "Allocation")
       .def("__init__",
            [](Allocation* self, Label device, Label dtype, std::int64_t count) {
+             // No buffer of a run begins there, so nothing that is kept by address carries over.
+             constexpr std::size_t shift = 256;
+             const DType type = dtype_named(dtype);
+             const auto more = static_cast<std::int64_t>(shift / dtype_bytes(type));
              GuardedBuffer buffer(device_for_transfers(device),
-                                  {"", Role::output, dtype_named(dtype), {count}}, "");
+                                  {"", Role::output, type, {count + more}}, "");
              buffer.reset();
-             new (self) Allocation{buffer.shared_data()};
+             new (self) Allocation{{buffer.shared_data(), buffer.data() + shift}};
            })
       .def_prop_ro("address", [](const Allocation& self) {
         return reinterpret_cast<Address>(self.data.get());

@@ -27,7 +27,7 @@ PieceWriter mix_signs(const Tensor& /*input*/, Random random) {
 
 PieceWriter make_negative(const Tensor& /*input*/, Random /*random*/) {
   return [](std::int64_t /*first*/, std::span<double> values) {
-    for (double& value : values) value = value == 0 ? value : -std::abs(value);
+    for (double& value : values) value = value > 0 ? -value : value;
   };
 }
 

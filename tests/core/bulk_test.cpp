@@ -1,5 +1,6 @@
 // Work on many elements at once gives what work on each one would.
 #include <atomic>
+#include <cfenv>
 #include <cmath>
 
 #include <kernelproof/random.hpp>
@@ -32,6 +33,17 @@ TEST_CASE("tasks may nest and the first one's error is thrown after all have end
   };
   CHECK(input_error([&] { run_tasks(13, task); }) == "3");
   CHECK(done == 39);
+}
+
+TEST_CASE("a borrowed thread rounds as the caller does, and then as it did before") {
+  borrow_threads([](void (*work)(void*), void* data, unsigned /*threads*/, unsigned /*flags*/) {
+    std::fesetround(FE_UPWARD);
+    work(data);
+    CHECK(std::fegetround() == FE_UPWARD);
+    std::fesetround(FE_TONEAREST);
+  });
+  run_tasks(4, [](std::int64_t /*index*/) { CHECK(std::fegetround() == FE_TONEAREST); });
+  borrow_threads(nullptr);
 }
 
 TEST_CASE("random numbers by vectors are those of the sequence") {

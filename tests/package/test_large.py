@@ -14,13 +14,13 @@ def noise(n=LARGE):
 def stored(**more):
     run = kp.bench(np.tanh, noise, np.tanh, axes={"n": [9, LARGE]}, rounds=2, stress=False, **more)
     assert run.ok and not run.weak
-    return run, sorted(path.stem for path in (run.folder / "tensors").iterdir())
+    return run, sorted(path.stem for path in (run.path / "tensors").iterdir())
 
 
 def test_without_out_a_large_case_keeps_only_hashes(execute):
     run, kept = stored()
     assert kept == ["tanh-n=9"]
-    said = " ".join(execute("kernelproof", "verify", run.folder).split())
+    said = " ".join(execute("kernelproof", "verify", run.path).split())
     assert "the outputs of the large cases, of which this run kept only hashes" in said
     assert "The evidence holds" in said
 
@@ -61,3 +61,15 @@ def test_one_wrong_element_of_a_late_call_is_found_where_the_result_lies(tried, 
     found = tried(fades, lambda: noise(4 * LARGE), np.negative, stress=False)
     assert "a call was wrong, though the gated call was right" in found.reasons["it"]
     assert f"result[{at % (4 * LARGE)}]" in found.reasons["it"]
+
+
+def test_a_forked_process_is_told_from_a_new_one(execute):
+    script = """
+import os
+from kernelproof.pytorch.threads import is_forked
+assert not is_forked()
+if os.fork() == 0:
+    os._exit(7 if is_forked() else 0)
+print("status", os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert "status 7" in execute("-c", script)

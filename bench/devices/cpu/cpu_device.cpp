@@ -51,9 +51,14 @@ void library_copy(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 
 // For a device without workers. The kernel must not wait at a barrier.
-void in_threads(int count, const CpuKernel& kernel) {
+void in_threads(int count, const CpuKernel& kernel, int team = 0) {
   Barrier unused;
-  run_tasks(count, [&](std::int64_t index) { kernel({static_cast<int>(index), count, unused}); });
+  run_tasks(
+      count,
+      [&](std::int64_t index) {
+        kernel({static_cast<int>(index), count, unused});
+      },
+      team);
 }
 
 // Collects launches, for the device's queue or for a graph.
@@ -261,7 +266,7 @@ class CpuDevice final : public Device {
       if (pool_.size() > 1) {
         add([&](CpuStream& on) { on.launch(kernel); });
       } else if (const int count = info_.threads; count > 1 && bytes >= least_shared_bytes) {
-        add([&](CpuStream& on) { on.launch_opaque([=] { in_threads(count, kernel); }); });
+        add([&](CpuStream& on) { on.launch_opaque([=] { in_threads(count, kernel, count); }); });
       }
     }
     return candidates;

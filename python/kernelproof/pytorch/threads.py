@@ -4,15 +4,23 @@ import contextlib
 import ctypes
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from .. import _core
+
+
+def is_forked() -> bool:
+    """Whether this process is a copy that has executed nothing since. Its OpenMP may hang."""
+    flags = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6])
+    return bool(flags & 0x40)  # PF_FORKNOEXEC
 
 
 @contextlib.contextmanager
 def lent_to_engine() -> Iterator[None]:
     # Looked up from PyTorch's own module, since a process may hold several OpenMP libraries.
     fork = getattr(ctypes.CDLL(sys.modules["torch"]._C.__file__), "GOMP_parallel", None)
-    _core.borrow_threads(ctypes.cast(fork, ctypes.c_void_p).value or 0)
+    if fork is not None and not is_forked():
+        _core.borrow_threads(ctypes.cast(fork, ctypes.c_void_p).value or 0)
     try:
         yield
     finally:
