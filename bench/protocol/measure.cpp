@@ -12,6 +12,7 @@ namespace {
 
 constexpr int most_lost_holds = 2;
 constexpr double batch_length_us = 5000;
+constexpr std::int64_t long_copy_bytes = 256 << 20;
 constexpr double hopeless_copy = 1.25;  // Times the fastest, in each of two trials or more.
 // Beside such a call the device's timer costs nothing, so a batch of one is a single call too.
 constexpr double slow_call_us = batch_length_us / 2;
@@ -30,6 +31,32 @@ Sample measure_batch(Device& device, const Subject& subject) {
   return {{metric::host_enqueue, enqueue_us / subject.batch},
           {metric::host_batch, batch_us / subject.batch},
           {metric::event_interval, device.read_timer().total_us / subject.batch}};
+}
+
+struct CopyWay {
+  std::size_t index;
+  std::vector<double> times_us;
+
+  double median_us() const { return quantiles(times_us).median; }
+};
+
+// Interleaved trials, judged by their medians, so that a disturbance does not pick the winner.
+CopyWay fastest_copy(Device& device, Subject subject, const std::vector<Call>& candidates) {
+  std::vector<CopyWay> ways;
+  while (ways.size() < candidates.size()) ways.push_back({ways.size()});
+  const auto fastest = [&] { return *std::ranges::min_element(ways, {}, &CopyWay::median_us); };
+  const std::int64_t start_ns = now_ns();
+  for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 200'000); ++trial) {
+    for (CopyWay& way : ways) {
+      subject.call = candidates[way.index];
+      untimed_call(device, subject);
+      way.times_us.push_back(time_on_device(device, subject).total_us);
+    }
+    std::erase_if(ways, [trial, hopeless_us = hopeless_copy * fastest().median_us()](auto& way) {
+      return trial > 0 && std::ranges::min(way.times_us) > hopeless_us;
+    });
+  }
+  return fastest();
 }
 
 }  // namespace
@@ -122,7 +149,7 @@ Sample measure_empty_sync(Device& device) {
 
 CopyBaseline::CopyBaseline(Workspace& workspace, const Settings& settings) {
   Device& device = workspace.device;
-  const std::size_t each_way = std::max<std::int64_t>(traffic_bytes(workspace.spec) / 2, 1);
+  const std::int64_t each_way = std::max<std::int64_t>(traffic_bytes(workspace.spec) / 2, 1);
   const auto end_for = [&](Role role) {
     if (const Buffer* lent = copy_end(workspace.spec, role))
       return workspace.buffers[lent - workspace.spec.buffers.data()].data();
@@ -130,38 +157,19 @@ CopyBaseline::CopyBaseline(Workspace& workspace, const Settings& settings) {
     device.fill(own, std::byte{0x5A}, each_way);
     return own;
   };
-  const std::byte* from = end_for(Role::input);
-  const std::vector<Call> candidates =
-      device.copy_candidates(end_for(Role::output), from, each_way);
-
+  const std::byte* const from = end_for(Role::input);
+  std::byte* const to = end_for(Role::output);
   subject_.is_past_cache = is_past_cache(workspace.spec, device.info());
   subject_.restore = [&observer = workspace.observer](double us) { observer.calling(us); };
   subject_.cold = settings.cache == "cold";
   subject_.also_cold = settings.also_cold;
 
-  // Interleaved trials, judged by their medians, so that a disturbance does not pick the winner.
-  struct Way {
-    Call call;
-    std::vector<double> times_us;
-    double median_us() const { return quantiles(times_us).median; }
-  };
-  std::vector<Way> ways;
-  for (const Call& call : candidates) ways.push_back({call});
-  const auto fastest = [&] { return *std::ranges::min_element(ways, {}, &Way::median_us); };
-  const std::int64_t start_ns = now_ns();
-  for (int trial = 0; trial < 3 || (trial < 7 && elapsed_us(start_ns) < 200'000); ++trial) {
-    for (Way& way : ways) {
-      subject_.call = way.call;
-      if (!stands_alone(subject_)) untimed_call(device, subject_);
-      way.times_us.push_back(time_on_device(device, subject_).total_us);
-    }
-    subject_.call_us = fastest().median_us();
-    std::erase_if(ways, [&](const Way& way) {
-      return trial > 0 && std::ranges::min(way.times_us) > hopeless_copy * subject_.call_us;
-    });
-    if (ways.size() == 1) break;
-  }
-  subject_.call = fastest().call;
+  // Far past the cache, a longer copy ranks the ways alike.
+  const std::int64_t tried =
+      std::min(each_way, std::max(8 * device.info().cache_bytes, long_copy_bytes));
+  const CopyWay way = fastest_copy(device, subject_, device.copy_candidates(to, from, tried));
+  subject_.call = device.copy_candidates(to, from, each_way).at(way.index);
+  subject_.call_us = way.median_us() * static_cast<double>(each_way) / static_cast<double>(tried);
   subject_.batch = settings.batch > 0 ? settings.batch : batch_for(subject_.call_us);
 }
 

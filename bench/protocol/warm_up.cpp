@@ -63,6 +63,7 @@ void warm_up(CaseRun& run, Twin& twin) {
 void choose_fill_way(CaseRun& run, Twin& twin) {
   if (run.device.fill_ways() == 1 || twin.call_us > unmoved_call_us) return;
   Subject subject = run.subject_of(twin);
+  if (stands_alone(subject)) return;
   subject.cold = false;
   std::vector<std::vector<double>> times_us(run.device.fill_ways());
   int& way = twin.prepared->fill_way;

@@ -79,10 +79,14 @@ std::uint64_t sum_words(const std::byte* from, std::size_t bytes, std::uint32_t 
   const std::size_t whole = bytes == 0 ? 0 : (bytes - 1) / step * step;
   std::array<std::uint32_t, 16> last{};
   std::memcpy(last.data(), from + whole, bytes - whole);
-  for (std::size_t at = 0; at < whole; at += step) {
+  std::size_t at = 0;
+  for (; at + 128 <= whole; at += 128) {
     __builtin_prefetch(from + at + 2048, 0, 3);
-    add(from + at);
+    __builtin_prefetch(from + at + 2112, 0, 3);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 128; i += step) add(from + at + i);
   }
+  for (; at < whole; at += step) add(from + at);
   add(last.data());
   return std::uint64_t{hn::GetLane(hn::SumOfLanes(d, high))} << 32 |
          hn::GetLane(hn::SumOfLanes(d, low));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <map>
+#include "core/system/parallel.hpp"
 #include "core/system/sha256.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -20,10 +21,13 @@ Json manifest_json(const std::vector<ManifestEntry>& entries) { return to_json(e
 void write_manifest(const Path& folder, const std::vector<std::string>& paths,
                     std::vector<ManifestEntry> absent) {
   std::vector<ManifestEntry> entries = std::move(absent);
-  for (const std::string& path : paths) {
-    std::string sha256 = sha256_of_file(folder / path);
-    entries.push_back({path, InputFile(folder / path).size(), std::move(sha256)});
-  }
+  const std::size_t first = entries.size();
+  entries.resize(first + paths.size());
+  run_tasks(std::ssize(paths), [&](std::size_t index) {
+    std::string sha256 = sha256_of_file(folder / paths[index]);
+    entries[first + index] = {paths[index], InputFile(folder / paths[index]).size(),
+                              std::move(sha256)};
+  });
   std::ranges::sort(entries, {}, &ManifestEntry::path);
   write_file(folder / manifest_name, manifest_json(entries).dump());
 }
