@@ -69,10 +69,10 @@ def main(device: str = "cpu") -> None:
         inputs = partial(torch.randn, SHAPE, dtype=dtype, device=device)
         whole, outside = sorted(bench_seconds(function, inputs) for _ in range(3))[1]
         one = statistics.median(assert_close_seconds(function(inputs())) for _ in range(5))
-        print(f"{name}: {whole:.2f} s, {outside:.2f} s of it outside; assert_close {one:.3f} s")
+        print(f"- {name}: {whole:.2f} s, {outside:.2f} s of it outside; assert_close {one:.3f} s")
         ours, theirs = ours + outside, theirs + one
     verdict = "met" if ours <= TARGET * theirs else "MISSED"
-    print(f"outside / assert_close: {ours / theirs:.1f} (target {TARGET} on a CPU: {verdict})")
+    print(f"- outside / assert_close: {ours / theirs:.1f} (target {TARGET} on a CPU: {verdict})")
 
 
 if __name__ == "__main__":
