@@ -22,7 +22,7 @@ def test_without_out_a_large_case_keeps_only_hashes(execute):
     assert kept == ["tanh-n=9"]
     said = " ".join(execute("kernelproof", "verify", run.path).split())
     assert "the outputs of the large cases, of which this run kept only hashes" in said
-    assert "The evidence holds" in said
+    assert "All that was checked is intact" in said
 
 
 @pytest.mark.parametrize("more", [{"out": "run"}, {"tensors": "all"}])
