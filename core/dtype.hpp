@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 #include <optional>
 #include <string_view>
@@ -18,14 +19,22 @@ inline constexpr std::array all_dtypes = {
     DType::i64,        DType::u64,        DType::f8e4m3, DType::f8e5m2, DType::boolean,
     DType::f8e4m3fnuz, DType::f8e5m2fnuz, DType::f8e8m0};
 
+// What is constexpr here is so for CUDA's sake: a kernel may call it.
+
+/// A normal one.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
+}
+
 struct FloatFormat {
   int fraction_bits = 0;
   int least_exponent = 0;  ///< Of a normal value.
   double largest = 0;
 
   /// The largest relative error of rounding a normal value.
-  double roundoff() const { return std::ldexp(1.0, -fraction_bits - 1); }
-  double least_value() const { return std::ldexp(1.0, least_exponent - fraction_bits); }
+  constexpr double roundoff() const { return power_of_two(-fraction_bits - 1); }
+  constexpr double least_normal() const { return power_of_two(least_exponent); }
+  constexpr double least_value() const { return least_normal() * 2 * roundoff(); }
   /// Whether it is no finer than a 16-bit float.
   bool is_narrow() const { return fraction_bits <= 10; }
   auto operator<=>(const FloatFormat&) const = default;
@@ -37,7 +46,7 @@ FloatFormat float_format(DType dtype);
 FloatFormat coarser(const FloatFormat& a, const FloatFormat& b);
 
 template <class T>
-double as_double(T value) {
+constexpr double as_double(T value) {
   if constexpr (std::is_class_v<T>) {
     return static_cast<float>(value);
   } else {
@@ -47,7 +56,7 @@ double as_double(T value) {
 
 /// Integers saturate.
 template <class T>
-T rounded_to(double value) {
+constexpr T rounded_to(double value) {
   if constexpr (std::is_integral_v<T>) {
     using Limits = std::numeric_limits<T>;
     if (std::isnan(value)) return 0;
@@ -67,7 +76,7 @@ std::optional<DType> parse_dtype(std::string_view name);
 
 /// Calls `function` with a zero of the C++ type for `dtype`.
 template <class Function>
-auto with_type(DType dtype, Function&& function) {
+constexpr auto with_type(DType dtype, Function&& function) {
   switch (dtype) {
     case DType::f16: return function(Float16{});
     case DType::bf16: return function(BFloat16{});

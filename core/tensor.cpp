@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 
 #include <kernelproof/error.hpp>
 #include <kernelproof/tensor.hpp>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/system/bytes.hpp"
 #include "core/text/text.hpp"
 
@@ -46,6 +47,23 @@ Tensor::Tensor(DType dtype, Shape shape, std::shared_ptr<std::byte> storage)
       size_(element_count(shape_)),
       storage_(std::move(storage)) {}
 
+Tensor Tensor::over(DType dtype, Shape shape, GpuElements elements) {
+  Tensor tensor(dtype, std::move(shape), nullptr);
+  tensor.on_gpu_ = std::make_shared<GpuElements>(std::move(elements));
+  return tensor;
+}
+
+std::byte* Tensor::fetch() const {
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
+  if (!on_gpu_->fetched) {
+    const std::shared_ptr<std::byte> copy = allocate_unfilled(byte_count());
+    on_gpu_->gpu->download({copy.get(), byte_count()}, on_gpu_->there.get());
+    on_gpu_->fetched = copy;
+  }
+  return on_gpu_->fetched.get();
+}
+
 Tensor Tensor::copy_of(DType dtype, std::int64_t size, const void* values) {
   Tensor tensor(dtype, {size});
   if (size > 0) std::memcpy(tensor.storage_.get(), values, tensor.byte_count());
@@ -57,7 +75,7 @@ void* Tensor::data_as(DType wanted) const {
     throw InputError(
         fmt::format("a tensor of {} was read as {}", dtype_name(dtype_), dtype_name(wanted)));
   }
-  return storage_.get();
+  return data();
 }
 
 double Tensor::get(std::int64_t index) const {
@@ -72,7 +90,7 @@ void Tensor::set(std::int64_t index, double value) {
 
 Tensor Tensor::converted(DType dtype) const {
   if (dtype == dtype_) return *this;
-  Tensor result = unfilled(dtype, shape_);
+  Tensor result = unfilled(dtype, shape_, site_of(*this));
   convert(*this, result);
   return result;
 }
@@ -87,8 +105,16 @@ Tensor Tensor::reshaped(Shape shape) const {
 }
 
 bool same_bits(const Tensor& a, const Tensor& b) {
-  return a.dtype() == b.dtype() && a.shape() == b.shape() &&
-         same_bytes(a.bytes().data(), b.bytes());
+  if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  const auto is_only_there = [](const Tensor& it) { return it.on_gpu() && !it.on_gpu()->fetched; };
+  if (is_only_there(a) || is_only_there(b)) {
+    const Site gpu = site_of(is_only_there(a) ? a : b);
+    const Tensor one = moved_to(gpu, a);
+    const Tensor other = moved_to(gpu, b);
+    if (one.on_gpu() != nullptr && other.on_gpu() != nullptr)
+      return gpu->same_bytes(address_of(one), address_of(other), a.byte_count());
+  }
+  return same_bytes(a.bytes().data(), b.bytes());
 }
 
 }  // namespace kernelproof

@@ -14,6 +14,7 @@
 
 #include <kernelproof/variant.hpp>
 
+#include "core/sites.hpp"
 #include "store/run/records.hpp"
 
 namespace kernelproof {
@@ -22,9 +23,6 @@ namespace kernelproof {
 struct DeviceLost : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-
-/// It may outlive its device.
-using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
 /// A buffer's part of an allocation, which begins at a multiple of 256 bytes and is followed by
 /// guard bytes. For a checksum, any whole words will do.
@@ -93,8 +91,9 @@ class Device {
     }
     return true;
   }
-  /// If so, a buffer is compared by its checksum, which must have 64 bits, and stays where it is.
-  virtual bool is_remote() const { return false; }
+  /// If it is a GPU, tensors can stay on it, and a buffer is compared by its checksum, which must
+  /// have 64 bits.
+  virtual Site site() { return on_host; }
   virtual void evict_cache() = 0;
 
   /// Where filled lines are left can matter to the next call, so a device may have several ways.

@@ -4,6 +4,7 @@
 
 #include <kernelproof/random.hpp>
 
+#include "core/stretch.hpp"
 #include "core/system/bytes.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
@@ -11,9 +12,6 @@
 
 namespace kernelproof {
 namespace {
-
-// A smaller buffer crosses the bus in the time that a checksum takes.
-constexpr std::size_t least_summed_bytes = std::size_t{64} << 10;
 
 // NaNs with random payloads, signalling ones where the type has them. A stray read spoils the
 // result, and a stray write changes the bits even if it copies another guard or adds to this one.
@@ -48,9 +46,9 @@ GuardedBuffer::GuardedBuffer(Device& device, Buffer spec, const std::string& sal
 }
 
 void GuardedBuffer::set_contents(const Tensor& contents) {
-  if (contents.bytes().data() != contents_.bytes().data()) contents_sum_.reset();
+  if (address_of(contents) != address_of(contents_)) contents_sum_.reset();
   contents_ = contents;
-  if (initial_) device_->upload(initial_.get(), contents.bytes());
+  if (initial_) put_contents(initial_.get());
 }
 
 void GuardedBuffer::reset_guards() {
@@ -71,13 +69,18 @@ void GuardedBuffer::load() {
   if (spec_.role == Role::input || spec_.role == Role::inout) upload();
 }
 
+void GuardedBuffer::put_contents(std::byte* to) const {
+  site_of(contents_) != on_host ? device_->copy(to, address_of(contents_), bytes_)
+                                : device_->upload(to, contents_.bytes());
+}
+
 void GuardedBuffer::upload() {
-  device_->upload(data(), contents_.bytes());
+  put_contents(data());
   contents_sum_ = remote_sum();
 }
 
 std::optional<std::uint64_t> GuardedBuffer::remote_sum() const {
-  if (!device_->is_remote() || bytes_ < least_summed_bytes) return std::nullopt;
+  if (device_->site() == on_host || bytes_ < least_gpu_bytes) return std::nullopt;
   return device_->checksums(std::array{extent()})[0];
 }
 
@@ -96,13 +99,27 @@ Tensor GuardedBuffer::download() const {
   return {spec_.dtype, spec_.shape, bits};
 }
 
+Tensor GuardedBuffer::view() const {
+  const Site site = site_for(device_->site(), bytes_);
+  return site != on_host ? tensor_at(site, spec_.dtype, spec_.shape, shared_data()) : download();
+}
+
+Tensor GuardedBuffer::snapshot() const {
+  const Tensor values = view();
+  if (site_of(values) == on_host) return values;
+  Tensor copy = unfilled(spec_.dtype, spec_.shape, site_of(values));
+  convert(values, copy);
+  return copy;
+}
+
 bool GuardedBuffer::has_untouched_end() const {
   const std::size_t size = dtype_bytes(spec_.dtype);
   std::vector<std::byte> found(size);
+  std::vector<std::byte> before(size, poison_byte);
   return std::ranges::any_of(std::array{std::size_t{0}, bytes_ - size}, [&](std::size_t at) {
     device_->download(found, data() + at);
-    return initial_ ? std::ranges::equal(found, contents_.bytes().subspan(at, size))
-                    : std::ranges::count(found, poison_byte) == std::ssize(found);
+    if (initial_) device_->download(before, initial_.get() + at);
+    return found == before;
   });
 }
 

@@ -33,6 +33,9 @@ class GuardedBuffer {
 
   /// It shares the elements of the last one, if that is still alive and has the same bits.
   Tensor download() const;
+  /// These two leave it on a GPU that has room. The first holds only until the buffer is written.
+  Tensor view() const;
+  Tensor snapshot() const;
   /// Whether an output's first or last element is as it was before the call.
   bool has_untouched_end() const;
   /// Where the guards were overwritten; empty if nowhere.
@@ -41,6 +44,7 @@ class GuardedBuffer {
   std::string input_damage() const;
 
  private:
+  void put_contents(std::byte* to) const;
   void upload();
   /// None if the bytes themselves are to be compared.
   std::optional<std::uint64_t> remote_sum() const;

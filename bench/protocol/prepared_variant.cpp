@@ -118,10 +118,12 @@ std::string PreparedVariant::first_damage(std::string (GuardedBuffer::*search)()
   return "";
 }
 
-Tensors PreparedVariant::download_outputs() const {
+// A guest's reference runs where its arrays are, and any other on the host.
+Tensors PreparedVariant::outputs() const {
   Tensors outputs;
   for (const GuardedBuffer* buffer : all_) {
-    if (is_written(buffer->spec().role)) outputs[buffer->spec().name] = buffer->download();
+    if (is_written(buffer->spec().role))
+      outputs[buffer->spec().name] = guest_ ? buffer->snapshot() : buffer->download();
   }
   return outputs;
 }

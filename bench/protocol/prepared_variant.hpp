@@ -62,7 +62,7 @@ class PreparedVariant final : public Setup {
   BufferList buffers(std::initializer_list<Role> roles) const;
   std::string guard_damage() const { return first_damage(&GuardedBuffer::guard_damage); }
   std::string input_damage() const { return first_damage(&GuardedBuffer::input_damage); }
-  Tensors download_outputs() const;
+  Tensors outputs() const;
 
   /// Empty unless this is a traced build that records tasks.
   const std::optional<TraceLimits>& trace_limits() const { return trace_limits_; }

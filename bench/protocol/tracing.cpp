@@ -23,7 +23,7 @@ TaskGraph checked_graph(const CaseRun& run) {
 Finding check_traced_outputs(const CaseRun& run, const Twin& twin, const PreparedVariant& traced,
                              const Evidence& gated) {
   std::string fault = traced.guard_damage();
-  const Evidence evidence{gated.spec, gated.inputs, {twin.with_outputs(traced.download_outputs())}};
+  const Evidence evidence{gated.spec, gated.inputs, {twin.with_outputs(traced.outputs())}};
   if (!twin.record->deterministic) {
     const auto results = run_gates(run.problem, evidence);
     if (const GateRecord* failed = first_failure(results[0])) fault = failed->finding.message;

@@ -41,7 +41,7 @@ Tensors run_variant(Workspace& workspace, const Variant& variant, int timed_call
   untimed_call(device, subject);
   if (const std::string damage = prepared.guard_damage() + prepared.input_damage(); !damage.empty())
     throw InputError(damage);
-  Tensors outputs = prepared.download_outputs();
+  Tensors outputs = prepared.outputs();
   for (int call = timed_calls > 0 ? -warmups : 0; call < timed_calls; ++call) {
     const DeviceTimes times = time_on_device(device, subject, true);
     if (call >= 0) append_steps(find_or_add(record.steps, result_name), times, call);

@@ -34,6 +34,12 @@ class Parts {
         length_(static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(
             std::max(least_weight / std::max<std::int64_t>(weight, 1), items / most_parts)))) {}
 
+  static Parts one(std::int64_t items) {
+    Parts whole(items);
+    whole.length_ = std::max<std::int64_t>(items, 1);
+    return whole;
+  }
+
   /// Calls `work(begin, end)` for each part.
   template <class Work>
   void each(const Work& work) const {

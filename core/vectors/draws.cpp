@@ -11,7 +11,6 @@ HWY_BEFORE_NAMESPACE();
 namespace kernelproof::HWY_NAMESPACE {
 
 void draw_units(std::uint64_t state, int bits, std::span<double> into) {
-  const hn::RebindToUnsigned<Doubles> u64;
   const auto mix = [&](auto z, auto shifted, std::uint64_t factor)
                        HWY_ATTR { return hn::Mul(hn::Xor(z, shifted), hn::Set(u64, factor)); };
   auto states =

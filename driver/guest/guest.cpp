@@ -1,14 +1,12 @@
 #include "driver/guest/guest.hpp"
 
 #include "bench/devices/backends.hpp"
-#include "core/pieces.hpp"
 #include "reference/declared/workload.hpp"
 #include "reference/gates/fixtures.hpp"
 
 namespace kernelproof {
 
-Workload guest_workload(const Benchmark& benchmark, const Oracle& oracle,
-                        std::function<void(const Case&, std::uint64_t, int, Tensors&)> fill) {
+Workload guest_workload(const Benchmark& benchmark, const Oracle& oracle) {
   Workload workload = declared_workload(benchmark, oracle);
   Problem& problem = workload.problem;
   if (benchmark.axes.empty()) {
@@ -24,15 +22,6 @@ Workload guest_workload(const Benchmark& benchmark, const Oracle& oracle,
       return spec;
     };
   }
-  problem.make_fixture = [fill = std::move(fill)](const Case& spec, const Tensors&,
-                                                  std::uint64_t seed, int fixture) {
-    Tensors inputs;
-    for (const Buffer& buffer : spec.buffers) {
-      if (is_read(buffer.role)) inputs[buffer.name] = unfilled(buffer.dtype, buffer.shape);
-    }
-    fill(spec, seed, fixture, inputs);
-    return inputs;
-  };
   return workload;
 }
 

@@ -8,10 +8,8 @@
 
 namespace kernelproof {
 
-/// A Benchmark whose inputs are all made by one call, and which may have neither sizes nor axes.
-Workload guest_workload(
-    const Benchmark& benchmark, const Oracle& oracle,
-    std::function<void(const Case&, std::uint64_t seed, int fixture, Tensors& inputs)> fill);
+/// Of a Benchmark that may have neither sizes nor axes.
+Workload guest_workload(const Benchmark& benchmark, const Oracle& oracle);
 
 /// For "cuda:0". It stays open, and nothing is timed on it. Throws ResourceError.
 Device& device_for_transfers(const std::string& label);

@@ -138,7 +138,7 @@ void require_memory(const PlannedCase& planned, const Settings& settings, const 
   }
   // A fixture's inputs, beside new ones or each variant's outputs and one download in flight.
   const auto variants = std::ssize(select_variants(*planned.workload, settings, device.backend));
-  const double on_host =
+  const double host_bytes =
       read + std::max(read, written * static_cast<double>(variants > 1 ? variants + 1 : 1));
 
   const std::string what = "case " + planned.spec.name;
@@ -147,7 +147,7 @@ void require_memory(const PlannedCase& planned, const Settings& settings, const 
         fmt::format("{} needs {} of device memory, but {} has {}; choose a smaller case", what,
                     bytes_text(on_device), device.name, bytes_text(device.memory_bytes)));
   }
-  require_host_memory(on_host + (device.memory_bytes > 0 ? 0 : on_device), what);
+  require_host_memory(host_bytes + (device.memory_bytes > 0 ? 0 : on_device), what);
 }
 
 }  // namespace kernelproof

@@ -11,7 +11,7 @@ namespace detail {
 
 /// Cuts the value off, and makes the last bit odd if that lost anything. Rounding the result again,
 /// to fewer bits, then gives what rounding once would have.
-inline float cut_to_float(double value) {
+constexpr float cut_to_float(double value) {
   const auto near = static_cast<float>(value);
   const bool is_past = (near > value) == (value > 0);
   const auto bits = std::bit_cast<std::uint32_t>(near);
@@ -37,9 +37,9 @@ inline constexpr std::uint32_t float_infinity = 0x7F800000U;
 /// IEEE binary16.
 struct Float16 {
   Float16() = default;
-  explicit Float16(double value) : Float16(detail::cut_to_float(value)) {}
+  constexpr explicit Float16(double value) : Float16(detail::cut_to_float(value)) {}
   template <std::same_as<float> Float>
-  explicit Float16(Float value) {
+  constexpr explicit Float16(Float value) {
     const auto all = std::bit_cast<std::uint32_t>(value);
     const std::uint32_t size = all & 0x7FFFFFFFU;
     // Beside 0.5, a float's last bit is worth 2^-24, as is that of a subnormal here.
@@ -52,7 +52,7 @@ struct Float16 {
                                       detail::pick(size < 143U << 23, finite, beyond));
   }
 
-  explicit operator float() const {
+  constexpr explicit operator float() const {
     const std::uint32_t size = bits & 0x7FFFU;
     const auto small =
         std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(size)) * 0x1p-24F);
@@ -71,16 +71,18 @@ struct Float16 {
 /// bfloat16: the upper half of a float.
 struct BFloat16 {
   BFloat16() = default;
-  explicit BFloat16(double value) : BFloat16(detail::cut_to_float(value)) {}
+  constexpr explicit BFloat16(double value) : BFloat16(detail::cut_to_float(value)) {}
   template <std::same_as<float> Float>
-  explicit BFloat16(Float value) {
+  constexpr explicit BFloat16(Float value) {
     const auto all = std::bit_cast<std::uint32_t>(value);
     bits = static_cast<std::uint16_t>(detail::pick((all & 0x7FFFFFFFU) > detail::float_infinity,
                                                    (all >> 16 & 0x8000U) | 0x7FC0U,
                                                    detail::round_off<16>(all)));
   }
 
-  explicit operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+  constexpr explicit operator float() const {
+    return std::bit_cast<float>(std::uint32_t{bits} << 16);
+  }
 
   std::uint16_t bits = 0;
 };

@@ -113,6 +113,8 @@ struct Gate {
 Gate gate_each_twin(std::string name,
                     std::function<Finding(const Evidence&, const TwinOutputs&)> check);
 
+struct TallySums;
+
 /// Holds the values of one buffer against float64, one by one. A NaN never passes, and an
 /// infinity only where the same one is expected.
 class ErrorTally {
@@ -123,6 +125,8 @@ class ErrorTally {
   void add(std::int64_t index, double value, double expected);
   /// The same for the elements from `first` on, by vectors.
   void add(std::int64_t first, std::span<const double> values, std::span<const double> expected);
+  /// The harness's own, for so many elements that all pass.
+  void add(const TallySums& sums, std::int64_t count);
   /// Takes over what another has found in the elements that follow this one's.
   void append(const ErrorTally& later);
   /// Counts the misses and names the first.

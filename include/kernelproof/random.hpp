@@ -18,11 +18,11 @@ class Random {
   static constexpr std::uint64_t first_factor = 0xBF58476D1CE4E5B9U;
   static constexpr std::uint64_t second_factor = 0x94D049BB133111EBU;
 
-  explicit Random(std::uint64_t seed) : state_(seed) {}
+  constexpr explicit Random(std::uint64_t seed) : state_(seed) {}
   /// An independent sequence for each label and index.
   Random(std::uint64_t seed, std::string_view label, std::uint64_t index);
 
-  std::uint64_t next() {
+  constexpr std::uint64_t next() {
     std::uint64_t z = state_ += increment;
     z = (z ^ (z >> 30)) * first_factor;
     z = (z ^ (z >> 27)) * second_factor;
@@ -30,7 +30,7 @@ class Random {
   }
 
   /// The same sequence without its next `count` numbers, so that threads can share it.
-  Random after(std::uint64_t count) const { return Random(state_ + count * increment); }
+  constexpr Random after(std::uint64_t count) const { return Random(state_ + count * increment); }
   /// Uniform in [0, 1): the top `bits` of each next number, of which a double holds 53.
   void units(std::span<double> into, int bits = 53);
 

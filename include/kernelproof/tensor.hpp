@@ -109,6 +109,8 @@ std::int64_t element_count(const Shape& shape);
 /// "4096x128", or "scalar".
 std::string shape_text(const Shape& shape);
 
+struct GpuElements;
+
 /// A dense array in host memory. Copies share their elements, as NumPy views do.
 class Tensor {
  public:
@@ -117,6 +119,10 @@ class Tensor {
   Tensor(DType dtype, Shape shape);
   /// Over elements that are already there.
   Tensor(DType dtype, Shape shape, std::shared_ptr<std::byte> storage);
+
+  /// The harness's own, for elements that stay on a GPU until they are asked for.
+  static Tensor over(DType dtype, Shape shape, GpuElements elements);
+  const GpuElements* on_gpu() const { return on_gpu_.get(); }
 
   /// A one-dimensional copy of `values`.
   template <class T>
@@ -128,8 +134,9 @@ class Tensor {
   const Shape& shape() const { return shape_; }
   std::int64_t size() const { return size_; }
 
-  std::span<std::byte> bytes() { return {storage_.get(), byte_count()}; }
-  std::span<const std::byte> bytes() const { return {storage_.get(), byte_count()}; }
+  std::size_t byte_count() const { return static_cast<std::size_t>(size_) * dtype_bytes(dtype_); }
+  std::span<std::byte> bytes() { return {data(), byte_count()}; }
+  std::span<const std::byte> bytes() const { return {data(), byte_count()}; }
 
   /// The elements. Throws InputError if T is not the tensor's type.
   template <class T>
@@ -152,13 +159,15 @@ class Tensor {
 
  private:
   static Tensor copy_of(DType dtype, std::int64_t size, const void* values);
-  std::size_t byte_count() const { return static_cast<std::size_t>(size_) * dtype_bytes(dtype_); }
+  std::byte* data() const { return on_gpu_ ? fetch() : storage_.get(); }
+  std::byte* fetch() const;
   void* data_as(DType wanted) const;
 
   DType dtype_ = DType::f32;
   Shape shape_ = {0};
   std::int64_t size_ = 0;
   std::shared_ptr<std::byte> storage_;
+  std::shared_ptr<GpuElements> on_gpu_;
 };
 
 /// Equal in type, shape and every bit.

@@ -34,6 +34,10 @@ Workload workload_of(const nb::object& problem);
 struct Allocation {
   std::shared_ptr<std::byte> data;
 };
+/// A buffer's address, type and device.
+using Place = std::tuple<std::uintptr_t, std::string, std::string>;
+/// Over that memory, which `owner` keeps alive if nothing else does.
+Tensor tensor_in(const Place& place, const Shape& shape, const std::shared_ptr<void>& owner = {});
 inline std::byte* at(std::uintptr_t address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
 }

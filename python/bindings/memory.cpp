@@ -1,8 +1,7 @@
 // DLPack in both directions, and transfers to and from a GPU.
 #include "bench/devices/backends.hpp"
 #include "bench/devices/guarded_buffer.hpp"
-#include "core/pieces.hpp"
-#include "core/system/bytes.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 #include "driver/guest/guest.hpp"
 #include "python/bindings/bindings.hpp"
@@ -55,7 +54,16 @@ nb::object dlpack_capsule(std::uintptr_t address, const std::vector<std::size_t>
   return nb::cast(array, nb::rv_policy::reference);
 }
 
+Site site_named(const std::string& device) {
+  return device == "cpu" ? on_host : device_for_transfers(device).site();
+}
+
 }  // namespace
+
+Tensor tensor_in(const Place& place, const Shape& shape, const std::shared_ptr<void>& owner) {
+  const auto& [address, dtype, device] = place;
+  return tensor_at(site_named(device), dtype_named(dtype), shape, {owner, at(address)});
+}
 
 DType dtype_named(const std::string& name) {
   if (const std::optional<DType> dtype = parse_dtype(name)) return *dtype;
@@ -80,7 +88,10 @@ void bind_memory(nb::module_& module) {
       .def_prop_ro("address", [](const Allocation& self) {
         return reinterpret_cast<Address>(self.data.get());
       });
-  module.def("unfilled", [](std::size_t bytes) { return Allocation{allocate_unfilled(bytes)}; });
+  module.def("unfilled", [](std::size_t bytes, Label device) {
+    const Site site = site_for(site_named(device), bytes);
+    return std::pair(Allocation{allocate_at(site, bytes)}, site != on_host ? device : "cpu");
+  });
   module.def("cuda_device_of", [](Address address) { return cuda_device_of(at(address)); });
   module.def("element_type", [](Label name) {
     return std::pair(std::string(dtype_name(dtype_named(name))), dtype_bytes(dtype_named(name)));
@@ -89,26 +100,26 @@ void bind_memory(nb::module_& module) {
     const DType dtype = dtype_named(name);
     return is_float(dtype) ? std::optional(float_format(dtype).fraction_bits) : std::nullopt;
   });
-  module.def("convert",
-             [](Label from_type, Address from, std::int64_t count, Label to_type, Address to) {
-               const auto view = [&](Label dtype, Address address) {
-                 return Tensor(dtype_named(dtype), {count}, {std::shared_ptr<void>(), at(address)});
-               };
-               Tensor into = view(to_type, to);
-               convert(view(from_type, from), into);
-             });
+  module.def("convert", [](const Place& to, const Place& from, std::int64_t count) {
+    if (site_named(std::get<2>(from)) != on_host)
+      device_for_transfers(std::get<2>(from)).wait_for_stray_work();
+    Tensor into = tensor_in(to, {count});
+    const Tensor source = tensor_in(from, {count});
+    const bool passes_host = site_of(into) != on_host && source.dtype() != into.dtype() &&
+                             site_for(site_of(into), into.byte_count()) == on_host;
+    convert(passes_host ? moved_to(on_host, source).converted(into.dtype()) : source, into);
+  });
+  module.def("copy_strided", [](Label device, Address to, const Shape& to_strides, Address from,
+                                const Shape& from_strides, const Shape& shape, std::size_t bytes) {
+    site_named(device)->copy_strided({at(to), to_strides}, {at(from), from_strides}, shape, bytes);
+  });
   module.def("describe_dlpack", &describe_dlpack, nb::arg("array").noconvert());
   module.def("dlpack_capsule", &dlpack_capsule);
-  module.def("download", [](Label device, Address to, Address from, std::size_t bytes) {
-    device_for_transfers(device).wait_for_stray_work();
-    device_for_transfers(device).download({at(to), bytes}, at(from));
-  });
-  module.def("upload", [](Label device, Address to, Address from, std::size_t bytes) {
-    device_for_transfers(device).upload(at(to), {at(from), bytes});
-  });
-  module.def("copy", [](Label device, Address to, Address from, std::size_t bytes) {
-    device_for_transfers(device).copy(at(to), at(from), bytes);
-  });
+  module.def("copy",
+             [](Label to_device, Address to, Label from_device, Address from, std::size_t bytes) {
+               if (from_device != "cpu") device_for_transfers(from_device).wait_for_stray_work();
+               transfer(site_named(to_device), at(to), site_named(from_device), at(from), bytes);
+             });
   module.def("fill", [](Label device, Address to, int value, std::size_t bytes) {
     device_for_transfers(device).fill(at(to), static_cast<std::byte>(value), bytes);
   });

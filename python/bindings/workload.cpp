@@ -67,27 +67,31 @@ void declare_buffers(const nb::object& problem, const Point& point, Layout& layo
   }
 }
 
-// Each tensor's address and type, by its name.
-auto places_of(const Tensors& tensors) {
-  std::map<std::string, std::pair<std::uintptr_t, std::string>> places;
+auto places_of(const nb::object& problem, const Tensors& tensors) {
+  std::map<std::string, Place> places;
   for (const auto& [name, tensor] : tensors) {
-    places[name] = {reinterpret_cast<std::uintptr_t>(tensor.bytes().data()),
-                    std::string(dtype_name(tensor.dtype()))};
+    places[name] = {
+        reinterpret_cast<std::uintptr_t>(address_of(tensor)),
+        std::string(dtype_name(tensor.dtype())),
+        site_of(tensor) != on_host ? nb::cast<std::string>(problem.attr("device")) : "cpu"};
   }
   return places;
 }
 
+// Python gives each buffer's place, and what keeps it alive.
+Tensors tensors_of(const Case& spec, const nb::object& held) {
+  Tensors tensors;
+  for (const auto& [name, each] :
+       nb::cast<std::map<std::string, std::pair<Place, nb::object>>>(held))
+    tensors[name] =
+        tensor_in(each.first, spec.buffer(name).shape, std::make_shared<nb::object>(each.second));
+  return tensors;
+}
+
 Tensors compute(const nb::object& problem, Blame blame, const Case& spec, const Tensors& inputs,
                 bool in_own_types) {
-  using Held = std::map<std::string, std::tuple<std::uintptr_t, std::string, nb::object>>;
-  Tensors results;
-  for (const auto& [name, held] : nb::cast<Held>(call_python(
-           blame, problem.attr("compute"), spec.parameters, places_of(inputs), in_own_types))) {
-    const auto& [address, dtype, owner] = held;
-    results[name] = Tensor(dtype_named(dtype), spec.buffer(name).shape,
-                           {std::make_shared<nb::object>(owner), at(address)});
-  }
-  return results;
+  return tensors_of(spec, call_python(blame, problem.attr("compute"), spec.parameters,
+                                      places_of(problem, inputs), in_own_types));
 }
 
 Oracle python_oracle(const nb::object& problem) {
@@ -105,9 +109,9 @@ Oracle python_oracle(const nb::object& problem) {
     oracle.check = [=](const Evidence& evidence, const TwinOutputs& twin,
                        std::set<std::string>& read) {
       for (const auto& output : twin.tensors) read.insert(output.first);
-      return nb::cast<std::string>(call_python(Blame::kernel, problem.attr("judge"),
-                                               evidence.spec.parameters, places_of(evidence.inputs),
-                                               places_of(twin.tensors)));
+      return nb::cast<std::string>(
+          call_python(Blame::kernel, problem.attr("judge"), evidence.spec.parameters,
+                      places_of(problem, evidence.inputs), places_of(problem, twin.tensors)));
     };
   }
   return oracle;
@@ -187,14 +191,12 @@ Workload workload_of(const nb::object& problem) {
   benchmark.axes = axes;
   for (const nb::handle declared : problem.attr("variant_lists"))
     benchmark.add(variant_of(problem, axes, declared));
-  Workload workload = guest_workload(
-      benchmark, python_oracle(problem),
-      [problem](const Case& spec, std::uint64_t seed, int fixture, Tensors& inputs) {
-        Addresses addresses;
-        for (auto& [name, tensor] : inputs)
-          addresses[name] = reinterpret_cast<std::uintptr_t>(tensor.bytes().data());
-        call_python(Blame::caller, problem.attr("fill"), spec.parameters, seed, fixture, addresses);
-      });
+  Workload workload = guest_workload(benchmark, python_oracle(problem));
+  workload.problem.make_fixture = [problem](const Case& spec, const Tensors& /*constants*/,
+                                            std::uint64_t seed, int fixture) {
+    return tensors_of(spec, call_python(Blame::caller, problem.attr("make_fixture"),
+                                        spec.parameters, seed, fixture));
+  };
   workload.problem.weights_sha256 = [problem](const Case& spec) {
     return nb::cast<std::string>(
         call_python(Blame::caller, problem.attr("weights_sha256"), spec.parameters));

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/axes.hpp"
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 #include "reference/declared/benchmark_gates.hpp"
 #include "reference/declared/workload.hpp"
@@ -58,13 +58,14 @@ Case parse(const Benchmark& benchmark, std::string text) {
 void fill_uniform(Tensor& tensor, Random& random, double low, double high) {
   const bool whole = !is_float(tensor.dtype());
   const double steps = std::floor(high) - std::ceil(low) + 1;
-  generate(tensor, [&](std::int64_t first, std::span<double> values) {
-    random.after(first).units(values);
+  generate(tensor, [&](Stretch& at) {
+    const std::span<double> values = at.draw(random);
     if (whole) {
       for (double& value : values) value = std::ceil(low) + std::floor(value * steps);
     } else {
       for (double& value : values) value = low + value * (high - low);
     }
+    return values;
   });
   random = random.after(tensor.size());
 }

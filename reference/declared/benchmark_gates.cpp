@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/pieces.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/compare.hpp"
 #include "reference/gates/fixtures.hpp"
 #include "reference/gates/tally.hpp"
 #include "reference/judge/outputs.hpp"
 #include "reference/judge/stress.hpp"
+#include "reference/loops/surveys.hpp"
 
 namespace kernelproof {
 namespace {
@@ -22,11 +22,7 @@ Finding compare_plainly(const DeclaredBuffer& declared, const Tensor& values,
   const Tolerance allowed = declared.allowed
                                 ? *declared.allowed
                                 : Tolerance{relative * root_mean_square(expected), relative};
-  const auto add = [&](ErrorTally& tally, std::int64_t first, std::int64_t end) {
-    for (Piece own, theirs; first < end; first += Piece::most)
-      tally.add(first, own.read(values, first, end), theirs.read(expected, first, end));
-  };
-  Finding finding = tally_parts({declared.buffer, allowed}, Parts(values.size()), add);
+  Finding finding = tally_tensor(declared.buffer, values, expected, allowed);
   finding.tolerances[0].follows_data = !declared.allowed;
   return finding;
 }
@@ -63,9 +59,8 @@ Finding check_alone(const std::vector<DeclaredBuffer>& outputs, const TwinOutput
   for (const DeclaredBuffer& output : outputs) {
     const std::string& name = output.buffer.name;
     const Tensor& values = twin.tensors.at(name);
-    if (std::ranges::all_of(values.bytes(), [](std::byte each) { return each == poison_byte; }))
-      return {false, name + " was never written"};
-    if (!any_element(values, [](double value) { return std::isnan(value); })) continue;
+    if (is_all_poison(values)) return {false, name + " was never written"};
+    if (range_of(values).numbers == static_cast<double>(values.size())) continue;
     std::int64_t first = 0;
     while (!std::isnan(values.get(first))) ++first;
     return {false, fmt::format("{}{} is nan", name, index_text(first, values.shape()))};
@@ -124,15 +119,14 @@ Judges judges_of(const Layout& layout, const std::shared_ptr<Expectation>& expec
     }
     const bool is_rounded =
         is_float(output.buffer.dtype) && is_float(expectation->exact().at(name).dtype());
-    judges[name] = is_rounded ? float_judge(standard) : integer_judge(standard);
+    judges[name] = output_judge(is_rounded ? float_judge : integer_judge, standard);
   }
   return judges;
 }
 
 bool has_finite_result(const Expectation& expectation) {
-  return std::ranges::any_of(expectation.exact(), [](const auto& result) {
-    return any_element(result.second, [](double value) { return std::isfinite(value); });
-  });
+  return std::ranges::any_of(expectation.exact(),
+                             [](const auto& result) { return has_finite_value(result.second); });
 }
 
 }  // namespace

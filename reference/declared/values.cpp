@@ -1,7 +1,7 @@
 // What a Benchmark's reference and check work on.
 #include <algorithm>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 #include "reference/declared/workload.hpp"
 #include "reference/gates/fixtures.hpp"

@@ -6,7 +6,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 
 namespace kernelproof::dense {
 
@@ -102,9 +102,10 @@ Tensor uniform(const Buffer& buffer, double low, double high, std::uint64_t seed
   const double least = static_cast<float>(low);
   const double width = static_cast<float>(high) - least;
   Tensor tensor(buffer.dtype, buffer.shape);
-  generate(tensor, [&](std::int64_t first, std::span<double> values) {
-    random.after(first).units(values, 24);
+  generate(tensor, [&](Stretch& at) {
+    const std::span<double> values = at.draw(random, 24);
     for (double& value : values) value = static_cast<float>(least + width * value);
+    return values;
   });
   return tensor;
 }

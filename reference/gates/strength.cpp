@@ -6,9 +6,11 @@
 #include <cmath>
 #include <optional>
 
+#include "core/stretch.hpp"
 #include "core/system/bytes.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
+#include "reference/loops/loops.hpp"
 
 namespace kernelproof {
 namespace {
@@ -147,14 +149,14 @@ void try_decoys(const Problem& problem, const Evidence& evidence, const TwinOutp
                 const std::vector<GateRecord>& gates, const EarlierOutput& earlier,
                 ProofRecord& proof) {
   Decoys decoys(evidence, right, gates, proof);
-  decoys.offer(Weakness::zeros_pass, "zeros",
-               [](const Buffer& buffer) { return Tensor(buffer.dtype, buffer.shape); });
+  const auto full_of = [&](std::byte value, const Buffer& buffer) {
+    return filled(buffer.dtype, buffer.shape, value, site_of(right.tensors.at(buffer.name)));
+  };
+  decoys.offer(Weakness::zeros_pass, "zeros", std::bind_front(full_of, std::byte{0}));
   decoys.offer(Weakness::untouched_passes, "an untouched buffer", [&](const Buffer& buffer) {
     if (buffer.role == Role::inout) return std::optional(evidence.inputs.at(buffer.name));
     if (decoys.rejects_nan(buffer)) return std::optional<Tensor>();
-    Tensor poisoned(buffer.dtype, buffer.shape);
-    std::ranges::fill(poisoned.bytes(), poison_byte);
-    return std::optional(poisoned);
+    return std::optional(full_of(poison_byte, buffer));
   });
   for (std::size_t place = 0; place < most_input_decoys; ++place) {
     decoys.offer(
@@ -196,15 +198,13 @@ Tensors enough_for_decoy(Tensors outputs, const std::vector<GateRecord>& gates) 
 bool is_surely_within(const Tensor& values, const Tensor& gated,
                       const AppliedTolerance& tolerance) {
   if (tolerance.admits) return tolerance.admits(values);
-  const auto [absolute, relative] = tolerance.allowed;
-  for (std::int64_t i = 0; i < values.size(); ++i) {
-    const double value = values.get(i);
-    const double right = gated.get(i);
-    const double least_expected = std::max(std::abs(right) - absolute, 0.0) / (1 + relative);
-    const double left = (1 - tolerance.used) * (absolute + relative * least_expected);
-    if (value != right && !(std::isfinite(right) && std::abs(value - right) <= left)) return false;
-  }
-  return true;
+  return !any_stretch(site_of(values), values.size(), [&](Stretch& at) {
+    const Loops& loops = loops_at(at.site());
+    return loops
+               .count_unsure(at.read(values), at.read(gated).data(), tolerance.allowed,
+                             tolerance.used)
+               .count > 0;
+  });
 }
 
 void judge_strength(const Problem& problem, const Evidence& evidence, const GateResults& results,

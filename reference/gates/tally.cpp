@@ -1,66 +1,21 @@
 // ErrorTally. Vectors take the elements that pass, and the others are looked at one by one.
-// Highway compiles this file once per instruction set.
 #include "reference/gates/tally.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "core/dtype.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/compare.hpp"
+#include "reference/loops/loops.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "reference/gates/tally.cpp"
-#include <hwy/foreach_target.h>
-// After foreach_target.h.
-#include "core/vectors/doubles.hpp"
-
-HWY_BEFORE_NAMESPACE();
-namespace kernelproof::HWY_NAMESPACE {
-
-PassingRun sum_passing(std::span<const double> values, std::span<const double> expected,
-                       Tolerance tolerance, const FloatFormat* narrow) {
-  Wide squares = all(0), sizes = all(0), steps = all(0), fourths = all(0), largest = all(0),
-       used = all(0);
-  auto passes = hn::Eq(squares, squares);
-  for_each_vector(values.size(), [&](auto place) HWY_ATTR {
-    const Wide size = hn::Abs(place.load(expected.data()));
-    const Wide error = hn::Abs(hn::Sub(place.load(values.data()), place.load(expected.data())));
-    const Wide allowed = hn::Add(all(tolerance.absolute), hn::Mul(all(tolerance.relative), size));
-    passes = hn::And(passes, hn::And(hn::Le(error, allowed), hn::Lt(error, all(INFINITY))));
-    squares = hn::MulAdd(error, error, squares);
-    sizes = hn::MulAdd(size, size, sizes);
-    largest = hn::Max(largest, error);
-    used = hn::Max(used, hn::IfThenElseZero(hn::Gt(error, all(0)), hn::Div(error, allowed)));
-  });
-  double unit = 0;
-  if (narrow != nullptr) {
-    const Wide least = all(std::ldexp(1.0, narrow->least_exponent));
-    for_each_vector(values.size(), [&](auto place) HWY_ATTR {
-      const Wide start = hn::IfThenElseZero(
-          hn::FirstN(f64, place.count), hn::Max(binade_start(place.load(expected.data())), least));
-      const Wide square = hn::Mul(start, start);
-      steps = hn::Add(steps, square);
-      fourths = hn::MulAdd(square, square, fourths);
-    });
-    unit = std::ldexp(1.0 / 12, -2 * narrow->fraction_bits);
-  }
-  return {hn::AllTrue(f64, passes),
-          sum_of_lanes(squares),
-          sum_of_lanes(sizes),
-          unit * sum_of_lanes(steps),
-          unit * unit * sum_of_lanes(fourths),
-          max_of_lanes(largest),
-          max_of_lanes(used)};
-}
-
-}  // namespace kernelproof::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace kernelproof {
 namespace {
+
+FloatFormat narrow_format(DType dtype) {
+  return is_float(dtype) && dtype_bytes(dtype) <= 2 ? float_format(dtype) : FloatFormat{};
+}
 
 // The mean square of the error that rounding a value of this size to a 16-bit float gives.
 double rounding_square(DType dtype, double value) {
@@ -71,8 +26,6 @@ double rounding_square(DType dtype, double value) {
 
 }  // namespace
 
-HWY_EXPORT(sum_passing);
-
 ErrorTally::ErrorTally(std::string buffer, Shape shape, Tolerance tolerance)
     : buffer_(std::move(buffer)), shape_(std::move(shape)), tolerance_(tolerance) {}
 
@@ -81,7 +34,7 @@ ErrorTally::ErrorTally(const Buffer& buffer, Tolerance tolerance)
       shape_(buffer.shape),
       tolerance_(tolerance),
       dtype_(buffer.dtype),
-      is_narrow_(is_float(dtype_) && dtype_bytes(dtype_) <= 2) {}
+      is_narrow_(narrow_format(dtype_).fraction_bits > 0) {}
 
 void ErrorTally::add(std::int64_t index, double value, double expected) {
   ++count_;
@@ -111,20 +64,20 @@ void ErrorTally::add(std::int64_t index, double value, double expected) {
 
 void ErrorTally::add(std::int64_t first, std::span<const double> values,
                      std::span<const double> expected) {
-  const FloatFormat format = float_format(dtype_);
-  const PassingRun run = HWY_DYNAMIC_DISPATCH(sum_passing)(values, expected, tolerance_,
-                                                           is_narrow_ ? &format : nullptr);
-  if (!run.passes) {
-    for (std::int64_t i = 0; i < std::ssize(values); ++i) add(first + i, values[i], expected[i]);
-    return;
-  }
-  count_ += std::ssize(values);
-  squares_ += run.squares;
-  expected_squares_ += run.expected_squares;
-  rounding_squares_ += run.rounding_squares;
-  rounding_fourths_ += run.rounding_fourths;
-  finding_.max_error = std::max(finding_.max_error, run.max_error);
-  finding_.tolerance_used = std::max(finding_.tolerance_used, run.used);
+  const TallySums sums =
+      loops_at(on_host).tally(values, expected.data(), tolerance_, narrow_format(dtype_));
+  if (sums.misses == 0) return add(sums, std::ssize(values));
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) add(first + i, values[i], expected[i]);
+}
+
+void ErrorTally::add(const TallySums& sums, std::int64_t count) {
+  count_ += count;
+  squares_ += sums.norms.errors.squares;
+  expected_squares_ += sums.norms.sizes;
+  rounding_squares_ += sums.rounding_squares;
+  rounding_fourths_ += sums.rounding_fourths;
+  finding_.max_error = std::max(finding_.max_error, sums.norms.errors.largest);
+  finding_.tolerance_used = std::max(finding_.tolerance_used, sums.used);
 }
 
 void ErrorTally::append(const ErrorTally& later) {
@@ -155,5 +108,23 @@ Finding ErrorTally::finding() const {
   return result;
 }
 
+Finding tally_tensor(const Buffer& buffer, const Tensor& values, const Tensor& expected,
+                     Tolerance allowed) {
+  ErrorTally empty(buffer, allowed);
+  if (const Site site = site_of(expected)) {
+    const TallySums sums = total_of(site, values.size(), [&](Stretch& at) {
+      return loops_at(site).tally(at.read(values), at.read(expected).data(), allowed,
+                                  narrow_format(buffer.dtype));
+    });
+    if (sums.misses == 0) {
+      empty.add(sums, values.size());
+      return empty.finding();
+    }
+  }
+  return tally_parts(empty, Parts(values.size()), [&](ErrorTally& tally, auto first, auto end) {
+    for (Stretch at(on_host, first, end); at.next();)
+      tally.add(at.first(), at.read(values), at.read(expected));
+  });
+}
+
 }  // namespace kernelproof
-#endif

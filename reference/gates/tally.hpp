@@ -21,10 +21,8 @@ Finding tally_parts(ErrorTally empty, const Parts& parts, const Add& add) {
   return empty.finding();
 }
 
-/// An ErrorTally's sums over some elements. They hold only if all are finite and pass.
-struct PassingRun {
-  bool passes;
-  double squares, expected_squares, rounding_squares, rounding_fourths, max_error, used;
-};
+/// Of a whole tensor, at the site of the expected values. Only one that fails comes to the host.
+Finding tally_tensor(const Buffer& buffer, const Tensor& values, const Tensor& expected,
+                     Tolerance allowed);
 
 }  // namespace kernelproof

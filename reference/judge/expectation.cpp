@@ -5,10 +5,10 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
-#include "reference/judge/float_loops.hpp"
+#include "reference/loops/surveys.hpp"
 
 namespace kernelproof {
 namespace {
@@ -28,33 +28,15 @@ Tensors unless_refused(const Compute& compute) {
   }
 }
 
-// Masks, counts and indices are often kept in floats. A nudge would change their meaning.
-bool holds_whole_numbers(const Tensor& input) {
-  const std::size_t step = dtype_bytes(input.dtype());
-  return !any_piece(input, [&](std::size_t first, std::span<const double> values) {
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const bool uses_last_bit = (input.bytes()[(first + i) * step] & std::byte{1}) != std::byte{0};
-      if (!std::isnan(values[i]) && (uses_last_bit || values[i] != std::floor(values[i])))
-        return true;
-    }
-    return false;
-  });
-}
-
 Tensor nudge_input(const Tensor& input, const FloatFormat& format, const Nudge& nudge,
                    Random random) {
   // Half a unit in the last place of a float64 would be rounded away.
   const double most = nudge.roundings * std::max(format.roundoff(), 0x1p-52);
-  const double least_normal = std::ldexp(1.0, format.least_exponent);
-  return transformed(input, DType::f64, [&](std::int64_t first, std::span<double> values) {
-    Piece piece;
-    const std::span<double> units = piece.room(0, std::ssize(values));
-    if (nudge.alike) {
-      std::ranges::fill(units, 1);
-    } else {
-      random.after(first).units(units);
-    }
-    float_loops().nudge(values, units.data(), most, least_normal);
+  return generated_like(input, DType::f64, [&](Stretch& at) {
+    const std::span<double> values = at.copy(input);
+    const double* units = nudge.alike ? nullptr : at.draw(random).data();
+    loops_at(at.site()).nudge(values, units, most, format.least_normal());
+    return values;
   });
 }
 
@@ -92,6 +74,17 @@ Tensors Expectation::compute(const Tensors& inputs, Origin origin) const {
   return results;
 }
 
+Expectation Expectation::moved(const std::string& output, Site site) const {
+  Expectation copy = *this;
+  const auto keep_only_it = [&](Tensors& all) {
+    if (all.contains(output)) all = {{output, moved_to(site, all.at(output))}};
+  };
+  keep_only_it(copy.exact_);
+  keep_only_it(copy.control_);
+  for (auto& moves : copy.moves_) keep_only_it(moves.second);
+  return copy;
+}
+
 const Tensor* Expectation::control(const std::string& output) const {
   const auto found = control_.find(output);
   return found != control_.end() ? &found->second : nullptr;
@@ -117,6 +110,7 @@ Tensors Expectation::nudged(const std::string& computes_in, const Nudge& nudge) 
   Tensors inputs = inputs_;
   bool any = false;
   for (auto& [name, input] : inputs) {
+    // Masks, counts and indices are often kept in floats. A nudge would change their meaning.
     if (!is_float(input.dtype()) || holds_whole_numbers(input)) continue;
     input = nudge_input(input, nudge_format(input.dtype(), computes_in), nudge,
                         Random(0, name, nudge.draw));
@@ -129,17 +123,18 @@ const Tensor& Expectation::moves(const std::string& output, const std::string& c
   if (moves_.contains(computes_in)) return moves_.at(computes_in).at(output);
   Tensors squares;
   for (const auto& [name, values] : exact_) {
-    if (is_float(values.dtype())) squares[name] = Tensor(DType::f64, values.shape());
+    if (is_float(values.dtype()))
+      squares[name] = filled(DType::f64, values.shape(), std::byte{0}, site_of(values));
   }
   for (int draw = 0; draw < nudge_draws; ++draw) {
     for (const auto& [name, values] : nudged(computes_in, {draw})) {
       if (!squares.contains(name) || !is_float(values.dtype())) continue;
-      const double* moved = values.values<double>().data();
-      const double* exact = exact_.at(name).values<double>().data();
-      const auto sums = squares.at(name).values<double>();
-      Parts(values.size()).each([&](std::int64_t first, std::int64_t end) {
-        float_loops().add_squares(sums.subspan(first, end - first), moved + first, exact + first,
-                                  1.0 / nudge_draws);
+      Tensor& sums = squares.at(name);
+      generate(sums, [&, &moved = values, &exact = exact_.at(name)](Stretch& at) {
+        const std::span<double> own = at.copy(sums);
+        loops_at(at.site()).add_squares(own, at.read(moved).data(), at.read(exact).data(),
+                                        1.0 / nudge_draws);
+        return own;
       });
     }
   }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/dtype.hpp"
+#include "core/sites.hpp"
 #include "reference/judge/oracle.hpp"
 
 namespace kernelproof {
@@ -24,6 +25,9 @@ class Expectation {
  public:
   /// Throws what the reference throws, unless it may refuse the inputs: then `exact` is empty.
   Expectation(Oracle oracle, Case spec, Tensors inputs, Origin origin);
+
+  /// A copy that is for one output, whose results it has at that site.
+  Expectation moved(const std::string& output, Site site) const;
 
   const Oracle& oracle() const { return oracle_; }
   const Case& spec() const { return spec_; }

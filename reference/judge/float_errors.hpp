@@ -1,15 +1,15 @@
-// The errors of one float output against its exact values, a piece at a time and on all cores.
+// The errors of one float output against its exact values, where those lie.
 #pragma once
 
 #include <functional>
 
-#include "reference/judge/float_loops.hpp"
 #include "reference/judge/scales.hpp"
+#include "reference/judge/spread.hpp"
 
 namespace kernelproof {
 
-/// How much of a Spread is wanted. The first wrong piece gives a verdict, and only a failure's
-/// message needs to know where the errors lie.
+/// How much of a Spread is wanted. The first wrong stretch gives a verdict, and only a failure's
+/// message needs to know where the errors lie, which is found on the host.
 enum class Detail { verdict, figures, places };
 
 struct Attempt {
@@ -38,18 +38,15 @@ class FloatErrors {
   Size size_of(const Tensor& values, double least_mask) const;
 
  private:
-  using Units = std::function<Magnitude(std::int64_t first, Elements, Multiples)>;
+  using Units = std::function<Magnitude(Stretch&, Elements, Multiples)>;
 
-  double error_of(double value, double exact) const;
-  /// Returns how many of the elements count. Those past `largest` do not on a stress input.
-  std::int64_t find_errors(const double* values, const Elements& of, double largest,
-                           double* errors) const;
-  Spread tally(const Attempt& attempt, Limits limits, const Units& units) const;
+  ErrorRule rule_up_to(double largest_judged) const;
+  Spread tally(Site site, const Attempt& attempt, Limits limits, const Units& units) const;
 
   DType dtype_;
   FloatFormat format_;
   std::int64_t row_;
-  std::span<const double> exact_;
+  Tensor exact_;
   const Tensor* control_;
   bool is_stress_;
 };

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 #include "reference/judge/float_errors.hpp"
 #include "reference/judge/outputs.hpp"
+#include "reference/loops/surveys.hpp"
 
 namespace kernelproof {
 namespace {
@@ -25,7 +26,7 @@ const Tensor* if_float(const Tensor* values) {
   return values != nullptr && is_float(values->dtype()) ? values : nullptr;
 }
 
-class FloatJudge {
+class FloatJudge final : public Judge {
  public:
   explicit FloatJudge(Standard standard)
       : standard_(std::move(standard)),
@@ -37,18 +38,12 @@ class FloatJudge {
         is_stress_(expectation_.origin() == Origin::changed),
         errors_(buffer_, exact_, control_, is_stress_) {}
 
-  Spread spread(const Attempt& attempt) {
-    if (!standard_.stated) return by_rounding(attempt, nullptr);
-    Tolerance stated = *standard_.stated;
-    const Spread as_stated = errors_.by_tolerance(attempt, stated);
-    if (as_stated.passes() || !is_stress_) return as_stated;
-    // The tolerance was chosen for other inputs, whose terms were smaller or did not cancel.
-    stated.absolute *= standard_.growth();
-    const Spread beyond = by_rounding(attempt, &stated);
-    return beyond.passes() ? beyond : errors_.by_tolerance(attempt, stated);
+  bool admits(const Tensor& values, const std::string& computes_in) override {
+    return spread({values, computes_in, Detail::verdict}).passes();
   }
 
-  Finding finding(const Attempt& attempt) {
+  Finding finding(const Tensor& values, const std::string& computes_in) override {
+    const Attempt attempt{values, computes_in};
     const Spread found = spread(attempt);
     Finding finding{found.passes(), "", 0, found.used()};
     if (!is_stress_) {
@@ -66,26 +61,32 @@ class FloatJudge {
                                         exact_.get(placed.worst_at)) +
                         advice(attempt, finding, placed);
     } else if (standard_.stated && !is_stress_ && format_.is_narrow()) {
-      const Spread unstated = by_rounding(attempt, nullptr);
+      const Spread unstated = by_rounding(attempt);
       finding.tolerances[0].past_rounding = unstated.passes() ? 0 : unstated.rms();
     }
     return finding;
   }
 
  private:
+  Spread spread(const Attempt& attempt) {
+    if (!standard_.stated) return by_rounding(attempt);
+    Tolerance stated = *standard_.stated;
+    const Spread as_stated = errors_.by_tolerance(attempt, stated);
+    if (as_stated.passes() || !is_stress_) return as_stated;
+    // The tolerance was chosen for other inputs, whose terms were smaller or did not cancel.
+    stated.absolute *= standard_.growth();
+    const Spread beyond = by_rounding(attempt, stated);
+    return beyond.passes() ? beyond : errors_.by_tolerance(attempt, stated);
+  }
+
   // A control that only rounds the exact result shows nothing of what arithmetic does.
   bool control_tells() {
     if (control_ == nullptr || control_tells_) return control_tells_.value_or(false);
     const FloatFormat format = coarser(format_, float_format(control_->dtype()));
     const Tolerance rounding{format.least_value(), format.roundoff()};
-    control_tells_ = any_piece(*control_, [&](std::int64_t first, std::span<const double> values) {
-      return !std::ranges::equal(values, exact_.values<double>().subspan(first, values.size()),
-                                 [&](double value, double exact) {
-                                   const double error = std::abs(value - exact);
-                                   return !std::isfinite(error) ||
-                                          error <= rounding.relative * std::abs(exact) +
-                                                       rounding.absolute;
-                                 });
+    control_tells_ = any_stretch(site_of(exact_), exact_.size(), [&](Stretch& at) {
+      const Loops& loops = loops_at(at.site());
+      return loops.count_apart(at.read(*control_), at.read(exact_).data(), rounding).count > 0;
     });
     return *control_tells_;
   }
@@ -103,26 +104,13 @@ class FloatJudge {
                : format;
   }
 
-  static bool fits_in(DType dtype, const Tensor& values) {
-    return !any_piece(values, [&](std::int64_t /*first*/, std::span<const double> own) {
-      Piece narrow;
-      Piece wide;
-      const std::span<double> again = wide.room(0, std::ssize(own));
-      std::byte* const bits = std::as_writable_bytes(narrow.room(0, std::ssize(own))).data();
-      narrow_all(dtype, own.data(), own.size(), bits);
-      widen_all(dtype, bits, own.size(), again.data());
-      return !std::ranges::equal(own, again,
-                                 [](double a, double b) { return a == b || std::isnan(a); });
-    });
-  }
-
   Scales& scales(const std::string& computes_in, bool nudged) {
     const Tensor* moves = nudged ? &expectation_.moves(buffer_.name, computes_in) : nullptr;
     return scales_.try_emplace(moves, exact_, control_, moves).first->second;
   }
 
   // Nudges only add to the scales, so they are made only for values that fail without them.
-  Spread by_rounding(const Attempt& attempt, const Tolerance* forgiven) {
+  Spread by_rounding(const Attempt& attempt, Tolerance forgiven = {}) {
     const FloatFormat format = judged_format(attempt);
     const std::string& computes_in = attempt.computes_in;
     const bool is_narrow = format.is_narrow() || expectation_.has_narrow_nudges(computes_in);
@@ -169,7 +157,7 @@ class FloatJudge {
     if (is_stress_ || !is_slight) return "";
     for (const auto& [name, title] : {std::pair("tf32", "TF32"), std::pair("bf16", "bfloat16")}) {
       if (!attempt.computes_in.empty() || format_.is_narrow()) break;
-      const Spread there = by_rounding({attempt.values, name, Detail::verdict}, nullptr);
+      const Spread there = by_rounding({attempt.values, name, Detail::verdict});
       if (!there.passes()) continue;
       if (there.rms() < least_likeness) break;
       return fmt::format(
@@ -198,17 +186,8 @@ class FloatJudge {
 
 }  // namespace
 
-OutputJudge float_judge(Standard standard) {
-  return [judge = std::make_shared<FloatJudge>(std::move(standard))](
-             const Tensor& values, const std::string& computes_in) {
-    Finding finding = judge->finding({values, computes_in});
-    for (AppliedTolerance& tolerance : finding.tolerances) {
-      tolerance.admits = [judge, computes_in](const Tensor& other) {
-        return judge->spread({other, computes_in, Detail::verdict}).passes();
-      };
-    }
-    return finding;
-  };
+std::unique_ptr<Judge> float_judge(Standard standard) {
+  return std::make_unique<FloatJudge>(std::move(standard));
 }
 
 }  // namespace kernelproof

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/pieces.hpp"
+#include "core/sites.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -21,21 +21,30 @@ double plain_tolerance(DType dtype) {
   }
 }
 
-Magnitude magnitude_of(const Tensor& values) {
-  const auto join = [](Magnitude& total, const Magnitude& more) {
-    total = {total.squares + more.squares, std::max(total.largest, more.largest)};
+// The reference's results may lie elsewhere than the values. A fixture's values are judged once,
+// and go to them. Those that are offered to `admits` are many, so the results come to these.
+OutputJudge output_judge(MakeJudge make, const Standard& standard) {
+  const std::string& name = standard.buffer.name;
+  const Site home = site_of(standard.expectation->exact().at(name));
+  const std::shared_ptr<Judge> judge = make(standard);
+  const auto judge_for = [=, second = std::make_shared<std::shared_ptr<Judge>>()](Site site) {
+    if (site == on_host || home != on_host) return judge;
+    if (!*second) {
+      Standard moved = standard;
+      moved.expectation = std::make_shared<Expectation>(standard.expectation->moved(name, site));
+      *second = make(moved);
+    }
+    return *second;
   };
-  const auto add = [&](Magnitude& total, std::int64_t /*first*/, std::span<const double> piece) {
-    join(total, float_loops().magnitude(piece));
+  return [=](const Tensor& values, const std::string& computes_in) {
+    Finding finding = judge->finding(values, computes_in);
+    for (AppliedTolerance& tolerance : finding.tolerances) {
+      tolerance.admits = [=](const Tensor& other) {
+        return judge_for(site_of(other))->admits(other, computes_in);
+      };
+    }
+    return finding;
   };
-  Magnitude whole;
-  for (const Magnitude& part : totals_of<Magnitude>(values, add)) join(whole, part);
-  return whole;
-}
-
-double root_mean_square(const Tensor& values) {
-  const double size = std::sqrt(magnitude_of(values).squares / static_cast<double>(values.size()));
-  return std::isfinite(size) ? size : 0;
 }
 
 std::string times_text(double ratio) {

@@ -7,7 +7,6 @@
 #include <string>
 
 #include "reference/judge/expectation.hpp"
-#include "reference/judge/float_loops.hpp"
 
 namespace kernelproof {
 
@@ -20,19 +19,25 @@ struct Standard {
   std::function<double()> growth = [] { return 1.0; };
 };
 
+/// It works at the site of the reference's results.
+class Judge {
+ public:
+  virtual ~Judge() = default;
+  virtual Finding finding(const Tensor& values, const std::string& computes_in) = 0;
+  /// Only whether they would pass.
+  virtual bool admits(const Tensor& values, const std::string& computes_in) = 0;
+};
+using MakeJudge = std::unique_ptr<Judge> (*)(Standard);
+std::unique_ptr<Judge> float_judge(Standard standard);
+std::unique_ptr<Judge> integer_judge(Standard standard);
+
 /// Each finding has the output's one tolerance, whose `admits` judges other values alike.
 using OutputJudge = std::function<Finding(const Tensor& values, const std::string& computes_in)>;
-
-OutputJudge float_judge(Standard standard);
-OutputJudge integer_judge(Standard standard);
+OutputJudge output_judge(MakeJudge make, const Standard& standard);
 
 /// What an element of this type may be off by, as a share of its size, where nothing is known of
 /// its arithmetic. It is 0 for integers.
 double plain_tolerance(DType dtype);
-
-/// Both are of the finite values.
-Magnitude magnitude_of(const Tensor& values);
-double root_mean_square(const Tensor& values);
 
 /// "84.2" or "1250".
 std::string times_text(double ratio);

@@ -1,59 +1,61 @@
 #include "reference/judge/scales.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-
-#include "core/pieces.hpp"
-#include "reference/judge/float_loops.hpp"
 
 namespace kernelproof {
 namespace {
 
-constexpr int binades = 2048;  // The first holds zero, and the last what is not finite.
 constexpr int mask_gap_binades = 5;
 constexpr std::int64_t least_group_elements = 4096;
 
-struct Binade {
-  double squares = 0;
-  double count = 0;
-};
-
-int binade_of(double value) {
-  return static_cast<int>(std::bit_cast<std::uint64_t>(value) << 1 >> 53);
+// There, however small it is.
+Tensor doubles_at(Site site, std::int64_t count) {
+  return tensor_at(site, DType::f64, {count}, allocate_at(site, count * sizeof(double)));
 }
 
-double start_of(int binade) {
-  return std::bit_cast<double>(static_cast<std::uint64_t>(binade) << 52);
+template <class T = double>
+T* elements_at(Site site, const Tensor& tensor) {
+  return reinterpret_cast<T*>(address_at(site, tensor));
 }
 
-std::vector<Binade> count_binades(const Tensor& exact, const Tensor* control, const double* moves) {
-  // Neighbours are often of one binade, and would wait for each other in one table.
-  constexpr int tables = 4;
+std::vector<Binade> count_binades(Site site, const Tensor& exact, const Tensor* control,
+                                  const Tensor* moves) {
+  const Loops& loops = loops_at(site);
+  const int tables = loops.own.binade_tables;
   const auto count_part = [&](std::int64_t first, std::int64_t end) {
-    std::vector<Binade> found(std::size_t{tables} * binades);
-    for (Piece own, theirs; first < end; first += Piece::most) {
-      const double* values = &exact.values<double>()[first];
-      const std::span<double> squares = own.room(first, end);
-      std::ranges::fill(squares, 0);
-      if (moves != nullptr) std::copy_n(moves + first, squares.size(), squares.begin());
+    const Tensor zeros(DType::f64, {std::int64_t{2} * tables * binades});
+    Tensor found = doubles_at(site, zeros.size());
+    convert(zeros, found);
+    for (Stretch at(site, first, end); at.next();) {
+      const Doubles values = at.read(exact);
+      const std::span<double> squares = moves != nullptr ? at.copy(*moves) : at.zeros();
       if (control != nullptr)
-        float_loops().add_squares(squares, theirs.read(*control, first, end).data(), values, 1);
-      for (std::size_t i = 0; i < squares.size(); ++i) {
-        Binade& binade = found[binade_of(values[i]) * tables + i % tables];
-        binade = {binade.squares + squares[i], binade.count + 1};
-      }
+        loops.add_squares(squares, at.read(*control).data(), values.data(), 1);
+      loops.own.add_to_binades(values, squares.data(), elements_at<Binade>(site, found));
     }
     return found;
   };
   std::vector<Binade> whole(binades);
-  for (const std::vector<Binade>& part : Parts(exact.size()).map(count_part)) {
-    for (std::size_t i = 0; i < part.size(); ++i) {
-      whole[i / tables].squares += part[i].squares;
-      whole[i / tables].count += part[i].count;
+  for (const Tensor& part : parts_at(site, exact.size()).map(count_part)) {
+    const Binade* found = elements_at<Binade>(on_host, part);
+    for (int i = 0; i < tables * binades; ++i) {
+      whole[i / tables].squares += found[i].squares;
+      whole[i / tables].count += found[i].count;
     }
   }
   return whole;
+}
+
+// A GPU counts a row's elements in 32 bits.
+Site site_of_scales(const Tensor& exact, const Tensor* moves) {
+  const Site site = site_of(exact);
+  const std::int64_t row = row_length(exact.shape());
+  if (site == on_host || moves == nullptr) return site;
+  return site_of(*moves) != on_host && row <= UINT32_MAX &&
+                 site->can_spare(exact.byte_count() / row)
+             ? site
+             : on_host;
 }
 
 double least_mask_among(const std::vector<Binade>& found) {
@@ -64,7 +66,8 @@ double least_mask_among(const std::vector<Binade>& found) {
   };
   const int lowest_of_top = highest_below(binades - 1) - 1;
   const int next = highest_below(lowest_of_top);
-  return next > 0 && lowest_of_top - next > mask_gap_binades ? start_of(lowest_of_top) : INFINITY;
+  return next > 0 && lowest_of_top - next > mask_gap_binades ? power_of_two(lowest_of_top - 1023)
+                                                             : INFINITY;
 }
 
 }  // namespace
@@ -75,45 +78,46 @@ std::int64_t row_length(const Shape& shape) {
 }
 
 Scales::Scales(const Tensor& exact, const Tensor* control, const Tensor* moves)
-    : exact_(exact.values<double>()),
-      moves_(moves != nullptr ? moves->values<double>().data() : nullptr),
+    : site_(site_of_scales(exact, moves)),
+      exact_(exact),
+      moves_(moves),
       row_(row_length(exact.shape())),
-      group_rows_(least_group_elements / row_ + 1),
-      medians_(moves != nullptr ? exact.size() / row_ : 0),
+      group_rows_(site_ != on_host ? exact.size() : least_group_elements / row_ + 1),
+      pooled_(doubles_at(site_, binades)),
+      medians_(moves != nullptr ? doubles_at(site_, exact.size() / row_) : Tensor()),
       found_(medians_.size() / group_rows_ + 1) {
-  const std::vector<Binade> found = count_binades(exact, control, moves_);
+  const std::vector<Binade> found = count_binades(site_, exact, control, moves);
   least_mask_ = least_mask_among(found);
-  for (const Binade& binade : found)
-    pooled_.push_back(binade.squares / std::max(binade.count, 1.0));
+  std::vector<double> pooled(binades);
+  std::ranges::transform(found, pooled.begin(), [](const Binade& binade) {
+    return binade.squares / std::max(binade.count, 1.0);
+  });
+  convert(Tensor::of(pooled), pooled_);
+  if (site_ != on_host && moves != nullptr)
+    std::call_once(found_[0], &Scales::find_medians, this, 0);
 }
 
-const double* Scales::moves(std::int64_t first) const {
-  return moves_ != nullptr ? moves_ + first : nullptr;
-}
-
-const double* Scales::medians(std::int64_t first, std::span<double> room) {
-  if (moves_ == nullptr) return nullptr;
-  const std::int64_t end = first + std::ssize(room);
-  for (std::int64_t row = first / row_, at = first; at < end; at = ++row * row_) {
-    std::call_once(found_[row / group_rows_], &Scales::find_medians, this, row / group_rows_);
-    std::fill_n(&room[at - first], std::min((row + 1) * row_, end) - at, medians_[row]);
-  }
-  return room.data();
+void Scales::add_to(Stretch& at, Elements& elements, RoundingRule& rule) {
+  rule.pooled = elements_at(at.site(), pooled_);
+  if (moves_ == nullptr) return;
+  const std::span<double> medians = at.room();
+  const std::int64_t last_row = (at.first() + std::ssize(medians) - 1) / row_;
+  for (std::int64_t group = at.first() / row_ / group_rows_; group <= last_row / group_rows_;
+       ++group)
+    std::call_once(found_[group], &Scales::find_medians, this, group);
+  loops_at(at.site()).own.spread_rows(medians, at.first(), row_, elements_at(at.site(), medians_));
+  elements.moves = at.read(*moves_).data();
+  elements.medians = medians.data();
 }
 
 void Scales::find_medians(std::int64_t group) {
-  std::vector<double> sizes;
-  const std::int64_t end = std::min((group + 1) * group_rows_, std::ssize(medians_));
-  for (std::int64_t row = group * group_rows_; row < end; ++row) {
-    sizes.clear();
-    for (std::int64_t i = row * row_; i < (row + 1) * row_; ++i) {
-      if (moves_[i] > 0 && std::abs(exact_[i]) < least_mask_) sizes.push_back(std::abs(exact_[i]));
-    }
-    if (sizes.empty()) continue;
-    const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
-    std::ranges::nth_element(sizes, middle);
-    medians_[row] = *middle;
-  }
+  const std::int64_t first = group * group_rows_;
+  const std::size_t rows = std::min(group_rows_, medians_.size() - first);
+  loops_at(site_).own.find_medians({elements_at(site_, exact_) + first * row_,
+                                    elements_at(site_, *moves_) + first * row_,
+                                    row_,
+                                    {elements_at(site_, medians_) + first, rows}},
+                                   least_mask_);
 }
 
 }  // namespace kernelproof

@@ -4,10 +4,10 @@
 
 #include <cstdint>
 #include <mutex>
-#include <span>
 #include <vector>
 
-#include <kernelproof/tensor.hpp>
+#include "core/stretch.hpp"
+#include "reference/loops/loops.hpp"
 
 namespace kernelproof {
 
@@ -22,27 +22,28 @@ class Scales {
   /// The size from which values are masks: of nearly one size, and far above all others. It is
   /// infinite if there are none.
   double least_mask() const { return least_mask_; }
-  /// By binade, the mean square of the control's errors and the moves. A few draws say little about
-  /// one element, so its like in size speak for it too.
-  const double* pooled() const { return pooled_.data(); }
-
-  /// Of the elements from `first` on. Both are null without moves.
-  const double* moves(std::int64_t first) const;
-  /// For each, the median size of the elements of its row that the inputs move. Threads may share
-  /// this, and only the rows that are asked for are sorted.
-  const double* medians(std::int64_t first, std::span<double> room);
+  /// A stretch for `add_to` must be here or on the host.
+  Site site() const { return site_; }
+  /// Gives the elements their moves and their rows' medians, if there are moves, and the rule its
+  /// pooled squares. Threads may share this.
+  void add_to(Stretch& at, Elements& elements, RoundingRule& rule);
 
  private:
   void find_medians(std::int64_t group);
 
-  std::span<const double> exact_;
-  const double* moves_;
+  Site site_;
+  Tensor exact_;
+  const Tensor* moves_;
   std::int64_t row_;
   std::int64_t group_rows_;
   double least_mask_;
-  std::vector<double> pooled_;
-  std::vector<double> medians_;
-  std::vector<std::once_flag> found_;  // For each group of rows.
+  // By binade, the mean square of the control's errors and the moves. A few draws say little about
+  // one element, so its like in size speak for it too.
+  Tensor pooled_;
+  // Of the sizes in each row that the inputs move. The host sorts only the groups of rows that are
+  // asked for.
+  Tensor medians_;
+  std::vector<std::once_flag> found_;
 };
 
 }  // namespace kernelproof

@@ -5,15 +5,9 @@
 #include <cstdint>
 #include <string>
 
-#include <kernelproof/problem.hpp>
+#include "reference/loops/loops.hpp"
 
 namespace kernelproof {
-
-/// A stated tolerance limits only the worst, to 1.
-struct Limits {
-  double rms = INFINITY;
-  double worst = 1;
-};
 
 struct Spread {
   Limits limits;

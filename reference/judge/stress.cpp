@@ -5,81 +5,78 @@
 #include <atomic>
 #include <cmath>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/fixtures.hpp"
-#include "reference/judge/outputs.hpp"
+#include "reference/loops/surveys.hpp"
 
 namespace kernelproof {
 namespace {
 
 constexpr double stress_factor = 128;
 
-// Each gives what changes a piece of that input; nothing if it is to stay as it is.
-PieceWriter mix_signs(const Tensor& /*input*/, Random random) {
-  return [random](std::int64_t first, std::span<double> values) {
-    Piece piece;
-    const std::span<double> halves = piece.room(0, std::ssize(values));
-    random.after(first).units(halves, 1);
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= 4 * halves[i] - 1;
+// Each gives what changes a stretch of that input; nothing if it is to stay as it is.
+using Changer = std::function<void(Stretch&, std::span<double> values)>;
+
+Changer change_by(Change change, double factor = 1) {
+  return [=](Stretch& at, std::span<double> values) {
+    loops_at(at.site()).change(values, change, nullptr, factor);
   };
 }
 
-PieceWriter make_negative(const Tensor& /*input*/, Random /*random*/) {
-  return [](std::int64_t /*first*/, std::span<double> values) {
-    for (double& value : values) value = value > 0 ? -value : value;
+Changer change_by(Change change, Random random, int bits) {
+  return [=](Stretch& at, std::span<double> values) {
+    loops_at(at.site()).change(values, change, at.draw(random, bits).data(), 1);
   };
 }
 
-PieceWriter scale_by(double factor) {
-  return [factor](std::int64_t /*first*/, std::span<double> values) {
-    for (double& value : values) value *= factor;
-  };
+Changer mix_signs(const Tensor& /*input*/, Random random) {
+  return change_by(Change::mix_signs, random, 1);
 }
 
-PieceWriter make_small(const Tensor& /*input*/, Random /*random*/) {
-  return scale_by(1 / stress_factor);
+Changer make_negative(const Tensor& /*input*/, Random /*random*/) {
+  return change_by(Change::make_negative);
+}
+
+Changer make_small(const Tensor& /*input*/, Random /*random*/) {
+  return change_by(Change::scale, 1 / stress_factor);
 }
 
 // By a power of two, which rounds nothing. A float64 may not hold that power, but holds its halves.
-PieceWriter make_large(const Tensor& input, Random /*random*/) {
+Changer make_large(const Tensor& input, Random /*random*/) {
   const double largest = magnitude_of(input).largest;
   if (largest == 0 || largest > stress_factor) return {};
   const int power = static_cast<int>(std::round(std::log2(stress_factor) - std::log2(largest)));
-  return [power](std::int64_t first, std::span<double> values) {
+  return [power](Stretch& at, std::span<double> values) {
     for (const int half : {power / 2, power - power / 2})
-      scale_by(std::ldexp(1.0, half))(first, values);
+      loops_at(at.site()).change(values, Change::scale, nullptr, power_of_two(half));
   };
 }
 
-PieceWriter vary_constant(const Tensor& input, Random random) {
-  const auto differs = [one = input.get(0)](double x) { return x != one && !std::isnan(x); };
-  if (input.size() < 2 || any_element(input, differs)) return {};
-  return [random](std::int64_t first, std::span<double> values) {
-    Random own = random.after(first);
-    for (double& value : values) value += own.uniform(-0.5F, 0.5F);
-  };
+Changer vary_constant(const Tensor& input, Random random) {
+  return input.size() < 2 || varies(input) ? Changer() : change_by(Change::add_noise, random, 24);
 }
 
 // None if a value would leave the buffer's domain.
 std::optional<Tensor> changed_within(const DeclaredBuffer& declared, const Tensor& input,
-                                     const PieceWriter& change) {
+                                     const Changer& change) {
   const double low = declared.domain.first;
   const double high = declared.domain.second;
-  const auto is_outside = [=](double value) { return value < low || value > high; };
   std::atomic<bool> fits = true;
-  const Tensor changed =
-      transformed(input, input.dtype(), [&](std::int64_t first, std::span<double> values) {
-        change(first, values);
-        if (std::isfinite(low) && std::ranges::any_of(values, is_outside)) fits = false;
-      });
+  const Tensor changed = generated_like(input, input.dtype(), [&](Stretch& at) {
+    const std::span<double> values = at.copy(input);
+    change(at, values);
+    const Range range = std::isfinite(low) ? loops_at(at.site()).range(values) : Range{};
+    if (range.low < low || range.high > high) fits = false;
+    return values;
+  });
   return fits ? std::optional(changed) : std::nullopt;
 }
 
 struct StressKind {
   const char* name;
   const char* phrase;
-  PieceWriter (*change_of)(const Tensor&, Random);
+  Changer (*change_of)(const Tensor&, Random);
 };
 
 // Only the first input is made large: products of several would overflow honest 16-bit code.
@@ -100,7 +97,7 @@ std::optional<Stress> stressed(const Layout& layout, const Tensors& inputs, std:
     const bool is_free = buffer.role == Role::input || buffer.role == Role::inout;
     if (!is_free || !is_float(buffer.dtype) || declared.is_as_given) continue;
     const Tensor& given = inputs.at(buffer.name);
-    const PieceWriter change = own.change_of(given, Random(0, buffer.name, kind));
+    const Changer change = own.change_of(given, Random(0, buffer.name, kind));
     const std::optional<Tensor> values = change ? changed_within(declared, given, change) : given;
     if (!values) continue;
     if (!same_bits(*values, given)) {

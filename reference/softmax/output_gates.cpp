@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 #include "reference/gates/tally.hpp"
 #include "reference/softmax/rows.hpp"
@@ -21,15 +21,14 @@ Finding check_reference(const Evidence& evidence, const TwinOutputs& twin, Toler
   const Tensor& output = twin.tensors.at("output");
   const auto add_rows = [&](ErrorTally& tally, std::int64_t row, std::int64_t end_row) {
     std::vector<double> terms;
-    for (Piece piece; row < end_row; ++row) {
+    for (; row < end_row; ++row) {
       const std::int64_t begin = offsets[row];
       const std::int64_t end = offsets[row + 1];
       const double share = 1 / moments(evidence.inputs.at("input"), begin, end, terms).sum;
-      for (std::int64_t at = begin; at < end; at += Piece::most) {
-        const auto values = piece.read(output, at, end);
-        const std::span expected(&terms[at - begin], values.size());
+      for (Stretch at(on_host, begin, end); at.next();) {
+        const std::span expected(&terms[at.first() - begin], at.size());
         for (double& term : expected) term *= share;
-        tally.add(at, values, expected);
+        tally.add(at.first(), at.read(output), expected);
       }
     }
   };
@@ -41,19 +40,22 @@ Finding check_reference(const Evidence& evidence, const TwinOutputs& twin, Toler
 Finding check_range(const Evidence& evidence, const TwinOutputs& twin) {
   row_offsets(evidence);
   const Tensor& input = evidence.inputs.at("input");
-  const auto find_fault = [&](std::string& fault, std::int64_t first, std::span<const double> y) {
-    Piece piece;
-    const auto x = piece.read(input, first, first + std::ssize(y));
-    if (!fault.empty() || are_probabilities(x, y)) return;
-    std::int64_t i = 0;
-    while (are_probabilities(x.subspan(i, 1), y.subspan(i, 1))) ++i;
-    const auto value = static_cast<float>(y[i]);
-    fault =
-        std::isfinite(value) && value >= 0
-            ? fmt::format("element {} is masked, but its output is {}, not 0", first + i, value)
-            : fmt::format("element {} of output is {}, which is no probability", first + i, value);
+  const auto find_fault = [&](std::int64_t first, std::int64_t end) -> std::string {
+    for (Stretch at(on_host, first, end); at.next();) {
+      const auto x = at.read(input);
+      const auto y = at.read(twin.tensors.at("output"));
+      if (are_probabilities(x, y)) continue;
+      std::int64_t i = 0;
+      while (are_probabilities(x.subspan(i, 1), y.subspan(i, 1))) ++i;
+      const auto value = static_cast<float>(y[i]);
+      i += at.first();
+      return std::isfinite(value) && value >= 0
+                 ? fmt::format("element {} is masked, but its output is {}, not 0", i, value)
+                 : fmt::format("element {} of output is {}, which is no probability", i, value);
+    }
+    return "";
   };
-  for (const std::string& fault : totals_of<std::string>(twin.tensors.at("output"), find_fault)) {
+  for (const std::string& fault : Parts(input.size()).map(find_fault)) {
     if (!fault.empty()) return {false, fault};
   }
   return {true, ""};
@@ -67,9 +69,9 @@ Finding check_row_sums(const Evidence& evidence, const TwinOutputs& twin) {
   const std::int64_t rows = std::ssize(offsets) - 1;
   std::vector<double> sums(rows);
   parts_of_rows(offsets).each([&](std::int64_t row, std::int64_t end_row) {
-    for (Piece piece; row < end_row; ++row) {
-      for (std::int64_t at = offsets[row]; at < offsets[row + 1]; at += Piece::most)
-        sums[row] += sum_of(piece.read(output, at, offsets[row + 1]));
+    for (; row < end_row; ++row) {
+      for (Stretch at(on_host, offsets[row], offsets[row + 1]); at.next();)
+        sums[row] += sum_of(at.read(output));
     }
   });
   std::map<double, ErrorTally> by_tolerance;

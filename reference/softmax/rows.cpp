@@ -6,7 +6,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof::softmax {
@@ -29,9 +29,9 @@ void fill_row(Tensor& input, std::int64_t begin, std::int64_t end, RowKind kind,
   const float constant = Random(random).uniform(-8, 8);
   Random later = random.after(end - begin);
   const DType dtype = input.dtype();
-  Piece piece;
-  for (std::int64_t at = begin; at < end; at += Piece::most) {
-    const std::span<double> values = piece.room(at, end);
+  for (Stretch stretch(on_host, begin, end); stretch.next();) {
+    const std::int64_t at = stretch.first();
+    const std::span<double> values = stretch.room();
     if (kind == RowKind::constant) {
       std::ranges::fill(values, constant);
     } else {

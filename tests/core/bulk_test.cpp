@@ -5,7 +5,7 @@
 
 #include <kernelproof/random.hpp>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "core/system/bytes.hpp"
 #include "core/vectors/memory_loops.hpp"
 #include "tests/support/instruction_sets.hpp"

@@ -1,4 +1,4 @@
-add_library(device_tests OBJECT device_test.cpp kernels_test.cpp ../support/gated.cpp
+add_library(device_tests OBJECT device_test.cpp judge_test.cpp kernels_test.cpp ../support/gated.cpp
             ../support/hard_rows.cpp)
 target_link_libraries(device_tests PRIVATE test_support kernelproof_cuda_headers)
 

@@ -6,6 +6,9 @@
 
 #include "tests/cuda_model/model.hpp"
 
+// The bytes of all copies to the host of 64 KiB or more. tests/package/large_on_model.py reads it.
+std::size_t model_large_downloads = 0;
+
 namespace cuda_model {
 namespace {
 
@@ -69,6 +72,7 @@ cudaError_t submit_copy(void* to, const void* from, std::size_t bytes, cudaMemcp
       from_device != (kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice)) {
     return cudaErrorInvalidValue;
   }
+  if (from_device && !to_device && bytes >= 64 << 10) model_large_downloads += bytes;
   std::shared_ptr<std::string> staged;
   if (!from_device && !is_mapped_memory(from) && !is_capturing()) {
     staged = std::make_shared<std::string>(static_cast<const char*>(from), bytes);

@@ -1,6 +1,7 @@
 """The CUDA path, on the host model and over stand-ins."""
 
 import os
+import shutil
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -37,6 +38,33 @@ def test_without_a_capture_every_stream_is_waited_for(execute, library):
     for case in cases_of(execute, *library):
         assert list(case["variants"]) == ["right_stream", "aside_stream", "on_stream_0_stream"]
         assert "a wait for the whole GPU" in case["twins"]["aside_graph"]["reason"]
+
+
+def large_case(execute, *variants, **environment):
+    """With the bytes for each element that were brought to the host."""
+    script = Path(__file__).with_name("large_on_model.py")
+    printed = execute(script, "run", *variants, PYTHONPATH=str(PACKAGE), **environment)
+    assert kp.verify("run")["problems"] == []
+    (case,) = kp.load("run").summary["cases"].values()
+    return case, float(printed.split("brought ")[1].split()[0])
+
+
+def test_only_what_a_run_hashes_leaves_the_gpu(execute):
+    case, brought = large_case(execute, "plain", "transposed", "wide", "varies")
+    assert len(case["variants"]) == 4
+    # Of both fixtures and the new input; of both fixtures, where `varies` has sums of its own.
+    inputs, outputs = 3 * (8 + 2), 2 * (4 + 4 + 4)
+    assert inputs < brought <= inputs + outputs
+
+
+def test_a_gpu_with_no_memory_to_spare_gives_the_same_verdicts(execute):
+    reasons = []
+    for memory in ("1024", "32"):
+        case, _ = large_case(execute, "transposed", "wrong", KERNELPROOF_MODEL_MEMORY_MIB=memory)
+        assert list(case["variants"]) == ["transposed_stream"]
+        reasons.append(case["twins"]["wrong_stream"]["reason"])
+        shutil.rmtree("run")
+    assert reasons[0] == reasons[1] and "result0[39, 1023]" in reasons[0]
 
 
 def steps_of(torch):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from kernelproof.arrays.trees import leaves, paired
 from kernelproof.frameworks import memory_of
+from kernelproof.problem.reference import copy_of
 from kernelproof.problem.slots import Slot
 
 torch = pytest.importorskip("torch")
@@ -135,10 +136,10 @@ def test_any_view_survives_its_buffer():
         if draw.random() < 0.3:
             view = np.broadcast_to(view, (2, *view.shape))
         slot = Slot("x", "input", memory_of(view))
-        room = np.zeros(slot.count * slot.form.itemsize + 64, np.uint8)
-        slot.store(slot.form, room.ctypes.data + 32)
-        assert not room[:32].any() and not room[-32:].any()
-        assert np.array_equal(slot.widened({"x": (room.ctypes.data + 32, slot.form.dtype)}), view)
+        reach, (place, _block) = slot.form.reach(), slot.stored(slot.form, "cpu")
+        first = slot.at(place[0]).address + reach.start * slot.form.itemsize
+        assert first == place[0] and len(reach) <= slot.count
+        assert np.array_equal(copy_of(slot, {"x": place}, view, "cpu"), view)
 
 
 @pytest.mark.parametrize("library", [np, torch])
@@ -178,11 +179,11 @@ def test_the_other_8_bit_floats(tried, name):
     dtype = getattr(torch, f"float8_{name}")
     every = torch.arange(256, dtype=torch.uint8).view(dtype)
     slot = Slot("x", "input", memory_of(every))
-    widened = slot.widened({"x": (every.data_ptr(), slot.form.dtype)})
+    widened = copy_of(slot, {"x": slot.form.place}, every, "cpu")
     assert np.array_equal(widened, every.double(), equal_nan=True)
     between, narrowed = torch.rand(256) * 8 * every.float().clamp(-60, 60), every.clone()
     between[between.abs() < 2.0**-126] = 0  # PyTorch rounds these upwards.
-    memory_of(between).convert_to(memory_of(narrowed))
+    memory_of(between).copy_to(memory_of(narrowed))
     assert np.array_equal(narrowed.float(), between.to(dtype).float(), equal_nan=True)
 
     def scale(codes, x, gain=1):

@@ -3,7 +3,7 @@
 
 #include <kernelproof/benchmark.hpp>
 
-#include "core/pieces.hpp"
+#include "core/stretch.hpp"
 #include "reference/dense/dense.hpp"
 #include "reference/gates/fixtures.hpp"
 #include "reference/gates/strength.hpp"
@@ -49,6 +49,12 @@ Benchmark tripling(const Shape& shape) {
     std::ranges::transform(values["x"], values["y"].begin(), [](double x) { return 3 * x; });
   };
   return benchmark;
+}
+
+Tensor tripled(const Tensor& x) {
+  Tensor wide = widened(x);
+  for (double& value : wide.values<double>()) value *= 3;
+  return wide.converted(DType::f32);
 }
 
 }  // namespace
@@ -119,10 +125,7 @@ TEST_CASE("one wrong element of a large output is named wherever it lies") {
                         make_fixture(*problem, spec, make_constants(*problem, spec, 1), 1, 0)};
       const std::string& name = spec.buffers.back().name;
       Tensor right = problem == &rows ? exact_softmax(evidence.inputs.at("input"))
-                                      : transformed(evidence.inputs.at("x"), DType::f32,
-                                                    [](auto /*first*/, auto values) {
-                                                      for (double& value : values) value *= 3;
-                                                    });
+                                      : tripled(evidence.inputs.at("x"));
       evidence.twins = {{"it_stream", "it", true, {{name, right}}}};
       CHECK(first_failure(run_gates(*problem, evidence)[0]) == nullptr);
       for (const std::int64_t at : {std::int64_t{511}, std::int64_t{1} << 18, size - 1}) {

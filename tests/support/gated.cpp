@@ -20,9 +20,8 @@ std::string failed_gates(Device& device, const Workload& workload, const std::st
   prepared.run_probes();
   device.synchronize();
   std::string text = prepared.guard_damage() + prepared.input_damage();
-  const auto results =
-      run_gates(workload.problem,
-                {spec, inputs, {{"twin", variant.name, true, prepared.download_outputs()}}});
+  const auto results = run_gates(
+      workload.problem, {spec, inputs, {{"twin", variant.name, true, prepared.outputs()}}});
   for (const GateRecord& gate : results[0]) {
     if (!gate.finding.passed) text += gate.name + ": " + gate.finding.message + "\n";
   }

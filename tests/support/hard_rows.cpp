@@ -52,7 +52,7 @@ void check_workload(Device& device, Workload workload, const UserInput& input) {
       const std::string damage = prepared.guard_damage() + prepared.input_damage();
       if (!damage.empty()) FAIL_CHECK(damage);
       evidence.twins.push_back(
-          {twin_name(variant.name, mode), variant.name, true, prepared.download_outputs()});
+          {twin_name(variant.name, mode), variant.name, true, prepared.outputs()});
     }
   }
   REQUIRE(evidence.twins.size() >= 4);

@@ -11,6 +11,7 @@
 #include "bench/devices/cuda/cupti.hpp"
 #include "bench/devices/cuda/nvml.hpp"
 #include "bench/devices/cuda/service_kernels.hpp"
+#include "bench/devices/cuda/tensor_kernels.hpp"
 #include "bench/devices/cuda/work_stream.hpp"
 #include "core/text/text.hpp"
 
@@ -22,7 +23,7 @@ namespace kernelproof {
 namespace {
 
 // Everything goes through the work stream, which would not wait for the default stream.
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, public cuda::TensorKernels {
  public:
   explicit CudaDevice(int index) : info_(select_cuda_device(index)) {
     std::array<char, 32> bus_id{};
@@ -93,7 +94,7 @@ class CudaDevice final : public Device {
     download(bytes, sums_.get());
     return sums;
   }
-  bool is_remote() const override { return true; }
+  Site site() override { return this; }
   void wait_for_stray_work() override { wait_for_all_streams(); }
 
   // Writing twice the cache's size displaces everything. Reading as much again then displaces those

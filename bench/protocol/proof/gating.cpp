@@ -74,7 +74,8 @@ GatedFixture gate_twins(CaseRun& run, const Tensors& inputs, int fixture) {
           "extension is at::cuda::getCurrentCUDAStream().";
     }
     if (ran[i]->record->deterministic) continue;
-    ran[i]->gated.tensors = evidence.twins[i].tensors;
+    for (const auto& [name, values] : evidence.twins[i].tensors)
+      ran[i]->gated.tensors[name] = moved_to(run.device.site(), values);
     ran[i]->gated.tolerances = tolerances_of(results[i], evidence.twins[i].tensors);
   }
   return {std::move(evidence), std::move(results)};

@@ -71,7 +71,7 @@ Inspection inspect_result(Device& device, PreparedVariant& prepared, const Check
   prepared.run_probes();
   const Checksums probed = prepared.has_probes() ? checksums_of(device, outputs) : at_end;
 
-  Inspection found{prepared.download_outputs(),
+  Inspection found{prepared.outputs(),
                    {gate_unless("guard_bytes", prepared.guard_damage()),
                     gate_unless("inputs_unchanged", prepared.input_damage())}};
   if (Finding& guards = found.gates[0].finding; guards.passed && prepared.allocates_results())

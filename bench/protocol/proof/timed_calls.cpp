@@ -31,7 +31,7 @@ void require_same_inputs(const Twin& twin) {
 
 bool is_near_gated(const Gated& gated) {
   return std::ranges::all_of(gated.outputs, [&](const GuardedBuffer* buffer) {
-    const Tensor values = buffer->download();
+    const Tensor values = buffer->view();
     const Tensor& right = gated.tensors.at(buffer->spec().name);
     const AppliedTolerance* tolerance = find_named(gated.tolerances, buffer->spec().name);
     return same_bits(values, right) ||
@@ -64,9 +64,8 @@ std::string unwritten_part(const Buffer& buffer, const Tensor& values, const Ten
 // Empty if the gates pass what the call left.
 std::string fault_by_gates(const CaseRun& run, const Twin& twin) {
   twin.prepared->run_probes();
-  Evidence evidence{run.workspace.spec,
-                    run.workspace.inputs,
-                    {twin.with_outputs(twin.prepared->download_outputs())}};
+  Evidence evidence{
+      run.workspace.spec, run.workspace.inputs, {twin.with_outputs(twin.prepared->outputs())}};
   if (!run.problem.has_reference && !twin.record->deterministic)
     evidence.twins.push_back({"the gated call", twin.record->variant, false, twin.gated.tensors});
   const GateResults results = run_gates(run.problem, evidence);

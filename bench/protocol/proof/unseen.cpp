@@ -24,11 +24,17 @@ std::string hash_inputs(const Case& spec, const Tensors& inputs) {
 }
 
 // Enough to tell inputs apart. Two that it confuses would only cost another seed.
-Checksums input_sums(const Case& spec, const Tensors& inputs) {
+Checksums input_sums(const CaseRun& run, const Tensors& inputs) {
   Checksums sums;
-  for (const Buffer& buffer : spec.buffers) {
+  for (const Buffer& buffer : run.workspace.spec.buffers) {
     if (buffer.role != Role::input && buffer.role != Role::inout) continue;
-    const auto bytes = inputs.at(buffer.name).bytes();
+    const Tensor& input = inputs.at(buffer.name);
+    if (site_of(input) != on_host) {
+      const Extent words{address_of(input), input.byte_count() / 4 * 4};
+      sums.push_back(run.device.checksums({&words, 1})[0]);
+      continue;
+    }
+    const auto bytes = input.bytes();
     const auto parts = Parts(std::ssize(bytes)).map([&](std::size_t begin, std::size_t end) {
       return checksum(bytes.subspan(begin, end - begin), 0);
     });
@@ -47,14 +53,18 @@ std::string fault_of(const GateRecord& failed, bool is_stale) {
 
 std::optional<Tensors> unseen_inputs(CaseRun& run) {
   const Workspace& workspace = run.workspace;
-  if (run.seen_inputs.empty()) run.seen_inputs = {input_sums(workspace.spec, run.gated_inputs)};
+  if (run.seen_inputs.empty()) run.seen_inputs = {input_sums(run, run.gated_inputs)};
   if (run.seen_inputs.size() == 1 && run.seeds > 0) return std::nullopt;
   for (int tries = 0; tries < seeds_tried; ++tries) {
     workspace.observer.calling(0);
     const auto seed =
         static_cast<std::int64_t>(Random(run.settings.seed, "unseen", run.seeds++).next() >> 1);
     Tensors inputs = make_fixture(run.problem, workspace.spec, workspace.constants, seed, 0);
-    if (run.seen_inputs.insert(input_sums(workspace.spec, inputs)).second) return inputs;
+    // The same input has another sum at another site.
+    const bool is_gated = std::ranges::all_of(inputs, [&](const auto& input) {
+      return same_bits(input.second, run.gated_inputs.at(input.first));
+    });
+    if (!is_gated && run.seen_inputs.insert(input_sums(run, inputs)).second) return inputs;
   }
   run.record.proof.add_weak(weak_point(
       Weakness::no_new_inputs, "", "",

@@ -14,6 +14,8 @@ from ..errors import InputError
 
 POISON = 0xFF
 COMPLEX_PARTS = {"complex32": "f16", "complex64": "f32", "complex128": "f64"}
+#: An address, the type there, and the device.
+Place = tuple[int, str, str]
 
 
 def dense_strides(shape: tuple[int, ...], order: tuple[int, ...] | None = None) -> tuple[int, ...]:
@@ -41,6 +43,10 @@ class Memory:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def place(self) -> Place:
+        return self.address, self.dtype, self.device
 
     @property
     def is_float(self) -> bool:
@@ -103,7 +109,7 @@ class Memory:
             held.owner = self.owner
         else:
             held = np.empty(size, np.uint8)
-            _core.download(self.device, held.ctypes.data, start, size)
+            _core.copy("cpu", held.ctypes.data, self.device, start, size)
         shape, strides, itemsize = replace(
             self, is_complex=self.is_complex and dtype is not None
         ).own_layout()
@@ -119,26 +125,29 @@ class Memory:
         has_whole_words = not (self.address % 4 or self.size * self.itemsize % 4)
         return is_same_kind and has_whole_words and target.is_dense and self.lies_in(target.order)
 
-    def convert_to(self, target: "Memory") -> None:
-        """As `copy_to`, from one float type to another."""
-        bits = np.ascontiguousarray(self.view().transpose(target.order))
-        converted = np.empty(self.size, f"u{target.itemsize}")
-        _core.convert(self.dtype, bits.ctypes.data, self.size, target.dtype, converted.ctypes.data)
-        replace(target, address=converted.ctypes.data, device="cpu").copy_to(target)
+    def laid_out_as(self, target: "Memory") -> "Memory":
+        """Itself or a copy, with the dense target's order of axes."""
+        if self.lies_in(target.order):
+            return self
+        block, device = _core.unfilled(self.size * self.itemsize, self.device)
+        copy = replace(
+            target.with_type(self.dtype), address=block.address, device=device, owner=block
+        )
+        self.copy_to(copy)
+        return copy
 
     def copy_to(self, target: "Memory") -> None:
-        """The target has the same shape, and is dense unless it is on the host."""
-        size = self.size * self.itemsize
+        """The target has the same shape. It is dense if it has another type, or if it is on a GPU
+        and this is not."""
         is_alike = target.is_dense and self.lies_in(target.order)
-        if is_alike and self.device == target.device:
-            _core.copy(self.device, target.address, self.address, size)
-        elif is_alike and target.device == "cpu":
-            _core.download(self.device, target.address, self.address, size)
+        if is_alike or self.dtype != target.dtype or target.device not in ("cpu", self.device):
+            source = self.laid_out_as(target)
+            _core.convert(target.place, source.place, self.size)
         elif target.device == "cpu":
             np.copyto(target.view(), self.view())
         else:
-            bits = np.ascontiguousarray(self.view().transpose(target.order))
-            _core.upload(target.device, target.address, bits.ctypes.data, size)
+            ends = target.address, target.strides, self.address, self.strides
+            _core.copy_strided(self.device, *ends, self.shape, self.itemsize)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (1, 0) if self.device == "cpu" else (2, int(self.device.partition(":")[2]))

@@ -24,6 +24,8 @@ class Framework:
 
     #: If so, its arrays are made anew when the inputs change.
     immutable = False
+    #: If so, a reference gets its arrays on their GPU, by `wrap`. Otherwise they pass the host.
+    has_arithmetic = False
 
     def owns(self, array: Any) -> bool:
         return True

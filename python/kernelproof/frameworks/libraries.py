@@ -60,6 +60,7 @@ class NumPy(Framework):
 
 class Jax(Framework):
     immutable = True
+    has_arithmetic = True
 
     @property
     def jax(self) -> Any:
@@ -91,6 +92,8 @@ class Jax(Framework):
 
 
 class CuPy(Framework):
+    has_arithmetic = True
+
     @property
     def cupy(self) -> Any:
         return sys.modules.get("cupy")

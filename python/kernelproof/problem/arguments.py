@@ -13,7 +13,7 @@ from ..arrays.trees import Leaf, Path, leaves, mapped
 from ..errors import InputError
 from ..frameworks import framework_of, memory_of, settled
 from ..pytorch.weights import module_of
-from .slots import Slot
+from .slots import Held, Slot
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,18 @@ class Arguments:
     @property
     def written(self) -> list[Slot]:
         return [slot for slot in self.slots if slot.role != "input" and slot.form.size]
+
+    def stored(self, values: "Arguments") -> dict[str, Held]:
+        """Those of the same outline that are read, in the buffers of these."""
+        return {
+            slot.name: slot.stored(own.form, self.device)
+            for slot, own in zip(self.slots, values.slots, strict=True)
+            if slot.form.size and slot.role != "output"
+        }
+
+    @property
+    def device(self) -> str:
+        return next(slot.form.device for slot in self.slots if slot.form.size)
 
     def filled(self, array_for: Callable[[Slot], Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
         args, kwargs = mapped(

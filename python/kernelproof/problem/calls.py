@@ -1,5 +1,6 @@
 """One variant on one case: the calls that the engine makes. See bench/protocol/guest.hpp."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -158,7 +159,7 @@ class Calls:
             if may_leave and memory.is_as_in(target) and memory.address not in outcome.temporary:
                 left[slot.name] = memory.address
             else:
-                (memory.copy_to if memory.dtype == target.dtype else memory.convert_to)(target)
+                memory.copy_to(target)
         return left
 
     def blocks(self) -> list[Block]:
@@ -206,6 +207,8 @@ class Calls:
             self.last = settled(self.bound(), waits=False)
             before_end()
 
+        if self.stream:
+            gc.collect()  # Garbage may hold memory on the GPU, which a capture must not free.
         launch = self.framework.capture(work, self.stream)
         outcome, blocks = self.outcome(), self.blocks()
         outcome.arrays.clear()  # The blocks keep the memory.

@@ -61,15 +61,6 @@ class Case:
             "settings": as_text(self.scope.base),
         }
 
-    def on_host(self) -> dict[str, _core.Allocation]:
-        """The arguments that are read, as the engine would hold them."""
-        memory = {}
-        for slot in self.arguments.slots:
-            if slot.form.size and slot.role != "output":
-                memory[slot.name] = _core.unfilled(slot.count * slot.form.itemsize)
-                slot.store(slot.form, memory[slot.name].address)
-        return memory
-
     def attempt(self, subject: Subject, device: str, places: Places) -> Outcome | None:
         """On a guarded copy. None if it raises, as it will again under the engine."""
         memory = {}
@@ -77,8 +68,8 @@ class Case:
             if slot.form.size:
                 own = memory[slot.name] = _core.Allocation(device, slot.form.dtype, slot.count)
                 if slot.name in places:
-                    size = slot.count * slot.form.itemsize
-                    _core.upload(device, own.address, places[slot.name][0], size)
+                    place = own.address, slot.form.dtype, device
+                    _core.convert(place, places[slot.name], slot.count)
         calls = Calls(subject, self.arguments, memory, device)
         try:
             calls.call()
@@ -90,12 +81,8 @@ class Case:
             self.scope.enter()
 
     def probe(self, device: str, has_check: bool) -> None:
-        on_host = self.on_host()
-        places = {
-            slot.name: (on_host[slot.name].address, slot.form.dtype)
-            for slot in self.arguments.slots
-            if slot.name in on_host
-        }
+        held = self.arguments.stored(self.arguments)
+        places = {name: place for name, (place, _) in held.items()}
         attempt = cache(lambda key: self.attempt(self.subjects[key], device, places))
         keys = sorted(self.subjects, key=lambda key: bool(self.subjects[key].computes_in))
 

@@ -54,6 +54,7 @@ class Outcome:
             np.array_equal(memory_of(array).view(), gradient.view())
             for array in self.arrays[: self.returned_arrays]
             if not getattr(array, "requires_grad", False)
+            and memory_of(array).shape == gradient.shape
         )
 
     def gradients_like(self, wanted: Mapping[Source, Memory]) -> dict[Source, Memory]:

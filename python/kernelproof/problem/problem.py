@@ -21,11 +21,11 @@ from .arguments import Arguments, signature_of
 from .axes import Axes, Point
 from .calls import Calls, Subject
 from .case import Case
-from .holding import Held, held_on_host
+from .holding import held_results
 from .precision import Tolerance, check_tolerance, state_tolerances
 from .reference import Reference, call_check
 from .settings import Scope, Values, kept_generators, read, seeded
-from .slots import Places, Slot
+from .slots import Held, Places, Slot
 
 Function = Callable[..., Any]
 Amount = float | Callable[..., float] | None
@@ -217,7 +217,7 @@ class Problem(contextlib.ExitStack):
     def weights_sha256(self, point: Point) -> str:
         return self.case(point).weights_sha256
 
-    def fill(self, point: Point, seed: int, fixture: int, addresses: Mapping[str, int]) -> None:
+    def make_fixture(self, point: Point, seed: int, fixture: int) -> dict[str, Held]:
         own_seed = int(np.random.SeedSequence([seed, fixture]).generate_state(1)[0])
         first, made = self.case(point).arguments, self.make_arguments(point, own_seed)
         if first.outline != made.outline:
@@ -225,12 +225,10 @@ class Problem(contextlib.ExitStack):
                 f"inputs gave {first.outline} and then {made.outline}; "
                 "only the values in its arrays may change"
             )
-        for slot, new in zip(first.slots, made.slots, strict=True):
-            if slot.name in addresses:
-                slot.store(new.form, addresses[slot.name])
+        return first.stored(made)
 
     def compute(self, point: Point, places: Places, in_own_types: bool) -> dict[str, Held]:
-        return held_on_host(*self.case(point).expected(places, in_own_types))
+        return held_results(*self.case(point).expected(places, in_own_types), self.device)
 
     def judge(self, point: Point, before: Places, after: Places) -> str:
         assert self.check is not None

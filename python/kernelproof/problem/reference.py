@@ -19,12 +19,17 @@ from .outcome import Outcome
 from .slots import Places, Slot
 
 
-def copy_of(slot: Slot, places: Places, in_own_type: bool = False, like: Any = None) -> Any:
-    like = slot.like if like is None else like
-    framework = framework_of(like)
-    if in_own_type and slot.form.is_float:
-        return framework.for_control(slot.copied(places, slot.form.dtype), like)
-    return framework.for_reference(slot.widened(places), like)
+def copy_of(slot: Slot, places: Places, like: Any, device: str, in_own_type: bool = False) -> Any:
+    """Floats are in float64, unless `in_own_type`."""
+    framework, form = framework_of(like), slot.form
+    dtype = "f64" if form.is_float and not in_own_type else form.dtype
+    copy = slot.copied(places, dtype, device if framework.has_arithmetic else "cpu")
+    if copy.device != "cpu":
+        return framework.wrap(copy, like)
+    if in_own_type and form.is_float:
+        return framework.for_control(copy, like)
+    own = complex if form.is_complex else f"{dtype[0]}{copy.itemsize}"  # "b1" is a bool.
+    return framework.for_reference(copy.view(own), like)
 
 
 def is_out(argument: Any) -> bool:
@@ -134,7 +139,10 @@ class Reference:
             stack.enter_context(uncompiled())
             if not in_own_types:
                 stack.enter_context(framework_of(arguments.slots[0].like).in_float64())
-            arrays = {slot.name: copy_of(slot, places, in_own_types) for slot in arguments.slots}
+            arrays = {
+                slot.name: copy_of(slot, places, slot.like, arguments.device, in_own_types)
+                for slot in arguments.slots
+            }
             if self.widening is not Widening.none and not in_own_types:
                 stack.enter_context(self.weights.widened(self.widening is Widening.casts_too))
             args, kwargs = arguments.filled(lambda slot: arrays[slot.name])
@@ -166,10 +174,12 @@ def call_check(
     before: Places,
     after: Places,
 ) -> str:
-    like = arguments.slots[0].like
+    like, device = arguments.slots[0].like, arguments.device
     with framework_of(like).in_float64():
-        args, kwargs = arguments.filled(lambda slot: copy_of(slot, before))
-        verdict = check(args or kwargs, tuple(copy_of(slot, after, like=like) for slot in outputs))
+        args, kwargs = arguments.filled(lambda slot: copy_of(slot, before, slot.like, device))
+        verdict = check(
+            args or kwargs, tuple(copy_of(slot, after, like, device) for slot in outputs)
+        )
         if verdict is None or isinstance(verdict, str):
             return verdict or ""
         return "" if verdict else "the check returned False"

@@ -5,15 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .. import _core
-from ..arrays.memory import Memory, poison
+from ..arrays.memory import Memory, Place, poison
 from ..arrays.trees import Leaf
 
-#: Where the engine holds each of some buffers on the host: an address and a type, by name.
-Places = Mapping[str, tuple[int, str]]
+#: Where the engine holds each of some buffers, by name.
+Places = Mapping[str, Place]
+#: A buffer's place, and what keeps that memory alive.
+Held = tuple[Place, Any]
 
 
 @dataclass
@@ -56,26 +55,26 @@ class Slot(Leaf):
         address = start - form.reach().start * form.itemsize
         return replace(form, address=address, device=device, owner=owner)
 
-    def store(self, values: Memory, start: int) -> None:
-        """Fills a buffer of the values' type on the host."""
+    def unfilled(self, dtype: str, device: str) -> Held:
+        """A buffer on that device, or on the host if it is small or finds no room."""
+        block, device = _core.unfilled(self.count * _core.element_type(dtype)[1], device)
+        return (block.address, dtype, device), block
+
+    def stored(self, values: Memory, device: str) -> Held:
+        """The values in a buffer of their type, which is on that device only if they are."""
+        held = self.unfilled(values.dtype, device if values.device == device else "cpu")
+        start, dtype, device = held[0]
         if not self.form.is_dense:
-            poison("cpu", start, self.count * values.itemsize)
-        values.copy_to(self.at(start, dtype=values.dtype))
+            poison(device, start, self.count * values.itemsize)
+        values.copy_to(self.at(start, device, dtype))
+        return held
 
-    def copied(self, places: Places, dtype: str) -> Memory:
-        """Its values in that type on the host, or zeros if it has no place."""
-        size = self.count * _core.element_type(dtype)[1]
-        block = _core.unfilled(size)
+    def copied(self, places: Places, dtype: str, device: str) -> Memory:
+        """Its values in that type, or zeros if it has no place."""
+        place, block = self.unfilled(dtype, device)
+        copy = self.at(block.address, place[2], dtype, block)
         if self.name in places:
-            address, held_as = places[self.name]
-            _core.convert(held_as, address, self.count, dtype, block.address)
+            _core.convert(place, places[self.name], self.count)
         else:
-            _core.fill("cpu", block.address, 0, size)
-        return self.at(block.address, dtype=dtype, owner=block)
-
-    def widened(self, places: Places) -> NDArray[Any]:
-        """Such a copy in float64. Integers stay as they are."""
-        form = self.form
-        own = np.dtype("f8" if form.is_float else f"{form.dtype[0]}{form.itemsize}")  # "b1": bool.
-        memory = self.copied(places, "f64" if form.is_float else form.dtype)
-        return memory.view(complex if form.is_complex else own)
+            _core.fill(copy.device, block.address, 0, self.count * copy.itemsize)
+        return copy

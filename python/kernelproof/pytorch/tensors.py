@@ -14,6 +14,8 @@ from .graphs import capture
 
 
 class Torch(Framework):
+    has_arithmetic = True
+
     def __init__(self) -> None:
         self.own_stream: Any = None
 
@@ -58,7 +60,8 @@ class Torch(Framework):
     def wrap(self, memory: Memory, like: Any) -> Any:
         if memory.size == 0:
             return like.new_empty(memory.own_layout()[0], requires_grad=like.requires_grad)
-        return self.torch.from_dlpack(memory.__dlpack__()).requires_grad_(like.requires_grad)
+        array = self.torch.from_dlpack(memory.__dlpack__())
+        return array.requires_grad_(like.requires_grad and memory.is_float)
 
     def for_reference(self, values: NDArray[Any], like: Any) -> Any:
         array = self.torch.from_numpy(values).to(like.device)
