@@ -18,7 +18,7 @@ using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>
 inline constexpr std::size_t least_gpu_bytes = std::size_t{64} << 10;
 
 /// An array that may be a slice. The strides are in elements.
-struct Strided {
+struct StridedArray {
   std::byte* start;
   Shape strides;
 };
@@ -38,7 +38,7 @@ class Gpu {
   /// Whether half of its memory would still be free for the user's own arrays.
   virtual bool can_spare(std::size_t bytes) = 0;
   /// Complete when it returns, and after all other work, as `copy` is.
-  virtual void copy_strided(const Strided& to, const Strided& from, const Shape& shape,
+  virtual void copy_strided(const StridedArray& to, const StridedArray& from, const Shape& shape,
                             std::size_t element_bytes) = 0;
   /// Both begin at a multiple of eight bytes.
   virtual bool same_bytes(const std::byte* one, const std::byte* other, std::size_t bytes) = 0;

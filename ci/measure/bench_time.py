@@ -16,6 +16,7 @@ from typing import Any
 import kernelproof as kp
 import torch
 
+Function = Callable[..., Any]
 SHAPE = 4096, 4096
 TARGET = 6
 CASES = {
@@ -36,7 +37,7 @@ class Stopwatch:
         yield
         self.seconds += time.perf_counter() - start
 
-    def around(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def around(self, function: Function) -> Function:
         def timed(*args: Any) -> Any:
             with self.running():
                 return function(*args)
@@ -44,12 +45,18 @@ class Stopwatch:
         return timed
 
 
-def bench_seconds(function: Callable[..., Any], inputs: Callable[[], Any]) -> tuple[float, float]:
+def quantized(x: Any) -> Any:
+    return x.round().clamp(-127, 127).to(torch.int8)
+
+
+def bench_seconds(
+    function: Function, inputs: Function, reference: Function | None = None
+) -> tuple[float, float]:
     """In all, and outside the user's functions."""
     whole, theirs = Stopwatch(), Stopwatch()
     with tempfile.TemporaryDirectory() as folder, whole.running():
-        timed = theirs.around(function)
-        run = kp.bench(timed, theirs.around(inputs), timed, out=folder, tensors="small")
+        timed, made, right = map(theirs.around, (function, inputs, reference or function))
+        run = kp.bench(timed, made, right, out=folder, tensors="small")
         if not run.ok or run.weak:
             sys.exit(str(run))
     return whole.seconds, whole.seconds - theirs.seconds
@@ -71,6 +78,11 @@ def main(device: str = "cpu") -> None:
         one = statistics.median(assert_close_seconds(function(inputs())) for _ in range(5))
         print(f"- {name}: {whole:.2f} s, {outside:.2f} s of it outside; assert_close {one:.3f} s")
         ours, theirs = ours + outside, theirs + one
+    inputs = partial(torch.randn, SHAPE, device=device)
+    whole, outside = bench_seconds(
+        lambda x: quantized(x / 0.05), inputs, lambda x: quantized(x * 20)
+    )
+    print(f"- int8 with ties, not in the sum: {whole:.2f} s, {outside:.2f} s of it outside")
     verdict = "met" if ours <= TARGET * theirs else "MISSED"
     print(f"- outside / assert_close: {ours / theirs:.1f} (target {TARGET} on a CPU: {verdict})")
 

@@ -18,28 +18,28 @@ constexpr double stress_factor = 128;
 // Each gives what changes a stretch of that input; nothing if it is to stay as it is.
 using Changer = std::function<void(Stretch&, std::span<double> values)>;
 
-Changer change_by(Change change, double factor = 1) {
+Changer change_by(InputChange change, double factor = 1) {
   return [=](Stretch& at, std::span<double> values) {
     loops_at(at.site()).change(values, change, nullptr, factor);
   };
 }
 
-Changer change_by(Change change, Random random, int bits) {
+Changer change_by(InputChange change, Random random, int bits) {
   return [=](Stretch& at, std::span<double> values) {
     loops_at(at.site()).change(values, change, at.draw(random, bits).data(), 1);
   };
 }
 
 Changer mix_signs(const Tensor& /*input*/, Random random) {
-  return change_by(Change::mix_signs, random, 1);
+  return change_by(InputChange::mix_signs, random, 1);
 }
 
 Changer make_negative(const Tensor& /*input*/, Random /*random*/) {
-  return change_by(Change::make_negative);
+  return change_by(InputChange::make_negative);
 }
 
 Changer make_small(const Tensor& /*input*/, Random /*random*/) {
-  return change_by(Change::scale, 1 / stress_factor);
+  return change_by(InputChange::scale, 1 / stress_factor);
 }
 
 // By a power of two, which rounds nothing. A float64 may not hold that power, but holds its halves.
@@ -49,12 +49,13 @@ Changer make_large(const Tensor& input, Random /*random*/) {
   const int power = static_cast<int>(std::round(std::log2(stress_factor) - std::log2(largest)));
   return [power](Stretch& at, std::span<double> values) {
     for (const int half : {power / 2, power - power / 2})
-      loops_at(at.site()).change(values, Change::scale, nullptr, power_of_two(half));
+      loops_at(at.site()).change(values, InputChange::scale, nullptr, power_of_two(half));
   };
 }
 
 Changer vary_constant(const Tensor& input, Random random) {
-  return input.size() < 2 || varies(input) ? Changer() : change_by(Change::add_noise, random, 24);
+  return input.size() < 2 || varies(input) ? Changer()
+                                           : change_by(InputChange::add_noise, random, 24);
 }
 
 // None if a value would leave the buffer's domain.
@@ -66,7 +67,7 @@ std::optional<Tensor> changed_within(const DeclaredBuffer& declared, const Tenso
   const Tensor changed = generated_like(input, input.dtype(), [&](Stretch& at) {
     const std::span<double> values = at.copy(input);
     change(at, values);
-    const Range range = std::isfinite(low) ? loops_at(at.site()).range(values) : Range{};
+    const ValueRange range = std::isfinite(low) ? loops_at(at.site()).range(values) : ValueRange{};
     if (range.low < low || range.high > high) fits = false;
     return values;
   });

@@ -29,7 +29,7 @@ void add_to_binades(Doubles exact, const double* squares, Binade* tables) {
   }
 }
 
-void find_medians(Rows rows, double least_mask) {
+void find_medians(RowsToSort rows, double least_mask) {
   std::vector<double> sizes;
   std::int64_t i = 0;
   for (double& median : rows.medians) {

@@ -10,7 +10,7 @@ KERNELPROOF_LOOP Magnitude magnitude(Doubles values) {
   return {sum_of_lanes(squares), max_of_lanes(largest)};
 }
 
-KERNELPROOF_LOOP Range range(Doubles values) {
+KERNELPROOF_LOOP ValueRange range(Doubles values) {
   Wide below = all(-INFINITY), high = below, numbers = all(0), finite = all(0);
   for_each_vector(values.size(), [&](auto place) HWY_ATTR {
     const Wide value = place.load(values.data(), NAN);
@@ -46,19 +46,21 @@ KERNELPROOF_LOOP void nudge(std::span<double> values, const double* units, doubl
   });
 }
 
-KERNELPROOF_LOOP void change(std::span<double> values, Change kind, const double* units,
+KERNELPROOF_LOOP void change(std::span<double> values, InputChange kind, const double* units,
                              double factor) {
   for_each_vector(values.size(), [&](auto place) HWY_ATTR {
     Wide value = place.load(values.data());
     switch (kind) {
-      case Change::mix_signs:
+      case InputChange::mix_signs:
         value = hn::Mul(value, hn::Sub(hn::Mul(all(4), place.load(units)), all(1)));
         break;
-      case Change::make_negative:
+      case InputChange::make_negative:
         value = hn::IfThenElse(hn::Gt(value, all(0)), hn::Neg(value), value);
         break;
-      case Change::scale: value = hn::Mul(value, all(factor)); break;
-      case Change::add_noise: value = hn::Add(value, hn::Sub(place.load(units), all(0.5))); break;
+      case InputChange::scale: value = hn::Mul(value, all(factor)); break;
+      case InputChange::add_noise:
+        value = hn::Add(value, hn::Sub(place.load(units), all(0.5)));
+        break;
     }
     place.store(value, values.data());
   });

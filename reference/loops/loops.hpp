@@ -30,13 +30,13 @@ constexpr void join(Magnitude& total, const Magnitude& more) {
 }
 
 /// Of the values that are not NaN.
-struct Range {
+struct ValueRange {
   double low = INFINITY;
   double high = -INFINITY;
   double numbers = 0;
   double finite = 0;
 };
-constexpr void join(Range& total, const Range& more) {
+constexpr void join(ValueRange& total, const ValueRange& more) {
   total = {std::min(total.low, more.low), std::max(total.high, more.high),
            total.numbers + more.numbers, total.finite + more.finite};
 }
@@ -131,7 +131,7 @@ struct Wholes {
 };
 
 /// What a stress input does to a value, with a draw between 0 and 1 or with a factor.
-enum class Change { mix_signs, make_negative, scale, add_noise };
+enum class InputChange { mix_signs, make_negative, scale, add_noise };
 
 /// The first holds zero, and the last what is not finite.
 inline constexpr int binades = 2048;
@@ -141,7 +141,7 @@ struct Binade {
 };
 
 /// Some rows of an output, and where their medians go.
-struct Rows {
+struct RowsToSort {
   const double* exact;
   const double* moves;
   std::int64_t length;
@@ -154,7 +154,7 @@ struct OwnLoops {
   void (*add_to_binades)(Doubles exact, const double* squares, Binade* tables);
   int binade_tables;
   /// The lower median of each row's sizes that move and are below `least_mask`; 0 if none is.
-  void (*find_medians)(Rows, double least_mask);
+  void (*find_medians)(RowsToSort, double least_mask);
   /// Gives each element from `first` on its row's value.
   void (*spread_rows)(std::span<double> into, std::int64_t first, std::int64_t row_length,
                       const double* of_rows);
@@ -165,13 +165,13 @@ struct Loops {
 
   /// Of the finite values.
   Magnitude (*magnitude)(Doubles values);
-  Range (*range)(Doubles values);
+  ValueRange (*range)(Doubles values);
   /// Those that are no whole numbers, or that need the last bit of the format.
   Count (*count_fractions)(Doubles values, FloatFormat);
   /// Moves each by `most` times its size, times its unit's place between -1 and 1. Null units
   /// are 1.
   void (*nudge)(std::span<double> values, const double* units, double most, double least_normal);
-  void (*change)(std::span<double> values, Change, const double* units, double factor);
+  void (*change)(std::span<double> values, InputChange, const double* units, double factor);
 
   // floats.hpp
 

@@ -13,7 +13,7 @@ bool any_of_stretches(const Tensor& values, const Test& test) {
                      [&](Stretch& at) { return test(loops, at, at.read(values)); });
 }
 
-Range range_of_first(const Tensor& values) {
+ValueRange range_of_first(const Tensor& values) {
   Stretch at(site_of(values), 0, 1);
   at.next();
   return loops_at(at.site()).range(at.read(values));
@@ -31,7 +31,7 @@ double root_mean_square(const Tensor& values) {
   return std::isfinite(size) ? size : 0;
 }
 
-Range range_of(const Tensor& values) {
+ValueRange range_of(const Tensor& values) {
   return total_of(site_of(values), values.size(),
                   [&](Stretch& at) { return loops_at(at.site()).range(at.read(values)); });
 }
@@ -43,9 +43,9 @@ bool has_finite_value(const Tensor& values) {
 }
 
 bool varies(const Tensor& values) {
-  const Range first = range_of_first(values);
+  const ValueRange first = range_of_first(values);
   return any_of_stretches(values, [&](const Loops& loops, Stretch& /*at*/, Doubles own) {
-    const Range found = loops.range(own);
+    const ValueRange found = loops.range(own);
     return found.low < first.low || found.high > first.high;
   });
 }

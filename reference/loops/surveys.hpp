@@ -8,7 +8,7 @@ namespace kernelproof {
 /// These two are of the finite values.
 Magnitude magnitude_of(const Tensor& values);
 double root_mean_square(const Tensor& values);
-Range range_of(const Tensor& values);
+ValueRange range_of(const Tensor& values);
 
 // These stop at the first stretch that tells.
 

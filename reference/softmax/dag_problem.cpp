@@ -70,7 +70,7 @@ UserCase adopt_input(const UserInput& input) {
 // Holds `<level>_max` and `<level>_sum` against the moments of the elements between these bounds.
 Finding check_moments(const Evidence& evidence, const TwinOutputs& twin, const std::string& level,
                       std::span<const std::int64_t> bounds) {
-  std::vector<softmax::Moments> expected(bounds.size() - 1);
+  std::vector<softmax::ExactMoments> expected(bounds.size() - 1);
   softmax::parts_of_rows(bounds).each([&](std::int64_t piece, std::int64_t end) {
     for (std::vector<double> terms; piece < end; ++piece) {
       expected[piece] =

@@ -89,8 +89,8 @@ Finding check_row_sums(const Evidence& evidence, const TwinOutputs& twin) {
 
 }  // namespace
 
-Moments moments(const Tensor& input, std::int64_t begin, std::int64_t end,
-                std::vector<double>& terms) {
+ExactMoments moments(const Tensor& input, std::int64_t begin, std::int64_t end,
+                     std::vector<double>& terms) {
   terms.resize(end - begin);
   widen_all(input.dtype(), &input.bytes()[begin * dtype_bytes(input.dtype())], terms.size(),
             terms.data());

@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace kernelproof::HWY_NAMESPACE {
 
-softmax::Moments exponentiate_row(std::span<double> values) {
+softmax::ExactMoments exponentiate_row(std::span<double> values) {
   Wide largest = all(-INFINITY);
   for_each_vector(values.size(), [&](auto place) HWY_ATTR {
     largest = hn::Max(largest, place.load(values.data(), -INFINITY));
@@ -59,7 +59,7 @@ HWY_EXPORT(exponentiate_row);
 HWY_EXPORT(all_probabilities);
 HWY_EXPORT(sum_row);
 
-softmax::Moments softmax::exponentiate(std::span<double> values) {
+softmax::ExactMoments softmax::exponentiate(std::span<double> values) {
   return HWY_DYNAMIC_DISPATCH(exponentiate_row)(values);
 }
 

@@ -6,12 +6,12 @@
 namespace kernelproof::softmax {
 
 /// The maximum of some values and the sum of exp(x - maximum). All masked: -inf and 0.
-struct Moments {
+struct ExactMoments {
   double max;
   double sum;
 };
 /// Replaces each value by its exp(x - maximum).
-Moments exponentiate(std::span<double> values);
+ExactMoments exponentiate(std::span<double> values);
 
 /// Whether each output is finite and not negative, and is zero where its input is masked.
 bool are_probabilities(std::span<const double> inputs, std::span<const double> outputs);

@@ -36,8 +36,8 @@ Tensor tile_offsets_for(const Tensor& offsets);
 Parts parts_of_rows(std::span<const std::int64_t> offsets);
 
 /// Of these elements, in float64. It leaves each one's exp(x - maximum) in `terms`.
-Moments moments(const Tensor& input, std::int64_t begin, std::int64_t end,
-                std::vector<double>& terms);
+ExactMoments moments(const Tensor& input, std::int64_t begin, std::int64_t end,
+                     std::vector<double>& terms);
 
 /// `reference`, `range` and `row_sums`. `allowed` is for float32; 16 bits get one unit in the last
 /// place.

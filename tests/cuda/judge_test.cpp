@@ -221,6 +221,37 @@ TEST_CASE("any one changed byte makes two tensors on a GPU unequal") {
   CHECK(first.on_gpu()->fetched == nullptr);
 }
 
+TEST_CASE("a GPU copies an array with any order and direction of axes") {
+  const auto device = open_first();
+  Random random(4);
+  for (int rank = 0; rank <= 8; ++rank) {
+    Shape shape(rank), strides(rank), dense(rank);
+    std::vector<int> order(rank);
+    std::iota(order.begin(), order.end(), 0);
+    random.shuffle(order);
+    std::int64_t size = 1, start = 0;
+    for (const int axis : order) {
+      shape[axis] = 2 + static_cast<std::int64_t>(random.below(2));
+      strides[axis] = axis % 3 == 1 ? -size : size;
+      if (strides[axis] < 0) start += (shape[axis] - 1) * size;
+      size *= shape[axis];
+    }
+    std::exclusive_scan(shape.rbegin(), shape.rend(), dense.rbegin(), 1, std::multiplies{});
+    std::vector<std::int16_t> places(size), expected(size, static_cast<std::int16_t>(start));
+    std::iota(places.begin(), places.end(), 0);
+    for (std::int64_t i = 0; i < size * rank; ++i) {
+      const std::int64_t axis = i % rank;
+      expected[i / rank] +=
+          static_cast<std::int16_t>(i / rank / dense[axis] % shape[axis] * strides[axis]);
+    }
+    const Tensor from = to_gpu(device->site(), Tensor::of(places));
+    const Tensor to = to_gpu(device->site(), Tensor(DType::i16, {size}));
+    device->site()->copy_strided({address_of(to), dense}, {address_of(from) + 2 * start, strides},
+                                 shape, 2);
+    CHECK(same_bits(to, Tensor::of(expected)));
+  }
+}
+
 TEST_CASE("a GPU finds the host's medians and binades") {
   const auto device = open_first();
   Random random(3);

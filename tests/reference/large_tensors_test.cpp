@@ -7,6 +7,7 @@
 #include "reference/dense/dense.hpp"
 #include "reference/gates/fixtures.hpp"
 #include "reference/gates/strength.hpp"
+#include "reference/loops/loops.hpp"
 #include "reference/softmax/problems.hpp"
 #include "reference/softmax/rows.hpp"
 #include "tests/support/instruction_sets.hpp"
@@ -135,6 +136,36 @@ TEST_CASE("one wrong element of a large output is named wherever it lies") {
                        fmt::format("{}[{}, {}]", name, at / 87'383, at % 87'383));
         right.set(at, before);
       }
+    }
+  });
+}
+
+TEST_CASE("two 64-bit integers differ by zero only if they are equal") {
+  Random random(5);
+  on_each_instruction_set([&] {
+    for (const bool is_signed : {true, false}) {
+      std::vector<std::uint64_t> one;
+      std::vector<std::uint64_t> other;
+      std::vector<double> steps;
+      for (int i = 0; i < 1001; ++i) {  // Of every size, and many beside a power of two.
+        const std::uint64_t near = i % 2 == 0 ? random.next() : (1ULL << 63) + random.below(3) - 1;
+        const std::uint64_t size = (near >> (random.below(63) + (is_signed ? 1 : 0))) / 2 + 4096;
+        const auto step = static_cast<std::int64_t>(random.below(1 + (i % 3) * 2000));
+        one.push_back(is_signed && i % 5 < 2 ? 0 - size : is_signed ? size : size * 2 - 4096);
+        other.push_back(one.back() - step);
+        steps.push_back(static_cast<double>(step));
+      }
+      const auto nearest = [&](const std::vector<std::uint64_t>& bits) {
+        std::vector<double> values(bits.size());
+        widen_all(is_signed ? DType::i64 : DType::u64, std::as_bytes(std::span(bits)).data(),
+                  bits.size(), values.data());
+        return values;
+      };
+      std::vector<double> found(one.size());
+      loops_at(on_host).subtract({nearest(one), std::as_bytes(std::span(one)).data()},
+                                 {nearest(other), std::as_bytes(std::span(other)).data()}, NAN,
+                                 found.data());
+      CHECK(found == steps);
     }
   });
 }

@@ -67,39 +67,37 @@ KERNELPROOF_LOOP Count count_other_bytes(std::span<const std::uint64_t> words,
   return found;
 }
 
-/// Those that are longer than 1, of which no tensor has more, from the fastest on. Steps are in
-/// bytes.
-struct Axes {
-  struct Axis {
-    std::int64_t extent, to_step, from_step;
-  };
-  std::array<Axis, 56> each;
-  std::size_t count;
-  std::size_t elements;
-
-  constexpr std::size_t size() const { return elements; }
+struct Axis {
+  std::int64_t extent = 1;
+  std::int64_t to_step = 0;  // In bytes.
+  std::int64_t from_step = 0;
 };
 
-template <class Word>
-KERNELPROOF_LOOP void copy_elements(const Axes& axes, std::byte* to, const std::byte* from) {
+/// From the fastest on.
+struct Axes {
+  static constexpr std::size_t most = 6;
+  std::array<Axis, most> each;
+
+  constexpr std::size_t size() const {
+    std::size_t elements = 1;
+    for (const Axis& axis : each) elements *= axis.extent;
+    return elements;
+  }
+};
+
+KERNELPROOF_LOOP void copy_elements(Axes axes, std::byte* to, const std::byte* from,
+                                    std::size_t bytes) {
   for_each_vector(axes.size(), [&](Place place) {
     auto rest = static_cast<std::int64_t>(place.index);
-    std::int64_t to_offset = 0;
-    std::int64_t from_offset = 0;
-    for (std::size_t i = 0; i < axes.count; rest /= axes.each[i++].extent) {
-      to_offset += rest % axes.each[i].extent * axes.each[i].to_step;
-      from_offset += rest % axes.each[i].extent * axes.each[i].from_step;
+    std::byte* own = to;
+    const std::byte* given = from;
+#pragma unroll
+    for (std::size_t i = 0; i < Axes::most; rest /= axes.each[i++].extent) {
+      own += rest % axes.each[i].extent * axes.each[i].to_step;
+      given += rest % axes.each[i].extent * axes.each[i].from_step;
     }
-    *reinterpret_cast<Word*>(to + to_offset) = *reinterpret_cast<const Word*>(from + from_offset);
+    for (std::size_t i = 0; i < bytes; ++i) own[i] = given[i];
   });
-}
-
-KERNELPROOF_LOOP void copy_strided(Axes axes, std::byte* to, const std::byte* from,
-                                   std::size_t element_bytes) {
-  if (element_bytes == 1) copy_elements<std::uint8_t>(axes, to, from);
-  if (element_bytes == 2) copy_elements<std::uint16_t>(axes, to, from);
-  if (element_bytes == 4) copy_elements<std::uint32_t>(axes, to, from);
-  if (element_bytes == 8) copy_elements<std::uint64_t>(axes, to, from);
 }
 
 KERNELPROOF_LOOP void spread_rows(std::span<double> into, std::int64_t first, std::int64_t length,
@@ -131,7 +129,7 @@ KERNELPROOF_LOOP void add_to_binades(Doubles exact, const double* squares, Binad
 
 // A block owns a row at a time. Sizes are ordered as their bits are, so the median is found a byte
 // at a time, by counting the sizes that begin as it does.
-__global__ void select_medians(Rows rows, double least_mask) {
+__global__ void select_medians(RowsToSort rows, double least_mask) {
   __shared__ unsigned counts[256];
   __shared__ std::uint64_t median;
   __shared__ unsigned rank;
@@ -162,7 +160,8 @@ __global__ void select_medians(Rows rows, double least_mask) {
 }
 
 template <auto Loop, class Result, class... Parameters>
-__global__ void __launch_bounds__(loop_threads) run_loop(Result* of_blocks, Parameters... given) {
+__global__ void __launch_bounds__(loop_threads, 1)
+    run_loop(Result* of_blocks, Parameters... given) {
   if constexpr (std::is_void_v<Result>) {
     Loop(given...);
   } else {
@@ -215,13 +214,25 @@ struct Launch<Loop, Result (*)(First, Others...)> {
 template <auto Loop>
 using Launched = Launch<Loop>;
 
+void copy_along(std::span<const Axis> all, std::byte* to, const std::byte* from,
+                std::size_t bytes) {
+  if (all.size() <= Axes::most) {
+    Axes axes;
+    std::ranges::copy(all, axes.each.begin());
+    return Launch<&copy_elements>::call(axes, to, from, bytes);
+  }
+  const Axis& last = all.back();
+  for (std::int64_t i = 0; i < last.extent; ++i)
+    copy_along(all.first(all.size() - 1), to + i * last.to_step, from + i * last.from_step, bytes);
+}
+
 // These two are read by transfers next, which wait for no stream but their own.
 void count_binades(Doubles exact, const double* squares, Binade* table) {
   Launch<&add_to_binades>::call(exact, squares, table);
   finish();
 }
 
-void find_medians(Rows rows, double least_mask) {
+void find_medians(RowsToSort rows, double least_mask) {
   const auto block_threads = std::clamp<std::int64_t>(rows.length / 256, 1, 8) * 32;
   start(select_medians, std::min(rows.medians.size(), 16 * most_blocks), block_threads, rows,
         least_mask);
@@ -237,16 +248,17 @@ bool TensorKernels::can_spare(std::size_t bytes) {
   return free >= bytes + total / 2;
 }
 
-void TensorKernels::copy_strided(const Strided& to, const Strided& from, const Shape& shape,
-                                 std::size_t element_bytes) {
-  lanes::Axes axes{.elements = static_cast<std::size_t>(element_count(shape))};
+void TensorKernels::copy_strided(const StridedArray& to, const StridedArray& from,
+                                 const Shape& shape, std::size_t element_bytes) {
+  std::vector<lanes::Axis> axes;
   const auto step = static_cast<std::int64_t>(element_bytes);
   for (std::size_t i = shape.size(); i-- > 0;) {
-    if (shape[i] > 1)
-      axes.each.at(axes.count++) = {shape[i], to.strides[i] * step, from.strides[i] * step};
+    axes.push_back({shape[i], to.strides[i] * step, from.strides[i] * step});
   }
+  if (axes.size() > lanes::Axes::most)  // One launch then takes the longest.
+    std::ranges::stable_sort(axes, std::greater{}, &lanes::Axis::extent);
   cuda_check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
-  lanes::Launch<&lanes::copy_strided>::call(axes, to.start, from.start, element_bytes);
+  lanes::copy_along(axes, to.start, from.start, element_bytes);
   lanes::finish();
 }
 

@@ -10,7 +10,7 @@ namespace kernelproof::cuda {
 class TensorKernels : public GpuWithLoops {
  public:
   bool can_spare(std::size_t bytes) override;
-  void copy_strided(const Strided& to, const Strided& from, const Shape& shape,
+  void copy_strided(const StridedArray& to, const StridedArray& from, const Shape& shape,
                     std::size_t element_bytes) override;
   bool same_bytes(const std::byte* one, const std::byte* other, std::size_t bytes) override;
   void widen(DType dtype, const std::byte* from, std::span<double> into) override;

@@ -107,6 +107,19 @@ class Layers(unittest.TestCase):
                 code, r"Severity::(failure|unavailable)|[^<]Severity\(|return [123];", path
             )
 
+    def test_no_two_headers_define_one_type(self):
+        """The linker would keep the inline functions of one for both, and say nothing."""
+        types = Counter(
+            (namespace, name)
+            for path, code in sources(*LAYERS).items()
+            if path.suffix == ".hpp"
+            for namespace in re.findall(r"^namespace ([\w:]+) \{", code, re.MULTILINE)[:1]
+            for name in re.findall(
+                r"^(?:struct|class|enum class) (\w+)[^;<\n]*\{", code, re.MULTILINE
+            )
+        )
+        self.assertEqual(types.most_common(1)[0][1], 1, types.most_common(1))
+
     def test_no_folder_is_a_pile(self):
         folders = Counter(path.parent for path in sources(*LAYERS) if path.suffix == ".cpp")
         self.assertLessEqual(max(folders.values()), 16, folders.most_common(1))
