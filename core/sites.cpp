@@ -1,11 +1,53 @@
 #include "core/sites.hpp"
 
 #include <algorithm>
+#include <mutex>
+#include <set>
 
 #include "core/stretch.hpp"
 #include "core/system/bytes.hpp"
 
 namespace kernelproof {
+
+namespace {
+
+std::mutex elements_mutex;
+std::set<GpuElements*> all_elements;
+
+}  // namespace
+
+GpuElements::GpuElements(Gpu* on, std::shared_ptr<std::byte> elements, std::size_t size)
+    : gpu(on), there(std::move(elements)), bytes(size) {
+  const std::scoped_lock lock(elements_mutex);
+  all_elements.insert(this);
+}
+
+GpuElements::~GpuElements() {
+  const std::scoped_lock lock(elements_mutex);
+  all_elements.erase(this);
+}
+
+std::byte* GpuElements::fetch() {
+  const std::scoped_lock lock(elements_mutex);
+  if (!fetched) {
+    const std::shared_ptr<std::byte> copy = allocate_unfilled(bytes);
+    gpu->download({copy.get(), bytes}, there.get());
+    fetched = copy;
+  }
+  return fetched.get();
+}
+
+bool clear_gpus() {
+  const bool has_any = !all_elements.empty();
+  while (!all_elements.empty()) {
+    GpuElements& elements = **all_elements.begin();
+    elements.fetch();
+    all_elements.erase(&elements);
+    elements.gpu = on_host;
+    elements.there.reset();
+  }
+  return has_any;
+}
 
 std::shared_ptr<std::byte> Gpu::workroom() {
   std::shared_ptr<std::byte> room = workroom_.lock();
@@ -26,7 +68,9 @@ Site site_for(Site wanted, std::size_t bytes) {
 
 Tensor tensor_at(Site site, DType dtype, Shape shape, std::shared_ptr<std::byte> elements) {
   if (site == on_host) return {dtype, std::move(shape), std::move(elements)};
-  return Tensor::over(dtype, std::move(shape), {site, std::move(elements)});
+  const std::size_t bytes = element_count(shape) * dtype_bytes(dtype);
+  return Tensor::over(dtype, std::move(shape),
+                      std::make_shared<GpuElements>(site, std::move(elements), bytes));
 }
 
 std::shared_ptr<std::byte> allocate_at(Site site, std::size_t bytes) {

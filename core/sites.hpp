@@ -59,10 +59,22 @@ using Site = Gpu*;
 inline constexpr Site on_host = nullptr;
 
 struct GpuElements {
-  Gpu* gpu;
+  GpuElements(Gpu* on, std::shared_ptr<std::byte> elements, std::size_t size);
+  ~GpuElements();
+  GpuElements(const GpuElements&) = delete;
+  GpuElements& operator=(const GpuElements&) = delete;
+  /// Any thread may call it.
+  std::byte* fetch();
+
+  Gpu* gpu;  ///< Null once they have been moved to the host.
   std::shared_ptr<std::byte> there;
-  mutable std::shared_ptr<std::byte> fetched;  ///< Null until they are asked for on the host.
+  std::size_t bytes;
+  std::shared_ptr<std::byte> fetched;  ///< Null until they are asked for on the host.
 };
+
+/// Moves every tensor to the host, and tells whether there was one to move. No Stretch may be
+/// alive.
+bool clear_gpus();
 
 inline Site site_of(const Tensor& tensor) {
   return tensor.on_gpu() != nullptr ? tensor.on_gpu()->gpu : on_host;

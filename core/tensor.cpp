@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cstring>
-#include <mutex>
 
 #include <kernelproof/error.hpp>
 #include <kernelproof/tensor.hpp>
@@ -47,22 +46,13 @@ Tensor::Tensor(DType dtype, Shape shape, std::shared_ptr<std::byte> storage)
       size_(element_count(shape_)),
       storage_(std::move(storage)) {}
 
-Tensor Tensor::over(DType dtype, Shape shape, GpuElements elements) {
+Tensor Tensor::over(DType dtype, Shape shape, std::shared_ptr<GpuElements> elements) {
   Tensor tensor(dtype, std::move(shape), nullptr);
-  tensor.on_gpu_ = std::make_shared<GpuElements>(std::move(elements));
+  tensor.on_gpu_ = std::move(elements);
   return tensor;
 }
 
-std::byte* Tensor::fetch() const {
-  static std::mutex one_at_a_time;
-  const std::scoped_lock lock(one_at_a_time);
-  if (!on_gpu_->fetched) {
-    const std::shared_ptr<std::byte> copy = allocate_unfilled(byte_count());
-    on_gpu_->gpu->download({copy.get(), byte_count()}, on_gpu_->there.get());
-    on_gpu_->fetched = copy;
-  }
-  return on_gpu_->fetched.get();
-}
+std::byte* Tensor::fetch() const { return on_gpu_->fetch(); }
 
 Tensor Tensor::copy_of(DType dtype, std::int64_t size, const void* values) {
   Tensor tensor(dtype, {size});
@@ -111,7 +101,7 @@ bool same_bits(const Tensor& a, const Tensor& b) {
     const Site gpu = site_of(is_only_there(a) ? a : b);
     const Tensor one = moved_to(gpu, a);
     const Tensor other = moved_to(gpu, b);
-    if (one.on_gpu() != nullptr && other.on_gpu() != nullptr)
+    if (site_of(one) != on_host && site_of(other) != on_host)
       return gpu->same_bytes(address_of(one), address_of(other), a.byte_count());
   }
   return same_bytes(a.bytes().data(), b.bytes());

@@ -121,8 +121,8 @@ class Tensor {
   Tensor(DType dtype, Shape shape, std::shared_ptr<std::byte> storage);
 
   /// The harness's own, for elements that stay on a GPU until they are asked for.
-  static Tensor over(DType dtype, Shape shape, GpuElements elements);
-  const GpuElements* on_gpu() const { return on_gpu_.get(); }
+  static Tensor over(DType dtype, Shape shape, std::shared_ptr<GpuElements> elements);
+  GpuElements* on_gpu() const { return on_gpu_.get(); }
 
   /// A one-dimensional copy of `values`.
   template <class T>

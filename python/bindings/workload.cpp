@@ -20,13 +20,25 @@ nb::object call_python(Blame blame, nb::handle function, const Arguments&... arg
     const nb::object errors = nb::module_::import_("kernelproof.errors");
     if (error.matches(errors.attr("Unavailable")))
       throw Unavailable(nb::str(error.value()).c_str());
+    if (nb::cast<bool>(errors.attr("is_lack_of_memory")(error.value())))
+      throw ResourceError(nb::cast<std::string>(errors.attr("describe")(error.value())));
     if (blame == Blame::caller ||
         !(error.matches(PyExc_Exception) || error.matches(PyExc_SystemExit)))
       throw PythonStop{{}, std::current_exception()};
-    const auto text = nb::cast<std::string>(errors.attr("describe")(error.value()));
-    if (error.matches(PyExc_MemoryError)) throw ResourceError(text);
-    throw std::runtime_error(text);
+    throw std::runtime_error(nb::cast<std::string>(errors.attr("describe")(error.value())));
   }
+}
+
+// For a call that can be made again. Our tensors may be what has filled the GPU.
+template <class Make>
+nb::object making_room(const Make& make) {
+  try {
+    return make();
+  } catch (const ResourceError&) {
+    if (!clear_gpus()) throw;
+  }
+  nb::module_::import_("gc").attr("collect")();
+  return make();
 }
 
 std::vector<Axis> axes_of(nb::handle lists) {
@@ -90,8 +102,10 @@ Tensors tensors_of(const Case& spec, const nb::object& held) {
 
 Tensors compute(const nb::object& problem, Blame blame, const Case& spec, const Tensors& inputs,
                 bool in_own_types) {
-  return tensors_of(spec, call_python(blame, problem.attr("compute"), spec.parameters,
-                                      places_of(problem, inputs), in_own_types));
+  return tensors_of(spec, making_room([&] {
+                      return call_python(blame, problem.attr("compute"), spec.parameters,
+                                         places_of(problem, inputs), in_own_types);
+                    }));
 }
 
 Oracle python_oracle(const nb::object& problem) {
@@ -109,9 +123,10 @@ Oracle python_oracle(const nb::object& problem) {
     oracle.check = [=](const Evidence& evidence, const TwinOutputs& twin,
                        std::set<std::string>& read) {
       for (const auto& output : twin.tensors) read.insert(output.first);
-      return nb::cast<std::string>(
-          call_python(Blame::kernel, problem.attr("judge"), evidence.spec.parameters,
-                      places_of(problem, evidence.inputs), places_of(problem, twin.tensors)));
+      return nb::cast<std::string>(making_room([&] {
+        return call_python(Blame::kernel, problem.attr("judge"), evidence.spec.parameters,
+                           places_of(problem, evidence.inputs), places_of(problem, twin.tensors));
+      }));
     };
   }
   return oracle;
@@ -194,8 +209,10 @@ Workload workload_of(const nb::object& problem) {
   Workload workload = guest_workload(benchmark, python_oracle(problem));
   workload.problem.make_fixture = [problem](const Case& spec, const Tensors& /*constants*/,
                                             std::uint64_t seed, int fixture) {
-    return tensors_of(spec, call_python(Blame::caller, problem.attr("make_fixture"),
-                                        spec.parameters, seed, fixture));
+    return tensors_of(spec, making_room([&] {
+                        return call_python(Blame::caller, problem.attr("make_fixture"),
+                                           spec.parameters, seed, fixture);
+                      }));
   };
   workload.problem.weights_sha256 = [problem](const Case& spec) {
     return nb::cast<std::string>(

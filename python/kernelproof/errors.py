@@ -28,6 +28,16 @@ class WrongResult(Exception):
     """What a function returned cannot be the right result."""
 
 
+def is_lack_of_memory(error: BaseException) -> bool:
+    """On the CPU PyTorch has no class for it, and JAX has none at all."""
+    words = "RESOURCE_EXHAUSTED", "DefaultCPUAllocator", "CUDA out of memory"
+    return (
+        isinstance(error, MemoryError | ResourceError)
+        or type(error).__name__ == "OutOfMemoryError"
+        or (isinstance(error, RuntimeError) and any(each in str(error) for each in words))
+    )
+
+
 def describe(error: BaseException) -> str:
     """The traceback on one line, innermost call first."""
     if isinstance(error, WrongResult):

@@ -75,6 +75,8 @@ Finding own_check(const Oracle& oracle, const Evidence& evidence, const TwinOutp
     return {fault.empty(), fault};
   } catch (const std::bad_alloc&) {
     throw;
+  } catch (const ResourceError&) {
+    throw;
   } catch (const std::exception& error) {
     return {false, fmt::format("the check threw: {}", error.what())};
   }

@@ -119,6 +119,8 @@ class Decoys {
     try {
       const std::vector<Finding> findings = gate.check({evidence_.spec, evidence_.inputs, decoys});
       for (std::size_t i = 0; i < decoys.size(); ++i) passed[i] = findings.at(i).passed;
+    } catch (const ResourceError&) {
+      throw;
     } catch (const std::exception&) {
       for (std::size_t i = 0; decoys.size() > 1 && i < decoys.size(); ++i)
         passed[i] = passes(gate, {decoys[i]})[0];

@@ -154,7 +154,7 @@ class IntegerJudge final : public Judge {
     const std::int64_t index = worst - differences.begin();
     const double error = std::abs(*worst);
     const double size = std::abs(exact_.get(index));
-    const double limit = grown().absolute + stated_.relative * size;
+    const double limit = std::isfinite(error) ? grown().absolute + stated_.relative * size : 0;
     const bool is_cut = exact_.dtype() == DType::f64 && size >= 0x1p53 && error < size * 0x1p-50;
     return fmt::format(
         "{}, in {}. The worst is {}{} = {:.20g}, where {:.20g} is expected.{}",

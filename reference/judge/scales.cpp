@@ -78,22 +78,21 @@ std::int64_t row_length(const Shape& shape) {
 }
 
 Scales::Scales(const Tensor& exact, const Tensor* control, const Tensor* moves)
-    : site_(site_of_scales(exact, moves)),
-      exact_(exact),
+    : exact_(exact),
       moves_(moves),
       row_(row_length(exact.shape())),
-      group_rows_(site_ != on_host ? exact.size() : least_group_elements / row_ + 1),
-      pooled_(doubles_at(site_, binades)),
-      medians_(moves != nullptr ? doubles_at(site_, exact.size() / row_) : Tensor()),
+      pooled_(doubles_at(site_of_scales(exact, moves), binades)),
+      group_rows_(site() != on_host ? exact.size() : least_group_elements / row_ + 1),
+      medians_(moves != nullptr ? doubles_at(site(), exact.size() / row_) : Tensor()),
       found_(medians_.size() / group_rows_ + 1) {
-  const std::vector<Binade> found = count_binades(site_, exact, control, moves);
+  const std::vector<Binade> found = count_binades(site(), exact, control, moves);
   least_mask_ = least_mask_among(found);
   std::vector<double> pooled(binades);
   std::ranges::transform(found, pooled.begin(), [](const Binade& binade) {
     return binade.squares / std::max(binade.count, 1.0);
   });
   convert(Tensor::of(pooled), pooled_);
-  if (site_ != on_host && moves != nullptr)
+  if (site() != on_host && moves != nullptr)
     std::call_once(found_[0], &Scales::find_medians, this, 0);
 }
 
@@ -113,11 +112,11 @@ void Scales::add_to(Stretch& at, Elements& elements, RoundingRule& rule) {
 void Scales::find_medians(std::int64_t group) {
   const std::int64_t first = group * group_rows_;
   const std::size_t rows = std::min(group_rows_, medians_.size() - first);
-  loops_at(site_).own.find_medians({elements_at(site_, exact_) + first * row_,
-                                    elements_at(site_, *moves_) + first * row_,
-                                    row_,
-                                    {elements_at(site_, medians_) + first, rows}},
-                                   least_mask_);
+  loops_at(site()).own.find_medians({elements_at(site(), exact_) + first * row_,
+                                     elements_at(site(), *moves_) + first * row_,
+                                     row_,
+                                     {elements_at(site(), medians_) + first, rows}},
+                                    least_mask_);
 }
 
 }  // namespace kernelproof

@@ -23,7 +23,7 @@ class Scales {
   /// infinite if there are none.
   double least_mask() const { return least_mask_; }
   /// A stretch for `add_to` must be here or on the host.
-  Site site() const { return site_; }
+  Site site() const { return site_of(pooled_); }
   /// Gives the elements their moves and their rows' medians, if there are moves, and the rule its
   /// pooled squares. Threads may share this.
   void add_to(Stretch& at, Elements& elements, RoundingRule& rule);
@@ -31,15 +31,14 @@ class Scales {
  private:
   void find_medians(std::int64_t group);
 
-  Site site_;
   Tensor exact_;
   const Tensor* moves_;
   std::int64_t row_;
-  std::int64_t group_rows_;
   double least_mask_;
   // By binade, the mean square of the control's errors and the moves. A few draws say little about
   // one element, so its like in size speak for it too.
   Tensor pooled_;
+  std::int64_t group_rows_;
   // Of the sizes in each row that the inputs move. The host sorts only the groups of rows that are
   // asked for.
   Tensor medians_;

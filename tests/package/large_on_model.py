@@ -16,6 +16,7 @@ kp = importlib.import_module("kernelproof")
 cuda = ctypes.CDLL(kp._core.__file__)
 brought = c_size_t.in_dll(cuda, "model_large_downloads")
 SHAPE = (40, 1024)
+frees = []
 
 
 class Array:
@@ -63,8 +64,18 @@ def computed(x, w):
     return sums, np.floor(on_host(x) * 100).astype(np.int32)
 
 
-def reference(x, w):
+def plain(x, w):
     return tuple(map(Array, computed(x, w)))
+
+
+def reference(x, w):
+    """If the GPU is crowded, a call on nudged inputs finds no memory until some is freed."""
+    free, total = c_size_t(), c_size_t()
+    cuda.cudaMemGetInfo(byref(free), byref(total))
+    frees.append(free.value)
+    if "CROWDED" in os.environ and len(frees) in (6, 7) and free.value <= frees[5]:
+        raise RuntimeError("CUDA out of memory")
+    return plain(x, w)
 
 
 def changed(change):
@@ -86,7 +97,7 @@ def noisy(sums):
 
 
 functions = {
-    "plain": reference,
+    "plain": plain,
     "transposed": changed(np.asfortranarray),
     "wide": changed(np.float64),
     "varies": kp.Variant(changed(noisy), deterministic=False),

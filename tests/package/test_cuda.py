@@ -59,12 +59,12 @@ def test_only_what_a_run_hashes_leaves_the_gpu(execute):
 
 def test_a_gpu_with_no_memory_to_spare_gives_the_same_verdicts(execute):
     reasons = []
-    for memory in ("1024", "32"):
-        case, _ = large_case(execute, "transposed", "wrong", KERNELPROOF_MODEL_MEMORY_MIB=memory)
+    for shortage in ({}, {"KERNELPROOF_MODEL_MEMORY_MIB": "32"}, {"CROWDED": "1"}):
+        case, _ = large_case(execute, "transposed", "wrong", **shortage)
         assert list(case["variants"]) == ["transposed_stream"]
         reasons.append(case["twins"]["wrong_stream"]["reason"])
         shutil.rmtree("run")
-    assert reasons[0] == reasons[1] and "result0[39, 1023]" in reasons[0]
+    assert len(set(reasons)) == 1 and "result0[39, 1023]" in reasons[0]
 
 
 def steps_of(torch):

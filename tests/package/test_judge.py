@@ -198,3 +198,14 @@ def test_tf32_passes_where_the_control_has_it_too_and_is_named_where_not():
     for reference, verdict in ((as_a_gpu, "passes"), (torch.mm, "the size of TF32's rounding")):
         found = verdicts({"it": as_a_gpu}, lambda: tuple(torch.randn(2, 64, 64)), reference)
         assert verdict in found["it"]
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("RESOURCE_EXHAUSTED: no room")])
+def test_a_reference_that_runs_out_of_memory_accuses_nobody(tried, error):
+    def reference(x):
+        if (x != x.astype("f4")).any():  # Only nudged inputs are so.
+            raise error
+        return np.cumsum(x.astype("f8"), -1).astype(x.dtype)
+
+    with pytest.raises(kp.ResourceError, match=type(error).__name__):
+        tried(lambda x: np.cumsum(x, -1), lambda: np.random.randn(8, 2048).astype("f4"), reference)

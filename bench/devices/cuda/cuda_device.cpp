@@ -62,6 +62,7 @@ class CudaDevice final : public Device, public cuda::TensorKernels {
   }
   // This waits for no other stream, so that a result that was computed on one is not there yet.
   void download(std::span<std::byte> to, const std::byte* from) override {
+    KERNELPROOF_CUDA(cudaSetDevice, info_.index);  // Any thread may fetch a tensor.
     transfer(to.data(), from, to.size(), cudaMemcpyDeviceToHost);
   }
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
