@@ -105,7 +105,7 @@ Tensor GuardedBuffer::view() const {
 }
 
 Tensor GuardedBuffer::snapshot() const {
-  const Tensor values = view();
+  Tensor values = view();
   if (site_of(values) == on_host) return values;
   Tensor copy = unfilled(spec_.dtype, spec_.shape, site_of(values));
   convert(values, copy);

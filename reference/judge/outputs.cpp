@@ -25,7 +25,7 @@ double plain_tolerance(DType dtype) {
 // and go to them. Those that are offered to `admits` are many, so the results come to these.
 OutputJudge output_judge(MakeJudge make, const Standard& standard) {
   const std::string& name = standard.buffer.name;
-  const std::shared_ptr<Judge> judge = make(standard);
+  std::shared_ptr<Judge> judge = make(standard);
   const auto judge_for = [=, second = std::make_shared<std::shared_ptr<Judge>>()](Site site) {
     if (site == on_host || site_of(standard.expectation->exact().at(name)) != on_host) return judge;
     if (!*second) {
