@@ -18,7 +18,13 @@ target_link_libraries(kernelproof_benchmark_main PUBLIC benchmark::benchmark
                       PRIVATE kernelproof_cli fmt::fmt)
 set(initialize _ZN9benchmark10InitializeEPiPPcPFvvE)
 target_link_options(kernelproof_benchmark_main INTERFACE LINKER:--wrap=${initialize}
-  LINKER:--undefined=__wrap_${initialize} LINKER:--wrap=_ZN9benchmark22RunSpecifiedBenchmarksEv)
+                    LINKER:--undefined=__wrap_${initialize})
+set(reporter PNS_17BenchmarkReporterE)
+set(filter NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE)
+foreach(arguments v ${filter} ${reporter} ${reporter}${filter} ${reporter}S1_ ${reporter}S1_${filter})
+  target_link_options(kernelproof_benchmark_main INTERFACE
+                      LINKER:--wrap=_ZN9benchmark22RunSpecifiedBenchmarksE${arguments})
+endforeach()
 
 add_executable(kernelproof main.cpp)
 target_link_libraries(kernelproof PRIVATE kernelproof::kernelproof)

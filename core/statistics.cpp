@@ -47,6 +47,23 @@ Quantiles quantiles(std::vector<double> values) {
   return {percentile(values, 10), percentile(values, 50), percentile(values, 90)};
 }
 
+std::vector<std::vector<double>> parts_of(const std::vector<double>& values, int count) {
+  std::vector<std::vector<double>> parts;
+  for (int i = 0; i < count; ++i) {
+    parts.emplace_back(values.begin() + std::ssize(values) * i / count,
+                       values.begin() + std::ssize(values) * (i + 1) / count);
+    std::erase_if(parts.back(), [](double value) { return std::isnan(value); });
+  }
+  return parts;
+}
+
+std::vector<double> part_medians(const std::vector<double>& values, int count) {
+  std::vector<double> medians;
+  for (std::vector<double>& part : parts_of(values, count))
+    medians.push_back(quantiles(std::move(part)).median);
+  return medians;
+}
+
 // Stored summaries hold this very sum, which over many rounds is 1e-11 away from a library's.
 std::optional<Interval> median_interval(std::vector<double> values) {
   if (!sort_if_ordered(values)) return std::nullopt;
@@ -77,6 +94,23 @@ double normal_tail(double z) {
 
 double student_tail(double t, std::size_t freedom) {
   return cdf(complement(StudentsT(static_cast<double>(freedom)), t));
+}
+
+double hypergeometric_tail(std::size_t least, std::size_t drawn, std::size_t marked,
+                           std::size_t all) {
+  const auto log_ways = [](std::size_t of, std::size_t chosen) {
+    const auto log_factorial = [](std::size_t n) {
+      return std::lgamma(static_cast<double>(n + 1));
+    };
+    return log_factorial(of) - log_factorial(chosen) - log_factorial(of - chosen);
+  };
+  double tail = 0;
+  for (std::size_t count = least; count <= std::min(drawn, marked); ++count) {
+    if (drawn - count > all - marked) continue;
+    tail += std::exp(log_ways(marked, count) + log_ways(all - marked, drawn - count) -
+                     log_ways(all, drawn));
+  }
+  return tail;
 }
 
 double student_quantile(double tail, std::size_t freedom) {

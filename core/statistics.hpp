@@ -23,6 +23,11 @@ void fields(auto&& field, Quantiles& r) {
 /// if one of them is NaN.
 Quantiles quantiles(std::vector<double> values);
 
+/// The values in `count` consecutive parts, whose sizes differ by at most one. NaNs are left out.
+std::vector<std::vector<double>> parts_of(const std::vector<double>& values, int count);
+/// Each part's median.
+std::vector<double> part_medians(const std::vector<double>& values, int count);
+
 struct Interval {
   double low = 0;
   double high = 0;
@@ -41,6 +46,9 @@ double deviation_of(const std::vector<double>& values);
 /// The chance of a value above `z`, or above `t`.
 double normal_tail(double z);
 double student_tail(double t, std::size_t freedom);
+/// The chance of `least` or more marked things among `drawn`, when `marked` of `all` are.
+double hypergeometric_tail(std::size_t least, std::size_t drawn, std::size_t marked,
+                           std::size_t all);
 /// The `t` that has this tail above it.
 double student_quantile(double tail, std::size_t freedom);
 

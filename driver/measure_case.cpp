@@ -2,17 +2,20 @@
 
 #include "core/system/clock.hpp"
 #include "core/text/text.hpp"
+#include "driver/processes.hpp"
 #include "driver/round_budget.hpp"
 #include "store/run/case_file.hpp"
 
 namespace kernelproof {
 namespace {
 
-void take_steps(Executor& executor, const message::Prepare& request, const TurnTaker& turns,
-                const std::function<void(double)>& on_progress) {
+// With `rounds`, it takes exactly so many.
+void take_steps(Executor& executor, const message::Prepare& request, int rounds,
+                const TurnTaker& turns, const std::function<void(double)>& on_progress) {
   const std::int64_t start_ns = now_ns();
   const message::Prepared prepared = executor.ask(request);
-  RoundBudget budget(request.settings, prepared, elapsed_us(start_ns) / 1e6);
+  RoundBudget budget(rounds > 0 ? Settings{.rounds = rounds} : request.settings, prepared,
+                     elapsed_us(start_ns) / 1e6);
   double waited_s = 0;
   std::optional<Stop> stop;
   while (!(stop = budget.stop())) {
@@ -73,32 +76,56 @@ CaseRecord error_record(CaseRecord record, Whereabouts where, const Breakdown& b
   return record;
 }
 
+// Commits the case as one process finds it. A function that ends its process is added to the
+// request's precedent, and the others are measured again without it.
+void measure_in_process(const Execution& execution, const PlannedCase& planned,
+                        message::Prepare& request, int rounds, const TurnTaker& turns,
+                        const std::function<void(double)>& on_progress) {
+  const std::string& name = planned.spec.name;
+  const RunFolder folder(request.folder);
+  folder.discard_case(name);
+  auto executor = execution.start();
+  try {
+    take_steps(*executor, request, rounds, turns, on_progress);
+  } catch (const Breakdown& breakdown) {
+    const Whereabouts where = executor->whereabouts();
+    executor.reset();
+    folder.discard_case(name);
+    const CaseRecord record =
+        error_record(declare_case(planned, request.settings, request.device), where, breakdown);
+    const TwinRecord* culprit = find_named(record.twins, record.culprit);
+    if (!record.has_gates() && culprit != nullptr &&
+        request.precedent.breakdowns.emplace(culprit->name, culprit->reason).second)
+      return measure_in_process(execution, planned, request, rounds, turns, on_progress);
+    write_case_file(folder.case_path(name), record);
+  } catch (const ResourceError& error) {
+    throw ResourceError(fmt::format("case {}: {}", name, error.what()));
+  }
+  folder.commit_case(name);
+  if (executor) profile_and_close(std::move(executor), folder, name);
+}
+
 }  // namespace
 
 void measure_case(const Execution& execution, const PlannedCase& planned, const RunRecord& run,
                   const InputOptions& input, const RunFolder& folder, const TurnTaker& turns,
                   const std::function<void(double)>& on_progress) {
   const std::string& name = planned.spec.name;
-  const message::Prepare request{
+  const Path path = folder.case_path(name);
+  message::Prepare request{
       planned.workload->problem.name, name, run.settings, run.device, input, folder.root()};
-  turns.wait_for(Turn::prepare, name);
-  folder.discard_case(name);
+  CaseProcesses processes(run.settings);
   try {
-    auto executor = execution.start();
-    try {
-      take_steps(*executor, request, turns, on_progress);
-    } catch (const Breakdown& breakdown) {
-      const Whereabouts where = executor->whereabouts();
-      executor.reset();
-      folder.discard_case(name);
-      write_case_file(
-          folder.case_path(name),
-          error_record(declare_case(planned, run.settings, run.device), where, breakdown));
-    } catch (const ResourceError& error) {
-      throw ResourceError(fmt::format("case {}: {}", name, error.what()));
+    for (;; folder.remove_case(name)) {
+      turns.wait_for(Turn::prepare, name);
+      measure_in_process(execution, planned, request, processes.rounds(), turns,
+                         [&](double fraction) { on_progress(processes.progress(fraction)); });
+      if (run.settings.processes == 1) return;
+      if (!processes.add(read_case_record(path))) break;
+      processes.hand_on(request.precedent);
     }
+    write_case_file(path, processes.joined(), read_case_traces(path));
     folder.commit_case(name);
-    if (executor) profile_and_close(std::move(executor), folder, name);
   } catch (...) {
     folder.discard_case(name);
     throw;

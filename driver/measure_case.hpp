@@ -1,4 +1,4 @@
-// Takes one case through its steps, and commits its files.
+// Takes one case through its steps, in each of its processes, and commits its files.
 #pragma once
 
 #include <functional>

@@ -7,6 +7,7 @@
 #include "core/system/sha256.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
+#include "driver/processes.hpp"
 #include "store/hdf5/hdf5.hpp"
 #include "store/run/case_file.hpp"
 #include "store/run/guarded_read.hpp"
@@ -102,9 +103,11 @@ std::vector<Retry> reopen_run(const RunFolder& folder, const RunRecord& wanted) 
       retries.push_back({name, "its files are damaged"});
       continue;
     }
-    const Fault fault = read_case_record(folder.case_path(name)).fault;
-    if (fault == Fault::timed_out) retries.push_back({name, "it timed out"});
-    if (fault == Fault::killed) retries.push_back({name, "it was killed"});
+    const CaseRecord record = read_case_record(folder.case_path(name));
+    if (record.fault == Fault::timed_out) retries.push_back({name, "it timed out"});
+    if (record.fault == Fault::killed) retries.push_back({name, "it was killed"});
+    if (!has_manifest && wants_process(record, wanted.settings))
+      retries.push_back({name, "it lacks some of its processes"});
   }
   if (has_manifest && changed.empty() && retries.empty()) return {};
   if (!read_omissions(folder.root()).empty())

@@ -102,7 +102,7 @@ class CaseExport {
     offsets_ = tensors_.empty() ? make_constants(problem, spec_, settings_.seed).at("offsets")
                                 : EvidenceReader(tensors_).read(spec_.buffer("offsets"), 0).tensor;
     const std::string bench = "bench/" + record_.name() + "/";
-    write_description(bench, flat_samples(record_, settings_.rounds), write_tensors(bench), {});
+    write_description(bench, flat_samples(record_, rounds()), write_tensors(bench), {});
     if (!traces_.traces.empty()) {
       const std::string trace = "trace/" + record_.name() + "/";
       write_description(trace, {}, {}, write_traces(trace));
@@ -111,6 +111,7 @@ class CaseExport {
   }
 
  private:
+  int rounds() const { return record_.round_count(settings_); }
   bool is_dag() const { return record_.problem.name == "dag"; }
   void remark(const std::string& text) { bundle_.remarks.push_back(record_.name() + " " + text); }
 
@@ -123,8 +124,7 @@ class CaseExport {
     if (!left_out.empty()) remark("is without " + list_text(left_out));
     const std::size_t twins = record_.twins.size() - left_out.size();
     if (twins != usual_twins) remark(fmt::format("has {} twins, not the usual six", twins));
-    if (settings_.rounds != usual_rounds)
-      remark(fmt::format("has {} rounds, not the usual 21", settings_.rounds));
+    if (rounds() != usual_rounds) remark(fmt::format("has {} rounds, not the usual 21", rounds()));
     const auto ragged = [](std::int64_t offset) { return offset % softmax::tile_size != 0; };
     if (is_dag() && std::ranges::any_of(offsets_.values<std::int64_t>(), ragged))
       remark("has rows that are not whole tiles");
@@ -206,7 +206,7 @@ class CaseExport {
          {"rows", spec_.integer("rows")},
          {"cols", cols},
          {"pattern", cols > 0 ? "balanced" : "ragged"},
-         {"rounds", settings_.rounds},
+         {"rounds", rounds()},
          {"cache", settings_.cache},
          {"non_deterministic", Json::Array(varying.begin(), varying.end())}},
         {{"kind", "device"},

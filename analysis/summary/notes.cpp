@@ -116,13 +116,14 @@ std::vector<std::string> case_warnings(const CaseSummary& summary, const Setting
   }
   const Stop stop = summary.record->stopped_by;
   if (stop != Stop::max_time && stop != Stop::limit) return warnings;
-  if (summary.rounds < settings.rounds) {
+  const int rounds = summary.rounds / summary.record->processes;
+  if (rounds < settings.rounds) {
     warnings.push_back(fmt::format("--max-time {:g} stopped it after {} of {} rounds",
-                                   settings.max_time_s, summary.rounds, settings.rounds));
+                                   settings.max_time_s, rounds, settings.rounds));
   } else if (settings.precision_percent > 0) {
-    warnings.push_back(fmt::format(
-        "{} rounds did not reach --precision {:g}; a {}--max-time allows more", summary.rounds,
-        settings.precision_percent, settings.max_time_s > 0 ? "longer " : ""));
+    warnings.push_back(
+        fmt::format("{} rounds did not reach --precision {:g}; a {}--max-time allows more", rounds,
+                    settings.precision_percent, settings.max_time_s > 0 ? "longer " : ""));
   }
   return warnings;
 }

@@ -28,6 +28,19 @@ Verdict judge(double median, const std::optional<Interval>& interval, bool is_to
                                                                           : Verdict::inconclusive;
 }
 
+// Processes differ by more than their rounds suggest, so it also holds the interval of their own
+// medians, or all of them if they are too few for one.
+std::optional<Interval> ratio_median_interval(const std::vector<double>& ratios, int processes) {
+  std::optional<Interval> interval = median_interval(ratios);
+  if (!interval || processes == 1) return interval;
+  const std::vector<double> medians = part_medians(ratios, processes);
+  const auto [least, most] = std::ranges::minmax(medians);
+  const Interval of_processes = median_interval(medians).value_or(Interval{least, most});
+  interval->low = std::min(interval->low, of_processes.low);
+  interval->high = std::max(interval->high, of_processes.high);
+  return interval;
+}
+
 // Half a tick more, since times in microseconds are not exact multiples of it.
 bool is_within_ticks(double difference_us, double tick_us) {
   return std::abs(difference_us) < (least_ticks + 0.5) * tick_us;
@@ -94,7 +107,7 @@ std::optional<Comparison> compare_twins(const CaseRecord& record, Question quest
     differences_us.push_back(above->values[i] - below->values[i]);
   }
   const Quantiles ratio = quantiles(ratios);
-  const auto interval = median_interval(ratios);
+  const auto interval = ratio_median_interval(ratios, record.processes);
   const bool is_too_fine =
       is_within_ticks(quantiles(differences_us).median, record.tick_us(metric));
   return Comparison{question,

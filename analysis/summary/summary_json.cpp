@@ -70,7 +70,8 @@ Json case_json(const CaseSummary& summary) {
   }
   json["rules"] = summary.rules;
   json["rounds"] = summary.rounds;
-  for (const char* key : {"kind", "stopped_by", "fault", "host_tick_ns", "device_tick_ns"})
+  for (const char* key :
+       {"processes", "kind", "stopped_by", "fault", "host_tick_ns", "device_tick_ns"})
     json[key] = record.at(key);
   Json::Array noisy;
   for (const Noise& noise : summary.noisy) noisy.emplace_back(noise.name);

@@ -67,8 +67,16 @@ class RecordCheck {
 
   // The rounds also end when no twin is left.
   void round_count() {
-    if (std::ranges::count(record_.twins, Status::pass, &TwinRecord::status) == 0) return;
-    const int rounds = record_.round_count(settings_);
+    if (record_.processes > settings_.processes ||
+        record_.round_count(settings_) % record_.processes != 0) {
+      return problem(fmt::format("its {} processes do not fit its rounds and the {} of run.json",
+                                 record_.processes, settings_.processes));
+    }
+    if (std::ranges::none_of(record_.twins, [&](const TwinRecord& twin) {
+          return twin.status == Status::pass && record_.takes_rounds(twin.name);
+        }))
+      return;
+    const int rounds = rounds_of_process();
     const bool has_precision = settings_.precision_percent > 0;
     const bool has_least_time = settings_.min_time_s > 0;
     const bool fits =
@@ -87,15 +95,17 @@ class RecordCheck {
 
   void samples() {
     std::vector<const Samples*> entered;  // In the order that the seed shuffles.
+    std::size_t listed = 0;
     for (const TwinRecord& twin : record_.twins) {
       const Samples* samples = find_named(record_.samples, twin.name);
-      if (samples != nullptr) entered.push_back(samples);
+      listed += samples != nullptr ? 1 : 0;
+      const bool has_entered = samples != nullptr && record_.takes_rounds(twin.name);
+      if (has_entered) entered.push_back(samples);
       if (twin.status != Status::pass) continue;
       whole(twin.name, samples);
-      if (samples != nullptr) per_round("order of " + twin.name, samples->order.size());
+      if (has_entered) per_round("order of " + twin.name, samples->order.size());
     }
-    if (entered.size() != record_.samples.size())
-      problem("it has samples of a twin that it does not list");
+    if (listed != record_.samples.size()) problem("it has samples of a twin that it does not list");
     orders(entered);
     if (entered.empty() || !record_.has_gates()) return;
     whole(baseline::empty_sync, find_named(record_.baselines, baseline::empty_sync),
@@ -115,6 +125,10 @@ class RecordCheck {
 
  private:
   void problem(const std::string& message) { audit_.problem(file_, message); }
+
+  int rounds_of_process() const {
+    return std::max(record_.round_count(settings_) / record_.processes, 1);
+  }
 
   void no_failed_gate(const TwinRecord& twin) {
     if (!record_.gates.contains(twin.name)) return;
@@ -160,16 +174,24 @@ class RecordCheck {
         problem(fmt::format("{} has no {}", name, metric.name));
     }
     for (const Series& series : samples->series) {
-      per_round(fmt::format("{} of {}", series.name, name), series.values.size());
+      if (record_.takes_rounds(name)) {
+        per_round(fmt::format("{} of {}", series.name, name), series.values.size());
+      } else if (const FunctionRecord& function = *find_named(record_.functions, name);
+                 std::ssize(series.values) !=
+                 std::int64_t{record_.processes} *
+                     (function.reports_aggregates_only ? 1 : function.repetitions)) {
+        problem(
+            fmt::format("{} of {} does not have a value for each repetition", series.name, name));
+      }
       audit_.check_values(file_, name, series);
     }
   }
 
-  // A twin that failed during the rounds has the orders up to then.
+  // Each process has the same orders. A twin that failed during the rounds has those up to then.
   void orders(const std::vector<const Samples*>& entered) {
     for (std::size_t round = 0;; ++round) {
       const std::vector<int> order =
-          round_order(settings_.seed, record_.name(), static_cast<int>(round),
+          round_order(settings_.seed, record_.name(), static_cast<int>(round) % rounds_of_process(),
                       static_cast<int>(entered.size()));
       bool any = false;
       for (int place = 0; place < std::ssize(order); ++place) {

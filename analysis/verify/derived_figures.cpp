@@ -37,13 +37,13 @@ bool holds_names(const JsonPath& place) {
   static const std::vector<JsonPath> patterns = [] {
     std::vector<JsonPath> all = {
         {"labels"}, {"device", "details"}, {"settings", "input"}, {"settings", "axes"}};
-    for (const std::string& within_case :
-         words_of("libraries twins twins/*/own_outputs graphs gates gates/* gates/*/* variants "
-                  "variants/* baselines baselines/* steps steps/* throughput paired_ratios "
-                  "device/details problem/parameters problem/buffers proof/tolerances axes "
-                  "twins/*/axes best_configurations functions counters counters/* accuracy "
-                  "proof/stress proof/unseen_ratios memory framework_settings "
-                  "twins/*/changed_settings")) {
+    for (const std::string& within_case : words_of(
+             "libraries twins twins/*/own_outputs graphs gates gates/* gates/*/* variants "
+             "variants/* baselines baselines/* steps steps/* throughput paired_ratios "
+             "device/details problem/parameters problem/buffers proof/tolerances axes "
+             "twins/*/axes best_configurations functions counters counters/* accuracy "
+             "proof/stress proof/unseen_ratios memory framework_settings "
+             "twins/*/changed_settings functions/*/aggregates functions/*/aggregates/*/counters")) {
       all.push_back(split("cases/*/" + within_case, '/'));
     }
     return all;

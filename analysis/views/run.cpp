@@ -94,11 +94,13 @@ Document header_view(const RunRecord& record, const std::vector<CaseRecord>& cas
       .field(
           "rounds",
           fmt::format(
-              "{}{}{}, shuffled by seed {}, with a {} cache", settings.rounds,
+              "{}{}{}{}, shuffled by seed {}, with a {} cache", settings.rounds,
               settings.precision_percent > 0
                   ? fmt::format(" or more, for a precision of {:g}%", settings.precision_percent)
               : settings.min_time_s > 0 ? " or more"
                                         : "",
+              settings.processes > 1 ? fmt::format(" in each of {} processes", settings.processes)
+                                     : "",
               settings.max_time_s > 0 ? fmt::format(", within {:g} s a case", settings.max_time_s)
                                       : "",
               settings.seed, settings.also_cold ? "warm and a cold" : settings.cache));

@@ -1,11 +1,11 @@
 #include "bench/google/functions.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <set>
 
 #include "bench/devices/backends.hpp"
-#include "bench/google/library.hpp"
 #include "core/round_order.hpp"
 #include "core/statistics.hpp"
 #include "core/text/text.hpp"
@@ -23,9 +23,8 @@ struct ListedFunction {
 };
 
 std::vector<ListedFunction> list_functions() {
-  std::string listing;
   set_google_flags({"--benchmark_list_tests=true"});
-  run_google_benchmarks("all", &listing);
+  const std::string listing = run_google_benchmarks(program_filter).listing;
   set_google_flags();
   std::vector<ListedFunction> functions;
   std::map<std::string, std::size_t> uses;
@@ -46,19 +45,7 @@ std::string min_time_flag(const Settings& settings) {
                             : fmt::format("--benchmark_min_time={}s", seconds);
 }
 
-// Its message, and whether it is an error.
-template <class Run>
-std::optional<std::pair<std::string, bool>> skip_of(const Run& run) {
-  if constexpr (is_google_benchmark_1_8<Run>) {
-    constexpr int skipped_with_error = 2;
-    if (run.skipped) return std::pair{run.skip_message, run.skipped == skipped_with_error};
-  } else {
-    if (run.error_occurred) return std::pair{run.error_message, true};
-  }
-  return std::nullopt;
-}
-
-// Its repetitions, or their median if it reports nothing else. All functions of its name have run.
+// All functions of its name have run.
 std::vector<GoogleRun> own_runs(std::vector<GoogleRun> runs, std::size_t use) {
   std::set<std::pair<std::int64_t, std::int64_t>> instances;
   const auto instance = [](const GoogleRun& run) {
@@ -68,11 +55,32 @@ std::vector<GoogleRun> own_runs(std::vector<GoogleRun> runs, std::size_t use) {
   if (use >= instances.size()) throw InputError("Google Benchmark did not run it");
   const auto own = *std::next(instances.begin(), static_cast<std::ptrdiff_t>(use));
   std::erase_if(runs, [&](const GoogleRun& run) { return instance(run) != own; });
-  const bool has_each = std::ranges::count(runs, GoogleRun::RT_Iteration, &GoogleRun::run_type) > 0;
-  std::erase_if(runs, [&](const GoogleRun& run) {
-    return run.run_type != GoogleRun::RT_Iteration && (has_each || run.aggregate_name != "median");
-  });
   return runs;
+}
+
+bool has_repetitions(const std::vector<GoogleRun>& runs) {
+  return std::ranges::count(runs, GoogleRun::RT_Iteration, &GoogleRun::run_type) > 0;
+}
+
+bool sets_own_length(const benchmark::BenchmarkName& name) {
+  return !name.iterations.empty() || !name.min_time.empty();
+}
+
+// A memory manager's two main figures stand beside the counters in a row, and are kept as such.
+template <class Run>
+std::map<std::string, double> counters_of(const Run& run) {
+  std::map<std::string, double> values;
+  for (const auto& [name, counter] : run.counters) values[printable(name)] = counter.value;
+  const benchmark::MemoryManager::Result* memory = nullptr;
+  if constexpr (std::is_pointer_v<decltype(run.memory_result)>) {
+    memory = run.memory_result;
+  } else if (run.memory_result.memory_iterations > 0) {
+    memory = &run.memory_result;
+  }
+  if (memory == nullptr) return values;
+  values["allocs_per_iter"] = run.allocs_per_iter;
+  values["max_bytes_used"] = static_cast<double>(memory->max_bytes_used);
+  return values;
 }
 
 void describe_function(FunctionRecord& function, const GoogleRun& run) {
@@ -87,12 +95,14 @@ void describe_function(FunctionRecord& function, const GoogleRun& run) {
   }
 }
 
-// A counter need not be set in every round.
-void append_values(Samples& samples, const std::map<std::string, double>& values, int round) {
+// The median of each. A counter need not be set in every round.
+void append_medians(Samples& samples, const std::map<std::string, std::vector<double>>& values,
+                    std::size_t place) {
   for (const auto& [name, value] : values) find_or_add(samples.series, name);
   for (Series& series : samples.series) {
-    series.values.resize(round, NAN);
-    series.values.push_back(values.contains(series.name) ? values.at(series.name) : NAN);
+    series.values.resize(place, NAN);
+    series.values.push_back(values.contains(series.name) ? quantiles(values.at(series.name)).median
+                                                         : NAN);
   }
 }
 
@@ -112,76 +122,119 @@ std::optional<Workload> functions_workload() {
   return workload;
 }
 
-FunctionRounds::FunctionRounds(const PlannedCase& planned, Settings settings, RunFolder folder,
-                               Observer& observer)
+FunctionRounds::FunctionRounds(const PlannedCase& planned, Settings settings,
+                               const Precedent& precedent, RunFolder folder, Observer& observer)
     : settings_(std::move(settings)),
       folder_(std::move(folder)),
       observer_(observer),
       record_(
           declare_case(planned, settings_, probe_backend("cpu", settings_.threads).devices.at(0))) {
-  for (const ListedFunction& function : list_functions())
-    origins_[function.name] = {function.given_name, function.use};
+  for (const ListedFunction& listed : list_functions()) {
+    uses_[listed.name] = listed.use;
+    facts_[listed.name].given_name = listed.given_name;
+  }
   if (settings_.batch > 0 && !is_google_benchmark_1_8<>)
     record_.notes.emplace_back("before version 1.8, Google Benchmark takes no count of iterations");
   for (TwinRecord& twin : record_.twins) {
-    if (take_turn(twin, "warming up")) record_.samples.push_back({twin.name});
+    FunctionRecord& function = *find_named(record_.functions, twin.name);
+    const std::string& given_name = facts_.at(twin.name).given_name;
+    if (uses_.at(twin.name) > 0) function.shared_name = printable(given_name);
+    if (precedent.breakdowns.contains(twin.name)) {
+      twin.status = Status::fail;
+      twin.reason = precedent.breakdowns.at(twin.name);
+    }
+    // It takes two repetitions to show whether a function hides them behind their aggregates.
+    const bool may_run_once = given_name.find("/iterations:") != std::string::npos ||
+                              given_name.find("/min_time:") != std::string::npos;
+    const std::vector<GoogleRun> runs =
+        take_turn(twin, may_run_once ? "running" : "warming up",
+                  std::min(settings_.repetitions, may_run_once ? INT_MAX : 2));
+    if (runs.empty()) continue;
+    record_.samples.push_back({twin.name});
+    function.runs_once = sets_own_length(runs[0].run_name);
+    for (const GoogleRun& run : runs) {
+      if (function.runs_once) add_sample(twin.name, {run});
+    }
   }
+  first_turns_.clear();
 }
 
-std::optional<FunctionRounds::Turn> FunctionRounds::take_turn(TwinRecord& twin,
-                                                              const std::string& activity) {
-  if (twin.status != Status::pass) return std::nullopt;
+std::vector<GoogleRun> FunctionRounds::take_turn(TwinRecord& twin, const std::string& activity,
+                                                 int repetitions) {
+  if (twin.status != Status::pass) return {};
   FunctionRecord& function = *find_named(record_.functions, twin.name);
-  const auto& [given_name, use] = origins_.at(twin.name);
+  FunctionFacts& facts = facts_.at(twin.name);
   observer_.doing(twin.name, activity);
-  set_google_flags({min_time_flag(settings_)});
+  set_google_flags(
+      {min_time_flag(settings_), fmt::format("--benchmark_repetitions={}", repetitions)});
   std::vector<GoogleRun> runs;
   try {
-    runs = own_runs(run_google_benchmarks(exact_regex(given_name)), use);
+    const auto known = first_turns_.find(facts.given_name);
+    const GoogleReports reports = known != first_turns_.end()
+                                      ? known->second
+                                      : run_google_benchmarks(exact_regex(facts.given_name));
+    if (record_.rounds == 0) first_turns_[facts.given_name] = reports;
+    runs = own_runs(reports.reported, uses_.at(twin.name));
+    function.reports_aggregates_only |= !has_repetitions(runs);
+    function.displays_aggregates_only |=
+        !has_repetitions(own_runs(reports.displayed, uses_.at(twin.name)));
   } catch (const std::exception& error) {
     twin.status = Status::fail;
     twin.reason = printable(fmt::format("{}: {}", activity, error.what()));
     observer_.twin_failed(twin);
-    return std::nullopt;
+    return {};
   }
-  std::map<std::string, std::vector<double>> times;
-  std::map<std::string, std::vector<double>> counters;
+  facts.take(runs);
+  // Its repetitions, or their median if it reports nothing else.
+  std::erase_if(runs, [has_each = has_repetitions(runs)](const GoogleRun& run) {
+    return run.run_type != GoogleRun::RT_Iteration && (has_each || run.aggregate_name != "median");
+  });
   for (const GoogleRun& run : runs) {
+    describe_function(function, run);
     if (const auto skip = skip_of(run)) {
       twin.status = skip->second ? Status::fail : Status::unavailable;
       twin.reason = printable(skip->first);
       function.is_error = skip->second;
-      return std::nullopt;
+      return {};
     }
-    describe_function(function, run);
+  }
+  return runs;
+}
+
+void FunctionRounds::add_sample(const std::string& name, const std::vector<GoogleRun>& runs) {
+  std::map<std::string, std::vector<double>> times;
+  std::map<std::string, std::vector<double>> counters;
+  for (const GoogleRun& run : runs) {
     const double unit_us = 1e6 / benchmark::GetTimeUnitMultiplier(run.time_unit);
     times[metric::real_time].push_back(run.GetAdjustedRealTime() * unit_us);
     times[metric::cpu_time].push_back(run.GetAdjustedCPUTime() * unit_us);
     times[metric::iterations].push_back(static_cast<double>(run.iterations));
-    for (const auto& [name, counter] : run.counters)
-      counters[printable(name)].push_back(counter.value);
+    for (const auto& [counter, value] : counters_of(run)) counters[counter].push_back(value);
   }
-  Turn turn;
-  for (const auto& [name, values] : times) turn.times[name] = quantiles(values).median;
-  for (const auto& [name, values] : counters) turn.counters[name] = quantiles(values).median;
-  return turn;
+  Samples& samples = *find_named(record_.samples, name);
+  const std::size_t place = samples.series.empty() ? 0 : samples.series[0].values.size();
+  append_medians(samples, times, place);
+  if (!counters.empty() || find_named(record_.counters, name) != nullptr)
+    append_medians(find_or_add(record_.counters, name), counters, place);
 }
 
 std::vector<RoundTimes> FunctionRounds::round() {
   const int round = record_.rounds++;
+  std::vector<Samples*> entered;
+  for (Samples& samples : record_.samples) {
+    if (record_.takes_rounds(samples.name)) entered.push_back(&samples);
+  }
   std::vector<RoundTimes> times;
   int place = 0;
-  for (const int index : round_order(settings_.seed, record_.name(), round,
-                                     static_cast<int>(record_.samples.size()))) {
-    Samples& samples = record_.samples[index];
-    const auto turn =
-        take_turn(*find_named(record_.twins, samples.name), fmt::format("round {}", round));
-    if (turn) {
+  for (const int index :
+       round_order(settings_.seed, record_.name(), round, static_cast<int>(entered.size()))) {
+    Samples& samples = *entered[index];
+    const std::vector<GoogleRun> runs =
+        take_turn(*find_named(record_.twins, samples.name), fmt::format("round {}", round), 1);
+    if (!runs.empty()) {
       samples.order.push_back(place);
-      append_values(samples, turn->times, round);
-      if (!turn->counters.empty() || find_named(record_.counters, samples.name) != nullptr)
-        append_values(find_or_add(record_.counters, samples.name), turn->counters, round);
-      const double real_us = turn->times.at(metric::real_time);
+      add_sample(samples.name, runs);
+      const double real_us = find_named(samples.series, metric::real_time)->values.back();
       times.push_back({samples.name, real_us, real_us});
     }
     ++place;
@@ -192,6 +245,8 @@ std::vector<RoundTimes> FunctionRounds::round() {
 void FunctionRounds::finish(Stop stopped_by) {
   record_.stopped_by = stopped_by;
   record_.conclude();
+  observer_.doing("", "computing the statistics");
+  add_aggregates(record_, facts_, settings_.repetitions);
   observer_.doing("", "storing the case");
   write_case_file(folder_.case_path(record_.name()), record_);
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/google/aggregates.hpp"
 #include "bench/protocol/measurement.hpp"
 #include "bench/protocol/planned_case.hpp"
 #include "store/run/run_folder.hpp"
@@ -16,27 +17,26 @@ std::optional<Workload> functions_workload();
 
 class FunctionRounds final : public Measurement {
  public:
-  /// Runs each function once, as a warm-up.
-  FunctionRounds(const PlannedCase& planned, Settings settings, RunFolder folder,
-                 Observer& observer);
+  /// Runs each function once: as a warm-up or, if it sets its own iterations or time, for good.
+  FunctionRounds(const PlannedCase& planned, Settings settings, const Precedent& precedent,
+                 RunFolder folder, Observer& observer);
 
   const CaseRecord& record() const override { return record_; }
   std::vector<RoundTimes> round() override;
   void finish(Stop stopped_by) override;
 
  private:
-  struct Turn {
-    std::map<std::string, double> times;
-    std::map<std::string, double> counters;
-  };
-  std::optional<Turn> take_turn(TwinRecord& twin, const std::string& activity);
+  /// Empty if the function has failed or skipped itself, now or before.
+  std::vector<GoogleRun> take_turn(TwinRecord& twin, const std::string& activity, int repetitions);
+  void add_sample(const std::string& name, const std::vector<GoogleRun>& runs);
 
   Settings settings_;
   RunFolder folder_;
   Observer& observer_;
   CaseRecord record_;
-  /// By our name: Google Benchmark's, and which of the functions with that name it is.
-  std::map<std::string, std::pair<std::string, std::size_t>> origins_;
+  std::map<std::string, std::size_t> uses_;  ///< Which of the functions with its name each one is.
+  std::map<std::string, GoogleReports> first_turns_;  ///< By Google Benchmark's name.
+  std::map<std::string, FunctionFacts> facts_;
 };
 
 }  // namespace kernelproof

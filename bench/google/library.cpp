@@ -31,22 +31,26 @@ void set_google_flags(const std::vector<std::string>& flags) {
                                     "--benchmark_dry_run=false",
                                     "--benchmark_format=console",
                                     "--benchmark_out_format=json",
-                                    "--benchmark_out="};
+                                    "--benchmark_out=/dev/null"};
   words.insert(words.end(), flags.begin(), flags.end());
   int argc = static_cast<int>(words.size());
   benchmark::Initialize(&argc, c_strings(words).data());
   benchmark::BenchmarkReporter::Context::executable_name = program_invocation_name;
 }
 
-std::vector<GoogleRun> run_google_benchmarks(const std::string& regex, std::string* listing) {
-  Collector collector;
+GoogleReports run_google_benchmarks(const std::string& regex) {
+  Collector display;
+  Collector file;
   std::ostringstream out;
   std::ostringstream complaints;  // That nothing matches, which is the caller's to say.
-  collector.SetOutputStream(&out);
-  collector.SetErrorStream(&complaints);
-  benchmark::RunSpecifiedBenchmarks(&collector, regex);
-  if (listing != nullptr) *listing = out.str();
-  return std::move(collector.runs);
+  display.SetOutputStream(&out);
+  display.SetErrorStream(&complaints);
+  benchmark::RunSpecifiedBenchmarks(&display, &file, regex);
+  return {std::move(file.runs), std::move(display.runs), out.str()};
+}
+
+bool is_harness_reporter(const benchmark::BenchmarkReporter* reporter) {
+  return dynamic_cast<const Collector*>(reporter) != nullptr;
 }
 
 }  // namespace kernelproof

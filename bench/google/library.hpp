@@ -3,6 +3,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,12 +17,34 @@ constexpr bool is_google_benchmark_1_8 = requires(Run run) {
   run.skipped;
 };
 
+/// If it has skipped itself: its message, and whether that is an error.
+template <class Run>
+std::optional<std::pair<std::string, bool>> skip_of(const Run& run) {
+  if constexpr (is_google_benchmark_1_8<Run>) {
+    constexpr int skipped_with_error = 2;
+    if (run.skipped) return std::pair{run.skip_message, run.skipped == skipped_with_error};
+  } else {
+    if (run.error_occurred) return std::pair{run.error_message, true};
+  }
+  return std::nullopt;
+}
+
 /// Sets these flags, and every other that could disturb a round, whatever the program's arguments
 /// or the environment say.
 void set_google_flags(const std::vector<std::string>& flags = {});
 
-/// Runs the benchmarks that match. `listing` gets what the library prints.
-std::vector<GoogleRun> run_google_benchmarks(const std::string& regex,
-                                             std::string* listing = nullptr);
+/// What the library gives its two reporters, and what it prints.
+struct GoogleReports {
+  std::vector<GoogleRun> reported;
+  std::vector<GoogleRun> displayed;
+  std::string listing;
+};
+/// Runs the benchmarks that match.
+GoogleReports run_google_benchmarks(const std::string& regex);
+/// Whether that function has made it.
+bool is_harness_reporter(const benchmark::BenchmarkReporter* reporter);
+
+/// The filter that the program's own `main` has asked for. Only what it matches is ever run.
+inline std::string program_filter = "all";
 
 }  // namespace kernelproof

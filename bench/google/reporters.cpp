@@ -4,7 +4,7 @@
 #include <memory>
 #include <sstream>
 
-#include "bench/google/library.hpp"
+#include "bench/google/aggregates.hpp"
 
 namespace kernelproof {
 namespace {
@@ -35,11 +35,12 @@ void mark_skipped(Run& run, const std::string& message, bool is_error) {
 GoogleRun run_of(const GoogleRow& row, const GoogleStyle& style) {
   const FunctionRecord& function = row.benchmark;
   GoogleRun run;
-  run.run_name.function_name = function.name;
+  const AggregateRecord& values = row.values;
+  run.run_name.function_name = function.shared_name.empty() ? function.name : function.shared_name;
   run.family_index = row.family;
-  run.per_family_instance_index = 0;
-  run.run_type = row.aggregate.empty() ? GoogleRun::RT_Iteration : GoogleRun::RT_Aggregate;
-  run.aggregate_name = row.aggregate;
+  run.per_family_instance_index = function.instance;
+  run.run_type = values.name.empty() ? GoogleRun::RT_Iteration : GoogleRun::RT_Aggregate;
+  run.aggregate_name = values.name;
   run.report_label = function.label;
   run.threads = function.threads;
   run.repetitions = function.repetitions;
@@ -50,12 +51,21 @@ GoogleRun run_of(const GoogleRow& row, const GoogleStyle& style) {
     const std::string& wanted = style.time_unit.empty() ? function.time_unit : style.time_unit;
     if (wanted == benchmark::GetTimeUnitString(unit)) run.time_unit = unit;
   }
-  if (row.aggregate == "cv") run.aggregate_unit = benchmark::kPercentage;
-  const double scale = row.aggregate == "cv" ? 1 : static_cast<double>(row.iterations) / 1e6;
-  run.real_accumulated_time = row.real_us * scale;
-  run.cpu_accumulated_time = row.cpu_us * scale;
+  if (values.is_share) run.aggregate_unit = benchmark::kPercentage;
+  double scale = values.is_share ? 1 : static_cast<double>(row.iterations) / 1e6;
+  if (!values.curve.empty()) {
+    run.run_name.function_name = values.family;
+    run.per_family_instance_index = run.iterations = 0;
+    run.complexity = curve_named(values.curve);
+    (values.is_share ? run.report_rms : run.report_big_o) = true;
+    // The library prints a coefficient in its default unit, and multiplies even the error by one.
+    if (!values.is_share && style.time_unit.empty()) run.time_unit = GoogleRun().time_unit;
+    scale = values.is_share ? 1 / benchmark::GetTimeUnitMultiplier(run.time_unit) : 1e-6;
+  }
+  run.real_accumulated_time = values.real_us * scale;
+  run.cpu_accumulated_time = values.cpu_us * scale;
   using benchmark::Counter;
-  for (const auto& [name, value] : row.counters) {
+  for (const auto& [name, value] : values.counters) {
     const auto flags = function.counter_flags.find(name);
     run.counters[name] = Counter(
         value,
@@ -73,7 +83,12 @@ GoogleText google_text(const std::vector<GoogleRow>& rows, const GoogleStyle& st
   context.name_field_width = 10;
   std::vector<GoogleRun> runs;
   for (const GoogleRow& row : rows) {
-    if (style.aggregates_only && row.aggregate.empty() && row.benchmark.repetitions > 1) continue;
+    const FunctionRecord& function = row.benchmark;
+    const bool hides_repetitions =
+        style.aggregates_only ||
+        (style.is_file ? function.reports_aggregates_only : function.displays_aggregates_only);
+    if (hides_repetitions && row.values.name.empty() && !row.skipped && function.repetitions > 1)
+      continue;
     runs.push_back(run_of(row, style));
     context.name_field_width =
         std::max(context.name_field_width, runs.back().benchmark_name().size());

@@ -2,29 +2,15 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "store/run/records.hpp"
+#include "bench/google/rows.hpp"
 
 namespace kernelproof {
 
 /// The first argument of the harness's own calls of benchmark::Initialize.
 inline constexpr const char* google_caller = "the kernelproof harness";
-
-/// A repetition of a benchmark, or a statistic of its repetitions.
-struct GoogleRow {
-  FunctionRecord benchmark;
-  int family = 0;
-  int repetition = 0;
-  std::string aggregate;  ///< "mean" and the like; empty for a repetition.
-  std::optional<std::string> skipped;
-  std::int64_t iterations = 1;
-  double real_us = 0;
-  double cpu_us = 0;
-  std::map<std::string, double> counters;
-};
 
 struct GoogleStyle {
   std::string format = "console";  ///< Or "json" or "csv".
@@ -32,6 +18,7 @@ struct GoogleStyle {
   bool colour = false;
   bool tabular = false;
   bool aggregates_only = false;
+  bool is_file = false;
 };
 
 struct GoogleText {

@@ -23,7 +23,7 @@ class Slots {
     entries_ = &entries;
     set_google_flags();
     registered->Name(name);
-    std::vector<GoogleRun> runs = run_google_benchmarks(std::string("^") + name + "/");
+    std::vector<GoogleRun> runs = run_google_benchmarks(std::string("^") + name + "/").reported;
     registered->Name(std::string("DISABLED_") + name);
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     return runs;

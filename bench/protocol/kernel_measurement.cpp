@@ -104,8 +104,12 @@ KernelMeasurement::KernelMeasurement(const PlannedCase& planned,
   fail_siblings(run_);
 }
 
-void KernelMeasurement::warm_up() {
+void KernelMeasurement::warm_up(const Precedent& precedent) {
   warm_up_twins(run_);
+  for (TwinRecord& twin : record_.twins) {
+    if (precedent.batches.contains(twin.name)) twin.batch = precedent.batches.at(twin.name);
+  }
+  record_.proof.timed_on_unseen = precedent.timed_on_unseen;
   choose_timed_inputs(run_);
   if (can_go_on()) rounds_.emplace(run_);
   run_.device.rest();

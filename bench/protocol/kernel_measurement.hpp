@@ -21,7 +21,7 @@ class KernelMeasurement final : public Measurement {
                     Settings settings, Device& device, RunFolder folder, Observer& observer);
   KernelMeasurement(const KernelMeasurement&) = delete;
   /// One of these ends it. After the second, which marks one call of each twin, nothing follows.
-  void warm_up();
+  void warm_up(const Precedent& precedent = {});
   void mark_calls();
 
   const CaseRecord& record() const override { return record_; }

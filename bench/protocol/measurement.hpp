@@ -17,6 +17,14 @@ struct RoundTimes {
   double device_single_us = 0;
 };
 
+/// What earlier processes of the same case have settled, so that this one's samples are like
+/// theirs.
+struct Precedent {
+  std::map<std::string, int> batches;             ///< By twin, like the next.
+  std::map<std::string, std::string> breakdowns;  ///< How each function ended a process.
+  bool timed_on_unseen = false;
+};
+
 /// What a measurement tells whoever watches it, so that a crash or a hang can be blamed.
 class Observer {
  public:

@@ -13,7 +13,7 @@ struct GoogleFlags {
   GoogleRequest request;
   bool list_tests = false;
   GoogleStyle display;
-  GoogleStyle file{"json"};
+  GoogleStyle file{.format = "json", .is_file = true};
   std::string out;
   std::map<std::string, std::string> context;
   std::vector<std::string> ignored;  ///< Flags that were given, and that the rounds make needless.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -63,6 +64,19 @@ void drain(Descriptor& reader, std::string& tail, std::size_t kept_bytes) {
   tail.erase(0, tail.size() - std::min(tail.size(), kept_bytes));
 }
 
+void move_to_core(int place) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  place %= CPU_COUNT(&allowed);
+  int core = 0;
+  while (!CPU_ISSET(core, &allowed) || place-- > 0) ++core;
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(core, &only);
+  sched_setaffinity(0, sizeof only, &only);
+  sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 }  // namespace
 
 std::vector<std::string> own_environment() {
@@ -111,6 +125,7 @@ RunningProgram::RunningProgram(Invocation invocation) : parts_(std::make_unique<
       dup2(parts_->err.writer.get(), STDERR_FILENO);
     }
     dup2(invocation.apart ? parts_->out.writer.get() : STDERR_FILENO, STDOUT_FILENO);
+    if (invocation.first_core) move_to_core(*invocation.first_core);
     execvpe(file.c_str(), argv.data(), envp.data());
     const int cause = errno;
     _exit(write(start.writer.get(), &cause, sizeof cause) > 0 ? 127 : 126);

@@ -30,6 +30,8 @@ struct Invocation {
   bool apart = true;
   std::vector<int> inherited_descriptors;
   std::size_t kept_bytes = 16 << 10;  ///< Of the end of each output.
+  /// It starts on this one of the allowed cores, counted round and round, and is free to leave it.
+  std::optional<int> first_core;
 };
 
 struct Ending {

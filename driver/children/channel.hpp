@@ -15,7 +15,7 @@
 namespace kernelproof {
 
 struct Board {
-  using Text = std::array<char, 128>;
+  using Text = std::array<char, 1024>;
   std::atomic<std::uint64_t> beats;
   std::atomic<double> expected_us;  ///< Until the next beat.
   Text twin;

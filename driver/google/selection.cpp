@@ -27,6 +27,7 @@ RunOptions timing_options(const GoogleRequest& request) {
   options.child = this_program();
   options.rounds =
       (options.rounds + request.repetitions - 1) / request.repetitions * request.repetitions;
+  options.repetitions = request.repetitions;
   options.min_time_s *= request.repetitions;
   return options;
 }

@@ -14,6 +14,7 @@ auto sent(InputOptions& r) {
 }
 auto sent(Obstacle& r) { return std::tie(r.cause, r.remedy); }
 auto sent(BackendReport& r) { return std::tie(r.name, r.devices, r.obstacles); }
+auto sent(Precedent& r) { return std::tie(r.batches, r.breakdowns, r.timed_on_unseen); }
 auto sent(RoundTimes& r) { return std::tie(r.name, r.host_single_us, r.device_single_us); }
 
 template <class Record>
@@ -53,7 +54,8 @@ auto sent(Prepared& r) { return std::tie(r.can_go_on, r.host_tick_ns, r.device_t
 auto sent(Timed& r) { return std::tie(r.twins); }
 auto sent(Probe& r) { return std::tie(r.backend, r.threads); }
 auto sent(Prepare& r) {
-  return std::tie(r.workload, r.case_name, r.settings, r.device, r.input, r.folder, r.once);
+  return std::tie(r.workload, r.case_name, r.settings, r.device, r.input, r.folder, r.once,
+                  r.precedent);
 }
 auto sent(Finish& r) { return std::tie(r.stopped_by); }
 auto sent(Try& r) { return std::tie(r.workload, r.variant, r.device, r.folder, r.timed_calls); }

@@ -41,6 +41,7 @@ struct Prepare {
   InputOptions input;
   std::string folder;
   bool once = false;  ///< It ends with one marked call of each twin, in place of the warm-up.
+  Precedent precedent;
 };
 struct Round {
   using Reply = Timed;

@@ -39,7 +39,8 @@ message::Prepared Server::serve(const message::Prepare& request) {
   }
   const RunFolder folder(request.folder);
   if (holds_functions(workload)) {
-    measurement_ = std::make_unique<FunctionRounds>(planned, request.settings, folder, observer_);
+    measurement_ = std::make_unique<FunctionRounds>(planned, request.settings, request.precedent,
+                                                    folder, observer_);
   } else {
     observer_.doing("", "opening the device");
     device_ =
@@ -47,7 +48,7 @@ message::Prepared Server::serve(const message::Prepare& request) {
     observer_.doing("", "making the buffers");
     auto kernels = std::make_unique<KernelMeasurement>(
         planned, std::move(user_tensors), request.settings, *device_, folder, observer_);
-    request.once ? kernels->mark_calls() : kernels->warm_up();
+    request.once ? kernels->mark_calls() : kernels->warm_up(request.precedent);
     measurement_ = std::move(kernels);
   }
   const CaseRecord& record = measurement_->record();

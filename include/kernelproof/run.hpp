@@ -66,6 +66,8 @@ struct RunOptions {
   std::map<std::string, std::vector<std::string>> axes;  ///< Other values, by the axis's name.
   double min_time_s = 0;
   bool no_stress = false;
+  int processes = 1;  ///< More need a `child`.
+  int repetitions = 1;
 };
 
 struct MetricResult {

@@ -157,6 +157,15 @@ void fields(auto&& field, TwinRecord& r) {
   field("peak_bytes", r.peak_bytes, rare_key);
 }
 
+void fields(auto&& field, AggregateRecord& r) {
+  field("is_share", r.is_share);
+  field("real_us", r.real_us);
+  field("cpu_us", r.cpu_us);
+  field("counters", r.counters, rare_key);
+  field("curve", r.curve, rare_key);
+  field("family", r.family, rare_key);
+}
+
 void fields(auto&& field, FunctionRecord& r) {
   field("time_unit", r.time_unit);
   field("label", r.label);
@@ -165,6 +174,12 @@ void fields(auto&& field, FunctionRecord& r) {
   field("is_error", r.is_error);
   field("counter_flags", r.counter_flags, rare_key);
   field("byte_counters", r.byte_counters, rare_key);
+  field("shared_name", r.shared_name, rare_key);
+  field("instance", r.instance, rare_key);
+  field("runs_once", r.runs_once, rare_key);
+  field("displays_aggregates_only", r.displays_aggregates_only, rare_key);
+  field("reports_aggregates_only", r.reports_aggregates_only, rare_key);
+  field("aggregates", r.aggregates, rare_key);
 }
 
 void fields(auto&& field, GraphRecord& r) {
@@ -250,6 +265,7 @@ void fields(auto&& field, CaseRecord& r) {
   field("tensor_sha256", r.tensor_sha256);
   field("samples_sha256", r.samples_sha256, optional_key);
   field("rounds", r.rounds, optional_key);
+  field("processes", r.processes, optional_key);
   field("stopped_by", r.stopped_by, optional_key);
   field("fault", r.fault, optional_key);
   field("culprit", r.culprit, optional_key);

@@ -17,6 +17,11 @@ bool CaseRecord::passes(const std::string& twin) const {
   return found != nullptr && found->status == Status::pass;
 }
 
+bool CaseRecord::takes_rounds(const std::string& twin) const {
+  const FunctionRecord* function = find_named(functions, twin);
+  return function == nullptr || !function->runs_once;
+}
+
 const Series* CaseRecord::series_of(const std::string& twin, std::string_view metric) const {
   const Samples* found = passes(twin) ? find_named(samples, twin) : nullptr;
   return found != nullptr ? find_named(found->series, metric) : nullptr;
@@ -102,6 +107,9 @@ Record decode(const Json& json) {
       throw InputError(fmt::format("format version {}, but this kernelproof reads up to version {}",
                                    version, format_version));
     }
+    if (const Json* processes = json.find("processes");
+        processes != nullptr && (processes->integer() < 1 || processes->integer() > max_processes))
+      throw InputError("processes: " + processes->brief() + " is out of range");
     return upgraded(from_json<Record>(json), json);
   }
   return from_json<Record>(json);

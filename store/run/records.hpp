@@ -18,6 +18,7 @@ namespace kernelproof {
 
 inline constexpr int format_version = 1;
 inline constexpr int fixture_count = 2;
+inline constexpr int max_processes = 1000;
 
 /// What a case measures: kernels under gates, or a program's own Google Benchmark functions. Each
 /// of those stands in the place of a twin, and nothing checks its results.
@@ -117,6 +118,8 @@ struct Settings {
   bool no_stress = false;
   std::int64_t most_kept_bytes =
       0;  ///< A case with larger tensors has only hashes; 0 for no limit.
+  int processes = 1;
+  int repetitions = 1;
 };
 
 /// Whether the case has a file in tensors/.
@@ -190,6 +193,18 @@ struct TwinRecord {
   }
 };
 
+/// One of Google Benchmark's aggregate rows: a statistic of a function's repetitions, or the fit of
+/// its family's complexity.
+struct AggregateRecord {
+  std::string name;
+  bool is_share = false;  ///< Its two times are then plain numbers.
+  double real_us = 0;
+  double cpu_us = 0;
+  std::map<std::string, double> counters;
+  std::string curve;  ///< Only a fit has these two: "NlgN" and the like, and the name of its row.
+  std::string family;
+};
+
 /// What Google Benchmark says of a function, besides its times.
 struct FunctionRecord {
   std::string name;
@@ -200,6 +215,13 @@ struct FunctionRecord {
   bool is_error = false;  ///< It called SkipWithError.
   std::map<std::string, int> counter_flags;
   std::vector<std::string> byte_counters;  ///< Those whose thousand is 1,024.
+  std::string shared_name;                 ///< Its own, if an earlier function has that too.
+  int instance = 0;                        ///< Its place in its family.
+  /// It sets its own iterations or time. So it has no rounds, and its samples are its repetitions.
+  bool runs_once = false;
+  bool displays_aggregates_only = false;
+  bool reports_aggregates_only = false;
+  std::vector<AggregateRecord> aggregates;
 };
 
 struct GraphRecord {
@@ -249,7 +271,8 @@ struct CaseRecord {
   /// By path in the tensors' file. Twins share storage there, so one edit would change them alike.
   std::map<std::string, std::string> tensor_sha256;
   std::string samples_sha256;  ///< Shows damage while there is no manifest yet.
-  int rounds = 0;              ///< 0 if it has as many as the settings say.
+  int rounds = 0;              ///< Of all its processes; 0 if it has as many as the settings say.
+  int processes = 1;           ///< Each gave an equal share of every series, one after the other.
   Stop stopped_by = Stop::rounds;
   Fault fault = Fault::none;
   std::string culprit;      ///< The twin that was running at the fault, if any was.
@@ -285,6 +308,8 @@ struct CaseRecord {
   bool is_unavailable() const;
   /// Whether the case has such a twin, and it passed.
   bool passes(const std::string& twin) const;
+  /// Whether the twin is timed in the rounds, as all are but a function that runs once.
+  bool takes_rounds(const std::string& twin) const;
   /// Null unless the twin passed, and has that metric.
   const Series* series_of(const std::string& twin, std::string_view metric) const;
   /// Empty if the twin did not run on that fixture.

@@ -77,6 +77,14 @@ std::vector<RunOption> run_options(RunOptions& o, Settings& s) {
       {{"--rounds", "N", "Shuffled rounds", &o.rounds, from_one_to(max_rounds)},
        "rounds",
        first_key("rounds", &s.rounds)},
+      {{"--processes", "N", "Measure each case in this many processes, each with all the rounds",
+        &o.processes, from_one_to(max_processes)},
+       nullptr,
+       added_key("processes", &s.processes)},
+      {{"--repetitions", "N", "Of a Google Benchmark function that sets its own iterations or time",
+        &o.repetitions, from_one_to(max_rounds)},
+       nullptr,
+       added_key("repetitions", &s.repetitions)},
       {{"--max-time", "SECONDS", "Stop adding rounds to a case after this long, though not below 6",
         &o.max_time_s, positive},
        "max_time",
@@ -144,6 +152,8 @@ void check_options(RunOptions options) {
     with_context("--shard", [&] { check_shard(options.shard_index, options.shard_count); });
   if (options.child && options.child->words.empty())
     throw InputError("the option child has no words, but needs at least the program's name");
+  if (options.processes > 1 && !options.child)
+    throw InputError("the option processes needs the option child, which says how to start them");
   const InputOptions& input = options.input;
   if (options.resume && options.out.empty()) {
     throw InputError("--resume needs --out, to name the run's folder");

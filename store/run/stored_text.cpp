@@ -28,7 +28,8 @@ std::string cleaned_word(const std::string& lead, const std::string& path) {
 }
 
 Json cleaned(const Json& value, const std::string& key, bool is_top) {
-  static const std::set<std::string> names = {"name", "variant", "culprit", "byte_counters"};
+  static const std::set<std::string> names = {"name",          "variant",     "culprit",
+                                              "byte_counters", "shared_name", "family"};
   if (is_top && (key == "settings" || key == "labels")) return value;
   if (value.is<std::string>()) return names.contains(key) ? value : without_paths(value.text());
   if (value.is<Json::Array>()) {

@@ -63,6 +63,13 @@ void repeat_some_rows(const Call& call) {
   part.softmax();
 }
 
+// With STALLS, every fourth call takes four times as long.
+void repeat_some_calls(const Call& call) {
+  static int calls = 0;
+  if (std::getenv("STALLS") == nullptr || ++calls % 4 != 0) return;
+  for (int i = 0; i < 3; ++i) call.softmax();
+}
+
 // Computes once, and then hands out that result whatever the input is.
 CpuLaunch stale(Setup& setup) {
   const Call call = bind(setup);
@@ -151,6 +158,14 @@ Workload faulty_rows() {
       declared,
       cpu_variant("stale", stale),
       spoiled("slowed", repeat_some_rows),
+      spoiled("stalling", repeat_some_calls),
+      spoiled("later",
+              [](const Call& call) {  // Wrong in each process but the first.
+                const char* path = std::getenv("PLANTED_MARK");
+                static const bool is_first =
+                    path == nullptr || std::filesystem::create_directory(path);
+                if (!is_first) call.output[0] += 1;
+              }),
       cpu_variant("idle", idle),
       cpu_variant("escaping", escaping),
       cpu_variant("empty", empty),
