@@ -24,6 +24,7 @@ dependencies:
   - onednn * omp_*
   - openssl
   - libzip
+  - tomlplusplus
   - zlib
   # For the tests.
   - catch2

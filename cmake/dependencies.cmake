@@ -33,6 +33,10 @@ find_library(KERNELPROOF_LIBZIP_LIBRARY zip)
 if(NOT KERNELPROOF_LIBZIP_INCLUDE OR NOT KERNELPROOF_LIBZIP_LIBRARY)
   list(APPEND missing libzip-dev)
 endif()
+find_path(KERNELPROOF_TOML_INCLUDE toml++/toml.h) # As headers alone, which its CMake package is not.
+if(NOT KERNELPROOF_TOML_INCLUDE)
+  list(APPEND missing libtomlplusplus-dev)
+endif()
 if(missing)
   list(JOIN missing " " missing)
   message(FATAL_ERROR "Libraries are missing, or too old. On Debian 12 or Ubuntu 24.04, run\n"

@@ -4,6 +4,7 @@
 
 #include "analysis/compare/compare.hpp"
 #include "analysis/outcome/findings.hpp"
+#include "analysis/summary/figures.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 
@@ -12,6 +13,12 @@ namespace {
 
 constexpr std::array change_names = {"regression",  "failed", "missing", "inconclusive",
                                      "improvement", "added",  "same",    "removed"};
+
+Json percentile_json(const PercentileChange& change) {
+  return Json::Object{{"ratio", change.estimate.ratio},
+                      {"interval", Json::Array{change.estimate.low, change.estimate.high}},
+                      {"verdict", change.verdict ? Json(change_name(*change.verdict)) : Json()}};
+}
 
 }  // namespace
 
@@ -38,29 +45,39 @@ std::string Changes::headline() const {
       counts.push_back(
           fmt::format("{} {}{}", count(change), change_name(change), plural ? "s" : ""));
   }
+  const auto accepted =
+      std::ranges::count_if(results, [](auto& each) { return !each.accepted.empty(); });
+  if (accepted > 0) counts.push_back(fmt::format("{} of them accepted", accepted));
   const bool undecided = count(Change::inconclusive) == std::ssize(results);
   return fmt::format("{}: {}.",
-                     alarming()  ? "Worse than the base"
-                     : undecided ? "No verdict"
-                                 : "No regression was found",
+                     alarming()     ? "Worse than the base"
+                     : accepted > 0 ? "The policy accepts what is worse"
+                     : undecided    ? "No verdict"
+                                    : "No regression was found",
                      list_text(counts));
 }
 
 std::string Changes::method() const {
-  const char* of_one_pair =
-      use ? "Each launch of a kernel is one sample. Where both sides have as many, they are paired "
-            "in their order."
-          : "Each side is one process, and its rounds understate the spread between processes, so "
-            "only a large change can be told from the machine's own: for a small one, use `ab`.";
-  return fmt::format(
-      "A regression is a median of {} that is over {:g}% slower, with an interval above 1 at p < "
-      "{:.2g}. {}",
-      metric, threshold_percent, significance,
+  const char* samples =
       sample_kind == SampleKind::pair
           ? (in_turns ? "Each pair of processes took turns by round, and gives one ratio."
-                      : "Each pair of runs gives one ratio.")
-      : sample_kind == SampleKind::run ? "Each run's median is one sample."
-                                       : of_one_pair);
+                      : "Each pair of processes gives one ratio.")
+      : sample_kind == SampleKind::run     ? "Each run is one sample."
+      : sample_kind == SampleKind::process ? "Each process is one sample."
+      : use
+          ? "Each launch of a kernel is one sample. Where both sides have as many, they are paired "
+            "in their order."
+          : "Each side is one process, and its rounds understate the spread between processes: for "
+            "a small change, use `ab` or `run --processes 6`.";
+  const bool has_own = std::ranges::any_of(results, [&](const BenchmarkChange& each) {
+    return each.threshold_percent != threshold_percent;
+  });
+  return fmt::format(
+      "A regression is a median{} of {} that is over {:g}%{} slower, with an interval above 1 at p "
+      "< "
+      "{:.2g}. {}",
+      use ? "" : " or a p90", metric, threshold_percent,
+      has_own ? " or the policy's threshold" : "", significance, samples);
 }
 
 std::string interval_text(const Estimate& estimate) {
@@ -71,21 +88,28 @@ std::string interval_text(const Estimate& estimate) {
 Json changes_json(const Changes& changes) {
   Json::Array results;
   for (const BenchmarkChange& result : changes.results) {
-    results.emplace_back(
-        Json::Object{{"name", result.name},
-                     {"metric", changes.metric},
-                     {"verdict", change_name(result.verdict)},
-                     {"reason", result.reason},
-                     {"ratio", to_json(result.estimate.ratio)},
-                     {"interval", Json::Array{result.estimate.low, result.estimate.high}},
-                     {"base", to_json(result.base)},
-                     {"new", to_json(result.now)},
-                     {"base_samples", result.base_samples},
-                     {"new_samples", result.new_samples},
-                     {"samples_needed", result.estimate.samples_needed},
-                     {"p_value", result.estimate.p_value},
-                     {"weakened", to_json(result.weakened)},
-                     {"weak", to_json(result.weak)}});
+    const Estimate& estimate = result.median.estimate;
+    results.emplace_back(Json::Object{
+        {"name", result.name},
+        {"metric", changes.metric},
+        {"verdict", change_name(result.verdict)},
+        {"reason", result.reason},
+        {"ratio",
+         to_json(Quantiles{result.p10.estimate.ratio, estimate.ratio, result.p90.estimate.ratio})},
+        {"interval", Json::Array{estimate.low, estimate.high}},
+        {"quantiles", Json::Object{{"p10", percentile_json(result.p10)},
+                                   {"median", percentile_json(result.median)},
+                                   {"p90", percentile_json(result.p90)}}},
+        {"threshold_percent", result.threshold_percent},
+        {"accepted", result.accepted},
+        {"base", to_json(result.base)},
+        {"new", to_json(result.now)},
+        {"base_samples", result.base_samples},
+        {"new_samples", result.new_samples},
+        {"samples_needed", estimate.samples_needed},
+        {"p_value", estimate.p_value},
+        {"weakened", to_json(result.weakened)},
+        {"weak", to_json(result.weak)}});
   }
   Json document = Json::Object{{"threshold_percent", changes.threshold_percent},
                                {"significance", changes.significance},
@@ -108,6 +132,20 @@ Json changes_json(const Changes& changes) {
                                            {"finding", use->sentence()}};
   }
   return document;
+}
+
+std::vector<TestRow> test_rows(const Changes& changes) {
+  std::vector<TestRow> rows;
+  for (const BenchmarkChange& result : changes.results) {
+    rows.push_back(
+        {result.name,
+         fmt::format("{}{}; p10/median/p90 went from {} to {} microseconds",
+                     change_name(result.verdict),
+                     result.accepted.empty() ? "" : ", accepted: " + result.accepted,
+                     spread_text(result.base), spread_text(result.now)),
+         result.verdict == Change::inconclusive ? "inconclusive: " + result.reason : ""});
+  }
+  return rows;
 }
 
 }  // namespace kernelproof

@@ -4,14 +4,12 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/compare/significance.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {
-
-constexpr double suite_significance = 0.01;
-constexpr double unmistakable_ratio = 2 - 1e-9;
 
 struct Match {
   bool has_other_batches() const {
@@ -25,10 +23,14 @@ struct Match {
     }
     return ways.contains(true) && ways.contains(false);
   }
+  // In most of its runs, since noise can send a single one there.
   static bool is_on_unseen(const Side& side) {
-    return std::ranges::any_of(side.runs, [](const Timing* run) {
-      return run != nullptr && run->proof && run->proof->timed_on_unseen;
-    });
+    return 2 * std::ranges::count_if(side.runs,
+                                     [](const Timing* run) {
+                                       return run != nullptr && run->proof &&
+                                              run->proof->timed_on_unseen;
+                                     }) >
+           std::ssize(side.runs);
   }
   bool is_compared() const {
     return base.first(Status::pass) != nullptr && now.first(Status::pass) != nullptr &&
@@ -40,16 +42,28 @@ struct Match {
   Side now;
 };
 
-std::vector<Match> match_by_name(const std::vector<Timings>& base,
-                                 const std::vector<Timings>& now) {
+std::set<std::string> names_in(std::span<const Timings> runs) {
+  std::set<std::string> names;
+  for (const Timings& run : runs) {
+    for (const Timing& timing : run.benchmarks) names.insert(timing.name);
+  }
+  return names;
+}
+
+std::vector<Match> match_by_name(const std::vector<Timings>& base, const std::vector<Timings>& now,
+                                 const Policy& policy) {
   std::vector<Match> matches;
-  std::unordered_map<std::string_view, std::size_t> places;
+  std::unordered_map<std::string, std::size_t> places;
+  const std::set<std::string> new_names = names_in(now);
   for (const auto& [runs, side] : {std::pair{&base, &Match::base}, std::pair{&now, &Match::now}}) {
     for (std::size_t run = 0; run < runs->size(); ++run) {
+      std::set<std::string> taken = names_in({&(*runs)[run], 1});
       for (const Timing& timing : (*runs)[run].benchmarks) {
-        const auto [place, is_new] = places.try_emplace(timing.name, matches.size());
+        const std::string& name =
+            *taken.insert(policy.renamed(timing.name, new_names, taken)).first;
+        const auto [place, is_new] = places.try_emplace(name, matches.size());
         if (is_new) {
-          matches.push_back({timing.name,
+          matches.push_back({name,
                              {std::vector<const Timing*>(base.size())},
                              {std::vector<const Timing*>(now.size())}});
         }
@@ -58,6 +72,17 @@ std::vector<Match> match_by_name(const std::vector<Timings>& base,
     }
   }
   return matches;
+}
+
+// Runs made at different times are better samples than the processes of one, if there are enough.
+SampleKind kind_of_samples(const std::vector<Timings>& base, const std::vector<Timings>& now) {
+  const auto has_processes = [](const Timings& run) {
+    return std::ranges::any_of(run.benchmarks, [](auto& timing) { return timing.processes > 1; });
+  };
+  if (std::min(base.size(), now.size()) < least_pairs &&
+      (std::ranges::any_of(base, has_processes) || std::ranges::any_of(now, has_processes)))
+    return SampleKind::process;
+  return base.size() + now.size() > 2 ? SampleKind::run : SampleKind::round;
 }
 
 std::set<std::string> obstacles(const std::vector<Timings>& base, const std::vector<Timings>& now,
@@ -86,55 +111,10 @@ std::set<std::string> obstacles(const std::vector<Timings>& base, const std::vec
   return found;
 }
 
-void judge_by_size(BenchmarkChange& result, const Changes& changes) {
-  const double limit = std::max(unmistakable_ratio, 1 + changes.threshold_percent / 100);
-  const double ratio = result.estimate.ratio.median;
-  const std::string shortage =
-      result.estimate.from_moments
-          ? "it has no deviation, or fewer than 3 samples"
-          : fmt::format(
-                "it has {} and {}, and needs {} {}", result.base_samples, result.new_samples,
-                result.estimate.samples_needed,
-                changes.sample_kind == SampleKind::pair ? "pairs"
-                : changes.metric == kernel_metric && changes.sample_kind == SampleKind::round
-                    ? "launches a side"
-                    : to_json(changes.sample_kind).text() + "s a side");
-  const bool is_clear = (ratio >= limit || ratio <= 1 / limit) && !result.estimate.within_ticks;
-  result.verdict = !is_clear   ? Change::inconclusive
-                   : ratio > 1 ? Change::regression
-                               : Change::improvement;
-  result.reason = fmt::format("{}too few samples: {}",
-                              is_clear ? "judged by its size alone, with " : "", shortage);
-  result.wants_samples = true;
-}
-
-void judge(BenchmarkChange& result, const Changes& changes) {
-  const Estimate& estimate = result.estimate;
-  const double limit = 1 + changes.threshold_percent / 100;
-  const double ratio = estimate.ratio.median;
-  if (estimate.samples_needed > 0) return judge_by_size(result, changes);
-  if (estimate.low >= 1 / limit && estimate.high <= limit) {
-    result.verdict = Change::same;
-  } else if (ratio > limit && estimate.low > 1) {
-    result.verdict = Change::regression;
-  } else if (ratio < 1 / limit && estimate.high < 1) {
-    result.verdict = Change::improvement;
-  } else {
-    result.verdict = Change::inconclusive;
-    result.wants_samples = !estimate.within_ticks;
-    result.reason =
-        estimate.within_ticks
-            ? "the times differ by at most two ticks of the clock, which is too coarse for them"
-        : estimate.machine_may_explain
-            ? "the machine itself may have changed as much between the two runs; `ab` would tell"
-            : "its interval reaches past the threshold; more samples would tell";
-  }
-}
-
 // The same kernel can take several times as long on unseen inputs as on a repeated one.
 void weigh_inputs(BenchmarkChange& result, const Match& match) {
   const bool now_is = Match::is_on_unseen(match.now);
-  const double ratio = result.estimate.ratio.median;
+  const double ratio = result.deciding().ratio;
   if (now_is == Match::is_on_unseen(match.base) ||
       result.verdict != (now_is ? Change::regression : Change::improvement) ||
       std::max(ratio, 1 / ratio) >= UnseenTimes::failing_ratio)
@@ -217,7 +197,7 @@ void note_methods(Changes& changes, const std::vector<Match>& matches) {
     if (now != nullptr && now->proof && !now->proof->computes_in.empty())
       by_precision[now->proof->computes_in].push_back(matches[i].name);
     if (matches[i].has_other_timers()) other_timers.push_back(matches[i].name);
-    if (changes.results[i].estimate.from_moments) by_moments.push_back(matches[i].name);
+    if (changes.results[i].median.estimate.from_moments) by_moments.push_back(matches[i].name);
   }
   for (const auto& [precision, names] : by_precision)
     changes.notes.push_back(fmt::format("{}, computed in {}", benchmarks_text(names), precision));
@@ -245,18 +225,18 @@ std::string why_none_compared(const std::vector<Timings>& base, const std::vecto
   return "no benchmark was timed on both sides";
 }
 
-BenchmarkChange compare_one(const Match& match, const Changes& changes) {
+BenchmarkChange compare_one(const Match& match, const Changes& changes, const Policy& policy) {
   const SampleKind kind = changes.sample_kind;
-  BenchmarkChange result{.name = match.name,
-                         .base = match.base.spread(kind),
-                         .now = match.now.spread(kind),
-                         .base_samples = match.base.count(kind),
-                         .new_samples = match.now.count(kind)};
+  BenchmarkChange result{
+      .name = match.name,
+      .base = match.base.spread(),
+      .now = match.now.spread(),
+      .base_samples = match.base.count(kind),
+      .new_samples = match.now.count(kind),
+      .threshold_percent = policy.threshold_for(match.name, changes.threshold_percent)};
   const Timing* unavailable = match.now.first(Status::unavailable);
   if (match.is_compared()) {
-    result.estimate =
-        estimate_change(match.base, match.now, kind, changes.in_turns, changes.significance);
-    judge(result, changes);
+    judge_times(result, match.base, match.now, changes);
     weigh_inputs(result, match);
   } else if (const Timing* failed = match.now.first(Status::fail)) {
     result.verdict = Change::failed;
@@ -278,9 +258,7 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
                         const CompareOptions& options) {
   Changes changes{.metric = now.at(0).metric,
                   .threshold_percent = options.threshold_percent,
-                  .sample_kind = options.paired                 ? SampleKind::pair
-                                 : base.size() + now.size() > 2 ? SampleKind::run
-                                                                : SampleKind::round,
+                  .sample_kind = options.paired ? SampleKind::pair : kind_of_samples(base, now),
                   .in_turns = options.in_turns,
                   .base_commit = commits_of(base),
                   .new_commit = commits_of(now),
@@ -290,7 +268,7 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
       std::ranges::copy(run.changed_files, std::back_inserter(changes.changed_files));
   }
   if (!changes.changed_files.empty()) return changes;
-  std::vector<Match> matches = match_by_name(base, now);
+  std::vector<Match> matches = match_by_name(base, now, options.policy);
   if (std::ranges::none_of(matches, &Match::is_compared))
     changes.obstacle = why_none_compared(base, now);
   if (const std::set<std::string> found = obstacles(base, now, matches); !found.empty()) {
@@ -316,13 +294,30 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
         changes.metric));
   }
 
-  const auto compared = std::ranges::count_if(matches, &Match::is_compared);
+  std::set<std::string> names = names_in(base);
+  names.merge(names_in(now));
+  std::ranges::copy(options.policy.warnings(names), std::back_inserter(changes.notes));
+
+  // Each benchmark has two tests, but a profile's kernel only that of its median.
+  const auto tests = std::ranges::count_if(matches, &Match::is_compared) *
+                     (changes.metric == kernel_metric ? 1 : 2);
   changes.significance = options.level_share * suite_significance /
-                         static_cast<double>(std::max<std::ptrdiff_t>(compared, 1));
-  for (const Match& match : matches) changes.results.push_back(compare_one(match, changes));
+                         static_cast<double>(std::max<std::ptrdiff_t>(tests, 1));
+  for (const Match& match : matches)
+    changes.results.push_back(compare_one(match, changes, options.policy));
   note_methods(changes, matches);
   note_proofs(changes);
+  accept_changes(changes, options.policy);
   return changes;
+}
+
+void accept_changes(Changes& changes, const Policy& policy) {
+  for (BenchmarkChange& result : changes.results) {
+    const Policy::Accept* accept =
+        result.is_worse() ? policy.acceptance(result.name, changes.base_commit, changes.new_commit)
+                          : nullptr;
+    result.accepted = accept != nullptr ? accept->why : "";
+  }
 }
 
 }  // namespace kernelproof

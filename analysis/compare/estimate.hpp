@@ -1,4 +1,4 @@
-// How one benchmark's time has changed, and how surely.
+// How a percentile of one benchmark's time has changed, and how surely.
 #pragma once
 
 #include <array>
@@ -9,23 +9,27 @@
 namespace kernelproof {
 
 /// What one sample of a comparison is.
-enum class SampleKind { round, run, pair };
-constexpr auto enum_names(SampleKind /*any*/) { return std::array{"round", "run", "pair"}; }
+enum class SampleKind { round, process, run, pair };
+constexpr auto enum_names(SampleKind /*any*/) {
+  return std::array{"round", "process", "run", "pair"};
+}
 
 /// One benchmark in the runs of one side; null where a run lacks it.
 struct Side {
   std::vector<const Timing*> runs;
 
   const Timing* first(Status status) const;
-  /// Each run's; NaN for one that has no time.
-  std::vector<double> medians() const;
-  Quantiles spread(SampleKind kind) const;
+  /// Those of all its runs.
+  std::vector<double> calls_us() const;
+  Quantiles spread() const;
+  /// One for each run that has a time, or for each of their processes.
+  std::vector<TimeReading> readings(SampleKind kind) const;
   std::size_t count(SampleKind kind) const;
 };
 
 struct Estimate {
-  Quantiles ratio{NAN, NAN, NAN};  ///< New over base: of each percentile, or within the pairs.
-  double low = NAN;                ///< The interval of its median, at the level of the test.
+  double ratio = NAN;  ///< New over base.
+  double low = NAN;    ///< Its interval, at the level of the test.
   double high = NAN;
   double p_value = NAN;
   std::size_t samples_needed = 0;  ///< A side, if there were too few for a test.
@@ -35,7 +39,7 @@ struct Estimate {
 };
 
 /// With `in_turns`, the rounds of each pair were taken side by side.
-Estimate estimate_change(const Side& base, const Side& now, SampleKind kind, bool in_turns,
-                         double level);
+Estimate estimate_change(const Side& base, const Side& now, Percentile percentile, SampleKind kind,
+                         bool in_turns, double level);
 
 }  // namespace kernelproof

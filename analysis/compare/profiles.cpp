@@ -92,9 +92,11 @@ void blame_more_work(Changes& changes, std::map<std::string, Load> base,
     if (after.launches > before.launches)
       most_us = std::max(most_us, gains_us[result.name] = after.time_us - before.time_us);
   }
-  if (rise_us <= use.base.busy_us * changes.threshold_percent / 100 || net_us < rise_us / 2) return;
+  if (net_us < rise_us / 2) return;
   for (BenchmarkChange& result : changes.results) {
-    if (gains_us[result.name] <= most_us / 4 || result.verdict == Change::regression) continue;
+    if (gains_us[result.name] <= most_us / 4 || result.verdict == Change::regression ||
+        rise_us <= use.base.busy_us * result.threshold_percent / 100)
+      continue;
     result.reason =
         fmt::format("it is {}, and the busy time{} rose by {}",
                     result.verdict == Change::added ? "new" : "launched more often",
@@ -164,6 +166,7 @@ Changes compare_profiles(const std::vector<std::string>& base, const std::vector
   changes.use = use;
   blame_more_work(changes, loads_of(timings[0], summaries[0], use.per_step),
                   loads_of(timings[1], summaries[1], use.per_step));
+  accept_changes(changes, options.policy);
   changes.obstacle.clear();  // The busy time is compared, whatever the kernels are called.
   return changes;
 }

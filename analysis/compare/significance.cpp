@@ -89,24 +89,60 @@ std::pair<double, double> ratio_interval(std::vector<double> base, std::vector<d
   return {low, ratios[ratios.size() - 1 - cut]};
 }
 
+std::optional<std::pair<double, double>> tail_interval(std::vector<double> base,
+                                                       std::vector<double> now, double level) {
+  std::ranges::sort(base, std::greater());
+  std::ranges::sort(now, std::greater());
+  const std::size_t all = base.size() + now.size();
+  const std::size_t highest = all / 10;
+  // Dividing `own` by less would put more of it among the highest than chance allows.
+  const auto least_ratio = [&](const std::vector<double>& own, const std::vector<double>& other) {
+    const auto counts = std::views::iota(std::size_t{1}, highest + 1);
+    const std::size_t most =
+        std::ranges::partition_point(counts,
+                                     [&](std::size_t count) {
+                                       return hypergeometric_tail(count, highest, own.size(),
+                                                                  all) >= level / 2;
+                                     }) -
+        counts.begin();
+    return most < std::min(highest, own.size()) && highest - most <= other.size()
+               ? own[most] / other[highest - most - 1]
+               : NAN;
+  };
+  const std::pair interval{least_ratio(now, base), 1 / least_ratio(base, now)};
+  return std::isnan(interval.first + interval.second) ? std::nullopt : std::optional(interval);
+}
+
+std::size_t tail_samples_needed(double level) {
+  std::size_t count = 10;
+  while (hypergeometric_tail(count / 5, count / 5, count, 2 * count) >= level / 2) count += 5;
+  return count;
+}
+
 double Student::p_value() const {
   return centre == 0 ? 1 : 2 * student_tail(std::abs(centre / error), freedom);
 }
 
 double Student::margin(double level) const { return student_quantile(level / 2, freedom) * error; }
 
-Student trimmed_mean(std::vector<double> differences) {
-  std::ranges::sort(differences);
-  const std::size_t cut = differences.size() / 10;
-  const auto count = static_cast<double>(differences.size());
-  const auto kept = static_cast<double>(differences.size() - 2 * cut);
-  const double mean = mean_of({differences.begin() + cut, differences.end() - cut});
+Student trimmed_mean(std::vector<double> values, std::size_t cut) {
+  std::ranges::sort(values);
+  const auto count = static_cast<double>(values.size());
+  const auto kept = static_cast<double>(values.size() - 2 * cut);
+  const double mean = mean_of({values.begin() + cut, values.end() - cut});
   // The trimmed mean's error comes from the values with their ends drawn in.
-  const double low = differences[cut];
-  const double high = differences[differences.size() - 1 - cut];
-  for (double& value : differences) value = std::clamp(value, low, high);
-  return {mean, deviation_of(differences) * std::sqrt((count - 1) / (kept * (kept - 1))),
-          differences.size() - 2 * cut - 1};
+  const double low = values[cut];
+  const double high = values[values.size() - 1 - cut];
+  for (double& value : values) value = std::clamp(value, low, high);
+  return {mean, deviation_of(values) * std::sqrt((count - 1) / (kept * (kept - 1))),
+          values.size() - 2 * cut - 1};
+}
+
+Student trimmed_difference(const std::vector<double>& base, const std::vector<double>& now) {
+  const Student below = trimmed_mean(base, (base.size() + 4) / 10);
+  const Student above = trimmed_mean(now, (now.size() + 4) / 10);
+  return {above.centre - below.centre, std::hypot(below.error, above.error),
+          2 * std::min(below.freedom, above.freedom)};
 }
 
 }  // namespace kernelproof

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <vector>
 
 namespace kernelproof {
@@ -16,6 +17,13 @@ double rank_test_floor(std::size_t a, std::size_t b);
 std::pair<double, double> ratio_interval(std::vector<double> base, std::vector<double> now,
                                          double level);
 
+/// The same for the ratio of the two sides' p90s, by how many of the highest tenth of all values
+/// may be one side's. Empty if there are too few values for that level.
+std::optional<std::pair<double, double>> tail_interval(std::vector<double> base,
+                                                       std::vector<double> now, double level);
+/// How many values a side it takes.
+std::size_t tail_samples_needed(double level);
+
 /// An estimate whose error follows Student's distribution.
 struct Student {
   double centre = 0;
@@ -28,9 +36,13 @@ struct Student {
   double margin(double level) const;
 };
 
-/// The mean of two or more differences, with a tenth trimmed from each end. A rank test of ten
-/// pairs could not go below 0.002, too much for a suite of benchmarks.
-Student trimmed_mean(std::vector<double> differences);
+/// The mean of two or more values, without so many at each end. A rank test of ten pairs could not
+/// go below 0.002, too much for a suite of benchmarks.
+Student trimmed_mean(std::vector<double> values, std::size_t cut);
 inline constexpr std::size_t least_pairs = 6;
+
+/// Yuen's test of `now` less `base`. From six values on, one at each end of a side is trimmed.
+Student trimmed_difference(const std::vector<double>& base, const std::vector<double>& now);
+inline constexpr std::size_t least_processes = 3;
 
 }  // namespace kernelproof

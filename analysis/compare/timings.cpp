@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/compare/formats/result_file.hpp"
+#include "analysis/summary/standings.hpp"
 #include "core/context.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -50,9 +51,46 @@ void add_circumstances(Timing& timing, const CaseRecord& record, const TwinRecor
   if (listed.clock == Metric::device && timing.batch == 0 && twin.unblocked_rounds >= 0)
     timing.blocked = 2 * twin.unblocked_rounds < std::ssize(timing.samples_us);
   timing.has_rounds = true;
+  timing.processes = record.processes;
+  timing.is_gpu_time =
+      listed.clock != Metric::host && record.device.backend != "cpu" && !record.device.software;
+}
+
+Yardsticks yardsticks_of(const CaseRecord& record, const std::string& metric) {
+  const auto values = [](const std::vector<Series>& all, const std::string& name) {
+    const Series* series = find_named(all, name);
+    return series != nullptr ? series->values : std::vector<double>{};
+  };
   const Samples* copy = find_named(record.baselines, baseline::copy);
-  if (const Series* series = copy != nullptr ? find_named(copy->series, metric) : nullptr)
-    timing.yardstick = quantiles(series->values);
+  Yardsticks found{copy != nullptr ? values(copy->series, metric) : std::vector<double>{},
+                   values(record.conditions, condition::arithmetic),
+                   values(record.conditions, condition::barrier)};
+  for (const double clock : values(record.conditions, condition::sm_clock))
+    found.pace.push_back(1 / clock);
+  return found;
+}
+
+// It is chosen by names and not by times, so that it is the same from night to night.
+void add_partner(Timing& timing, const CaseRecord& record, const TwinRecord& twin,
+                 const std::string& versus, const std::string& metric) {
+  std::string base = versus.empty() ? usual_base(record.twins) : versus;
+  if (base.empty()) base = twin.improves_on;
+  const TwinRecord* partner = nullptr;
+  const auto is_base = [&](const TwinRecord& each) {
+    return each.variant == base || each.family() == base;
+  };
+  for (const TwinRecord& other : record.twins) {
+    if (other.mode == twin.mode && other.family() != twin.family() &&
+        record.series_of(other.name, metric) != nullptr &&
+        (partner == nullptr || (is_base(other) && !is_base(*partner))))
+      partner = &other;
+  }
+  if (partner == nullptr) return;
+  std::vector<double> ratios = record.series_of(partner->name, metric)->values;
+  if (ratios.size() != timing.samples_us.size()) return;
+  std::ranges::transform(timing.samples_us, ratios, ratios.begin(), std::divides());
+  timing.partner = record.full_name(partner->name);
+  timing.paired_ratio = quantiles(ratios).median;
 }
 
 // A Google Benchmark function's real time stands in for a single call's.
@@ -86,7 +124,11 @@ Timings read_benchmark_file(const Path& path, const std::string& metric) {
     if (own == nullptr) continue;
     timing.proof = own->proof;
     timing.has_rounds = true;
-    timing.yardstick = own->yardstick;
+    timing.processes = own->processes;
+    timing.is_gpu_time = own->is_gpu_time;
+    timing.yardsticks = own->yardsticks;
+    timing.partner = timings.metric == "real_time" ? own->partner : "";
+    timing.paired_ratio = own->paired_ratio;
     timing.blocked = own->blocked;
     timing.tick_us = own->tick_us;
   }
@@ -94,6 +136,20 @@ Timings read_benchmark_file(const Path& path, const std::string& metric) {
 }
 
 }  // namespace
+
+std::vector<TimeReading> Timing::readings(int parts) const {
+  std::vector<TimeReading> all(parts);
+  for (const auto& [values, member] :
+       {std::pair{&samples_us, &TimeReading::time_us},
+        std::pair{&yardsticks.copy_us, &TimeReading::copy_us},
+        std::pair{&yardsticks.pace, &TimeReading::pace},
+        std::pair{&yardsticks.barrier_us, &TimeReading::barrier_us}}) {
+    for (std::size_t i = 0; std::vector<double> & part : parts_of(*values, parts))
+      all[i++].*member = quantiles(std::move(part));
+  }
+  if (moments) all[0].time_us = spread();
+  return all;
+}
 
 std::vector<std::string> differences(const Conditions& base, const Conditions& other) {
   std::vector<std::string> found;
@@ -127,6 +183,7 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
                   .commit = record.commit.substr(0, 12) + (record.dirty ? "-dirty" : ""),
                   .labels = record.labels,
                   .simulated = record.device.simulated,
+                  .is_unfinished = run.is_unfinished,
                   .conditions = run_conditions(run)};
   if (run.is_unfinished) timings.warnings.emplace_back("The run is unfinished");
   if (record.device.software)
@@ -152,6 +209,8 @@ Timings timings_of(const StoredRun& run, const std::string& metric) {
         timing.samples_us = series->values;
         if (!run.flat) timing.proof = proof_terms(each, twin);
         add_circumstances(timing, each, twin, timings.metric);
+        timing.yardsticks = yardsticks_of(each, wanted);
+        if (each.has_gates()) add_partner(timing, each, twin, record.settings.versus, wanted);
       } else {
         timing = {timing.name, Status::unavailable, "it has no " + timings.metric};
       }

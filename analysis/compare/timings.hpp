@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/compare/machine.hpp"
 #include "analysis/compare/proof_terms.hpp"
 #include "core/statistics.hpp"
 #include "store/run/run_folder.hpp"
@@ -41,16 +42,22 @@ struct Timing {
   double tick_us = 0;               ///< Of its clock; 0 if unknown.
   bool has_rounds = false;    ///< Its samples are spread over a case's whole time, as a run's are.
   bool are_launches = false;  ///< Of one kernel in a profile, in their order, on whatever shapes.
-  std::optional<Quantiles> yardstick;  ///< A baseline that was timed in the same rounds.
+  int processes = 1;          ///< Each gave an equal share of the samples.
+  bool is_gpu_time = false;
+  Yardsticks yardsticks;
+  std::string partner;        ///< Its base or, if it is that itself, another variant; may be empty.
+  double paired_ratio = NAN;  ///< The median of its time over the partner's in the same round.
   std::optional<bool> blocked;  ///< Whether CUDA's blocker kept the launches out of most samples.
 
   /// A mean stands for the median, and has no percentiles beside it.
   Quantiles spread() const {
     return moments ? Quantiles{NAN, moments->mean_us, NAN} : quantiles(samples_us);
   }
+  /// One for each of so many equal shares of its samples.
+  std::vector<TimeReading> readings(int parts) const;
 };
 
-/// Of one process.
+/// Of one run or one file.
 struct Timings {
   std::string path;
   std::string metric;
@@ -58,6 +65,7 @@ struct Timings {
   std::string commit;
   std::map<std::string, std::string> labels;
   bool simulated = false;
+  bool is_unfinished = false;
   bool lacked_memory = false;  ///< A variant failed for that reason.
   Conditions conditions;
   std::vector<std::string> warnings;

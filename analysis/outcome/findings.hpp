@@ -21,6 +21,7 @@ struct FindingKind {
 namespace finding {
 inline constexpr FindingKind warning = {"warning", Severity::warning};
 inline constexpr FindingKind unavailable = {"unavailable", Severity::warning};
+inline constexpr FindingKind accepted = {"accepted", Severity::warning};
 inline constexpr FindingKind weak_proof = {"weak_proof", Severity::warning, true};
 inline constexpr FindingKind inconclusive = {"inconclusive", Severity::warning, true};
 inline constexpr FindingKind unchecked = {"unchecked", Severity::warning, true};
@@ -75,7 +76,8 @@ struct TraceResult;
 struct WeightReport;
 Findings findings_of(const StoredRun& run, bool strict = false);
 Findings findings_of(const Changes& changes, bool strict = false);
-Findings findings_of(const History& history);
+/// Without `check`, what the runs show is only a warning.
+Findings findings_of(const History& history, bool check = false);
 Findings findings_of(const std::vector<TensorFigures>& lines);
 Findings findings_of(const DumpComparison& comparison);
 Findings findings_of(const std::vector<TraceResult>& traces);

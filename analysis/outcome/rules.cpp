@@ -1,6 +1,6 @@
 // What each kind of result finds.
 #include "analysis/compare/compare.hpp"
-#include "analysis/compare/history.hpp"
+#include "analysis/history/history.hpp"
 #include "analysis/outcome/findings.hpp"
 #include "analysis/parity/dumps.hpp"
 #include "analysis/parity/weights.hpp"
@@ -51,18 +51,22 @@ Findings findings_of(const StoredRun& run, bool strict) {
 Findings findings_of(const Changes& changes, bool strict) {
   Findings found(strict);
   for (const BenchmarkChange& result : changes.results) {
-    const auto add = [&](Change verdict, const FindingKind& kind, const std::string& otherwise) {
-      if (result.verdict == verdict)
-        found.add(kind, result.name, result.reason.empty() ? otherwise : result.reason);
+    const auto add = [&](const FindingKind& kind, const std::string& message) {
+      if (result.accepted.empty() || &kind == &finding::failed || &kind == &finding::inconclusive)
+        return found.add(kind, result.name, message);
+      found.add(finding::accepted, result.name, message + "; accepted: " + result.accepted);
     };
-    add(Change::regression, finding::regression,
-        fmt::format("it takes {:.3f} times as long as the base ({})", result.estimate.ratio.median,
-                    interval_text(result.estimate)));
-    add(Change::failed, finding::failed, "it failed");
-    add(Change::missing, finding::missing, "only the base timed it");
-    add(Change::inconclusive, finding::inconclusive, "");
+    const auto add_if = [&](Change verdict, const FindingKind& kind, const std::string& otherwise) {
+      if (result.verdict == verdict) add(kind, result.reason.empty() ? otherwise : result.reason);
+    };
+    add_if(Change::regression, finding::regression,
+           fmt::format("it takes {:.3f} times as long as the base ({})", result.deciding().ratio,
+                       interval_text(result.deciding())));
+    add_if(Change::failed, finding::failed, "it failed");
+    add_if(Change::missing, finding::missing, "only the base timed it");
+    add_if(Change::inconclusive, finding::inconclusive, "");
     for (const std::string& how : result.weakened)
-      found.add(result.is_loosened ? finding::loosened : finding::weak_proof, result.name, how);
+      add(result.is_loosened ? finding::loosened : finding::weak_proof, how);
   }
   for (const std::string& note : changes.notes) found.add(finding::warning, "", note);
   add_changed(found, changes.changed_files);
@@ -71,20 +75,36 @@ Findings findings_of(const Changes& changes, bool strict) {
   return found;
 }
 
-Findings findings_of(const History& history) {
+Findings findings_of(const History& history, bool check) {
   Findings found;
   for (const BenchmarkHistory& benchmark : history.benchmarks) {
+    const std::string name = benchmark.title();
     for (const HistoryPoint& point : benchmark.points) {
-      const std::string& path = history.runs[point.run].path;
-      if (point.status == Status::fail)
-        found.add(finding::recorded_failure, benchmark.name, "it failed in " + path);
-      if (point.shift > 1)
-        found.add(finding::warning, benchmark.name, shift_text(point) + " from " + path + " on");
+      if (point.status != Status::fail) continue;
+      const bool alarms = check && point.run + 1 == history.runs.size();
+      found.add(alarms ? finding::failed : finding::recorded_failure, name,
+                fmt::format("it failed in {}: {}", history.runs[point.run].path, point.reason));
     }
+    for (const HistoryShift& shift : benchmark.shifts) {
+      if (shift.ratio < 1) continue;
+      const bool alarms = check && shift.is_alert() && benchmark.is_current;
+      found.add(alarms                    ? finding::regression
+                : !shift.accepted.empty() ? finding::accepted
+                                          : finding::warning,
+                name, shift_text(history, benchmark, shift));
+    }
+    if (benchmark.state == HistoryState::suspect || benchmark.state == HistoryState::gone)
+      found.add(finding::warning, name, state_text(history, benchmark));
   }
   add_changed(found, history.changed_files);
+  if (check && !history.runs.empty() && history.runs.back().is_unfinished)
+    found.add(finding::unfinished, history.runs.back().path, "the newest run is unfinished");
   if (history.benchmarks.empty() && found.ok())
     found.add(finding::mistake, "", "these runs have timed no such benchmark");
+  if (check && found.ok() &&
+      std::ranges::none_of(history.benchmarks, &BenchmarkHistory::is_current))
+    found.add(finding::nothing_compared, history.runs.back().path,
+              "the newest run timed no such benchmark");
   for (const std::string& note : history_notes(history)) found.add(finding::warning, "", note);
   return found;
 }

@@ -31,7 +31,7 @@ Html times(const CaseSummary& summary) {
     }
     charts += figure_with(
         fmt::format("{} ({}), {}: p10/median/p90", metric.caption, metric.name, metric.unit),
-        range_chart(bars));
+        range_chart(bars, metric.unit));
   }
   return charts;
 }
@@ -45,7 +45,7 @@ Html ratios(const CaseSummary& summary) {
   }
   return figure_with(
       "Stream ÷ graph, paired within each round; right of the line, the graph is faster",
-      range_chart(bars, 1));
+      range_chart(bars, "stream ÷ graph", 1));
 }
 
 Html rounds(const CaseSummary& summary) {
@@ -54,7 +54,7 @@ Html rounds(const CaseSummary& summary) {
   std::vector<Line> lines;
   for (const Samples& samples : record.samples) {
     const Series* series = record.series_of(samples.name, shown);
-    if (series == nullptr) continue;
+    if (series == nullptr || !record.takes_rounds(samples.name)) continue;
     Line& line = lines.emplace_back(
         Line{samples.name,
              {},
@@ -63,9 +63,18 @@ Html rounds(const CaseSummary& summary) {
     for (const double value : series->values) line.values.push_back({value, value, value});
   }
   if (lines.empty()) return {};
-  return figure_with(
-      fmt::format("Samples by round ({}), µs, logarithmic", shown),
-      line_chart(lines, {"round 0", std::to_string(std::ssize(lines[0].values) - 1)}));
+  Plot plot{.x_title = "round", .y_title = "µs", .lines = lines};
+  for (std::size_t round = 0; round < lines[0].values.size(); ++round) {
+    plot.places.push_back(fmt::format("round {}", round));
+    plot.ticks.emplace_back(std::to_string(round), "");
+  }
+  for (std::size_t i = 1; std::cmp_less(i, record.processes); ++i) {
+    const std::size_t first = i * plot.places.size() / record.processes;
+    plot.marks.push_back({first, first, baseline_colour, true});
+  }
+  return figure_with(fmt::format("Samples by round ({}){}", shown,
+                                 plot.marks.empty() ? "" : "; a new process begins at each rule"),
+                     line_chart(plot));
 }
 
 Html margins(const CaseRecord& record) {
@@ -90,7 +99,7 @@ Html margins(const CaseRecord& record) {
         {twin.name, {0, used, used}, text, passed ? colour_of(record, twin.name) : failure_colour});
   }
   return figure_with("Gate margins: the largest share of a tolerance used; the line is the limit",
-                     range_chart(bars, 1));
+                     range_chart(bars, "share of the tolerance", 1));
 }
 
 Html tolerances(const CaseRecord& record) {
@@ -111,7 +120,7 @@ Html steps(const CaseSummary& summary) {
           {step.name, step.value, spread_text(step.value), colour_of(*summary.record, twin.name)});
     }
     charts += figure_with(fmt::format("Steps of {}, device µs: p10/median/p90", twin.name),
-                          range_chart(bars));
+                          range_chart(bars, "µs"));
   }
   return charts;
 }

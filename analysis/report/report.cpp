@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "analysis/compare/history.hpp"
+#include "analysis/history/history.hpp"
 #include "analysis/report/charts.hpp"
 #include "analysis/summary/figures.hpp"
 #include "analysis/summary/proof.hpp"
@@ -36,6 +36,7 @@ struct Cases {
       CaseLine& line = lines.emplace_back(CaseLine{record.name(), status_cell(record)});
       line.name.anchor = anchor;
       if (run.flat) line.status = section.blocks[1].cells[1] = "no gate results";
+      if (are_gone) line.status = section.blocks[1].cells[1] = {"gone", Style::warning};
       if (!record.reason.empty()) line.verdicts = record.reason + ". ";
       for (const std::string& sentence : verdict_sentences(summary))
         line.verdicts += sentence + " ";
@@ -123,6 +124,7 @@ struct Cases {
   std::vector<std::string> failed;
   std::vector<CaseLine> lines;
   Html sections;
+  bool are_gone = false;  // The newest run lacks them.
   bool simulated = false;
   bool ungated = false;
   std::size_t gated = 0;
@@ -132,52 +134,6 @@ struct Cases {
   std::size_t graph_wins = 0;
   std::size_t undecided = 0;
 };
-
-Html history_section(const History& history, std::size_t& shifts) {
-  Html charts;
-  Document findings;
-  for (const BenchmarkHistory& benchmark : history.benchmarks) {
-    html::Line line{"", std::vector<Quantiles>(history.runs.size(), {NAN, NAN, NAN})};
-    std::vector<std::size_t> marks;
-    for (const HistoryPoint& point : benchmark.points) {
-      const double median = point.time_us.median;
-      line.values[point.run] =
-          std::isnan(point.time_us.p10) ? Quantiles{median, median, median} : point.time_us;
-      if (point.shift == 0) continue;
-      marks.push_back(point.run);
-      const Timings& run = history.runs[point.run];
-      findings.paragraph(fmt::format("{}: {} from run {} on ({} {})", benchmark.name,
-                                     shift_text(point), point.run + 1, run.path, run.commit),
-                         point.shift > 1 ? Style::bad
-                         : point.doubted ? Style::warning
-                                         : Style::good);
-    }
-    shifts += marks.size();
-    charts += html::figure_with(
-        benchmark.name + (benchmark.distinction.empty() ? "" : " (" + benchmark.distinction + ")"),
-        html::line_chart({line}, {"run 1", std::to_string(history.runs.size())}, marks));
-  }
-  for (const std::string& note : history_notes(history)) findings.note(note);
-  const Table runs = table_of(
-      history.runs,
-      {{"run", [&](auto& run) { return std::to_string(&run - history.runs.data() + 1); }},
-       {"folder", [](auto& run) { return run.path + (run.simulated ? " (simulated: true)" : ""); },
-        Align::left},
-       {"started", &Timings::started, Align::left},
-       {"commit", &Timings::commit, Align::left},
-       {"labels", [](auto& run) { return labels_text(run.labels); }, Align::left}});
-  return as_html(
-             Document()
-                 .heading({"History"})
-                 .paragraph(
-                     fmt::format("The median of {} and its p10 to p90, in µs, over {}. A red line "
-                                 "marks where a lasting shift began.",
-                                 history.runs[0].metric, count_of(history.runs.size(), "run")),
-                     Style::soft)
-                 .add(findings)) +
-         element("div class='grid small'", charts) +
-         as_html(Document().fold("The runs", Document().table(runs)));
-}
 
 Document settings_section(const StoredRun& run) {
   const RunRecord& record = run.record;
@@ -211,9 +167,9 @@ Document settings_section(const StoredRun& run) {
 }  // namespace
 
 Report make_report(const ReportRequest& request) {
-  const History history = request.runs.size() > 1 ? read_history(request.runs, request.metric,
-                                                                 request.options.threshold_percent)
-                                                  : History{};
+  const History history = request.runs.size() > 1
+                              ? read_history(request.runs, request.metric, request.options)
+                              : History{};
   const bool several = !history.runs.empty();
   const std::string latest_path = several ? history.runs.back().path : request.runs.at(0);
   Cases cases;
@@ -226,11 +182,15 @@ Report make_report(const ReportRequest& request) {
         !cases.names.contains(benchmark.name.substr(0, benchmark.name.find('/'))))
       with_other_cases.insert(benchmark.points.back().run);
   }
-  for (const std::size_t run : with_other_cases) {
-    cases.add(history.runs[run].path, request.metric, history.runs[run].path);
-  }
+  Cases gone{.names = cases.names, .are_gone = true};
+  for (const std::size_t run : with_other_cases)
+    gone.add(history.runs[run].path, request.metric, history.runs[run].path);
+  cases.changed.merge(gone.changed);
+  cases.simulated |= gone.simulated;
+  cases.lines.insert(cases.lines.end(), gone.lines.begin(), gone.lines.end());
 
-  std::string verdict = cases.verdict();
+  const bool has_history = several && !history.benchmarks.empty();
+  std::string verdict = has_history ? history_headline(history) : cases.verdict();
   bool alarming = !cases.failed.empty();
   Html comparisons;
   if (!request.against.empty()) {
@@ -243,12 +203,7 @@ Report make_report(const ReportRequest& request) {
     comparisons +=
         as_html(Document().heading({"Against " + request.against}).add(changes_view(changes)));
   }
-  if (several) {
-    std::size_t shifts = 0;
-    comparisons += history_section(history, shifts);
-    verdict += fmt::format(" The {} show {}.", count_of(history.runs.size(), "run"),
-                           shifts == 0 ? "no lasting shift" : count_of(shifts, "lasting shift"));
-  }
+  alarming |= has_history && !findings_of(history, true).ok();
   if (cases.simulated)
     verdict =
         "The device is simulated (simulated: true), so these times are not a GPU's. " + verdict;
@@ -276,7 +231,13 @@ Report make_report(const ReportRequest& request) {
   }
   const Html body = element("p class=soft", "kernelproof report") +
                     element(alarming || !findings.ok() ? "h1 class=bad" : "h1", verdict) +
-                    as_html(opening) + comparisons + html::sweep_sections(latest) + cases.sections +
+                    (!has_history ? as_html(opening) + comparisons
+                                  : html::history_section(history) + comparisons +
+                                        as_html(Document()
+                                                    .heading({"The newest run"})
+                                                    .paragraph(cases.verdict(), Style::bold)
+                                                    .add(opening))) +
+                    html::sweep_sections(latest) + cases.sections + gone.sections +
                     as_html(is_run ? settings_section(latest) : Document());
   return {verdict, html::page(body), findings};
 }

@@ -1,4 +1,4 @@
-// The HTML report: one file, with no script and nothing to fetch.
+// The HTML report: one file, with nothing to fetch.
 #pragma once
 
 #include <string>

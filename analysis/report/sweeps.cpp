@@ -12,7 +12,6 @@ namespace {
 
 constexpr const char* size_axis = "case size";  // No axis of a user's has a space in its name.
 constexpr std::size_t max_facets = 24;
-constexpr std::size_t max_ticks = 9;
 
 using Place = std::map<std::string, Parameter>;
 
@@ -107,11 +106,16 @@ Html facet_charts(const Sweep& sweep, const Axis& axis, const std::string& title
   for (std::size_t i = 0; i < sweep.variants.size(); ++i)
     add(sweep.variants[i], {sweep.variants[i], {}, series_colour(i), i >= series_colours});
   add("", {"copy of the same bytes", {}, baseline_colour, true});
-  std::vector<std::string> ticks;
-  for (const Parameter& value : axis.values) ticks.push_back(parameter_text(value));
-  if (ticks.size() > max_ticks) ticks = {ticks.front(), ticks.back()};
-  return figure_with(fmt::format("Device µs by {}{}", axis.name, title), line_chart(times, ticks)) +
-         figure_with(fmt::format("GB/s by {}{}", axis.name, title), line_chart(rates, ticks));
+  const auto chart = [&](const std::string& unit, const std::vector<Line>& lines) {
+    Plot plot{.x_title = axis.name, .y_title = unit, .lines = lines};
+    for (const Parameter& value : axis.values) {
+      plot.places.push_back(fmt::format("{} = {}", axis.name, parameter_text(value)));
+      plot.ticks.emplace_back(parameter_text(value), "");
+    }
+    return line_chart(plot);
+  };
+  return figure_with(fmt::format("Device µs by {}{}", axis.name, title), chart("µs", times)) +
+         figure_with(fmt::format("GB/s by {}{}", axis.name, title), chart("GB/s", rates));
 }
 
 // A pair of charts for each combination of the case's other axes.

@@ -1,5 +1,4 @@
 // A trace as a small PNG with a palette, since a shape for each task would take megabytes.
-#include <openssl/evp.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -44,10 +43,7 @@ std::string png_url(const std::string& scanlines, std::size_t rows) {
       chunk("IHDR", big_endian(columns) + big_endian(rows) + std::string{2, 3, 0, 0, 0}) +
       chunk("PLTE", palette) + chunk("tRNS", palette.substr(0, 1)) +
       chunk("IDAT", packed.substr(0, size)) + chunk("IEND", "");
-  std::string text(png.size() / 3 * 4 + 5, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<Bytef*>(text.data()), bytes_of(png),
-                              static_cast<int>(png.size())));
-  return "data:image/png;base64," + text;
+  return "data:image/png;base64," + base64(png);
 }
 
 }  // namespace
@@ -101,7 +97,8 @@ Html timeline(const TaskTrace& trace, double span_ns) {
   }
   return Html::raw(fmt::format("<img alt='tasks by SM over time' style='height:{}px' src='{}'>",
                                rows * std::clamp<std::size_t>(max_rows / rows, 1, 14),
-                               png_url(scanlines, rows)));
+                               png_url(scanlines, rows))) +
+         linear_axis(span_ns / 1e3, "µs");
 }
 
 }  // namespace kernelproof::html

@@ -11,16 +11,22 @@ namespace {
 
 Cell change_cell(const BenchmarkChange& result) {
   const Change change = result.verdict;
-  return {change_name(change), change <= Change::missing        ? Style::bad
-                               : change == Change::inconclusive ? Style::warning
-                               : change == Change::improvement  ? Style::good
-                                                                : Style::plain};
+  const bool names_tail = result.is_by_tail() && change != Change::inconclusive;
+  const std::string text = change_name(change) + (names_tail ? " of p90" : "");
+  if (!result.accepted.empty() && change != Change::failed)
+    return {text + ", accepted", Style::warning};
+  return {text, change <= Change::missing        ? Style::bad
+                : change == Change::inconclusive ? Style::warning
+                : change == Change::improvement  ? Style::good
+                                                 : Style::plain};
 }
 
 // A reason that many share is given once.
 std::vector<std::string> remarks(std::span<const BenchmarkChange> results) {
   std::map<std::string, std::vector<std::string>> names_by_reason;
   for (const BenchmarkChange& result : results) {
+    if (!result.accepted.empty())
+      names_by_reason["accepted: " + result.accepted].push_back(result.name);
     if (result.reason.empty()) continue;
     names_by_reason[change_name(result.verdict) + ": " + result.reason].push_back(result.name);
   }
@@ -38,7 +44,7 @@ Document comment_part(std::span<const BenchmarkChange> results) {
     return std::isfinite(ratio) ? fmt::format("{:+.1f}%", 100 * (ratio - 1)) : "-";
   };
   const auto interval = [&](const BenchmarkChange& result) {
-    const Estimate& found = result.estimate;
+    const Estimate& found = result.median.estimate;
     return std::isnan(found.low) ? "-" : percent(found.low) + " to " + percent(found.high);
   };
   Document text;
@@ -46,8 +52,9 @@ Document comment_part(std::span<const BenchmarkChange> results) {
       table_of(results.first(std::min(results.size(), most_rows)),
                {{"benchmark", &BenchmarkChange::name, Align::left},
                 {"verdict", change_cell, Align::left},
-                {"change", [&](auto& result) { return percent(result.estimate.ratio.median); }},
+                {"change", [&](auto& result) { return percent(result.median.estimate.ratio); }},
                 {"interval", interval},
+                {"p90", [&](auto& result) { return percent(result.p90.estimate.ratio); }},
                 {"base (µs)", [](auto& result) { return figure(result.base.median); }},
                 {"new (µs)", [](auto& result) { return figure(result.now.median); }}}));
   if (results.size() > most_rows)
@@ -70,19 +77,21 @@ Changes with_short_names(Changes changes) {
 
 Document changes_view(const Changes& given) {
   const Changes changes = with_short_names(given);
-  const auto ratio = [](const BenchmarkChange& result) {
-    const double median = result.estimate.ratio.median;
-    return std::isfinite(median) ? fmt::format("{:.3f}", median) : "-";
+  const auto ratio = [](const PercentileChange& change) {
+    return std::isfinite(change.estimate.ratio) ? fmt::format("{:.3f}", change.estimate.ratio)
+                                                : "-";
   };
   Document text;
-  text.table(table_of(changes.results,
-                      {{changes.use ? "kernel (microseconds)" : "benchmark (microseconds)",
-                        &BenchmarkChange::name, Align::left},
-                       {"base p10/med/p90", [](auto& result) { return spread_text(result.base); }},
-                       {"new p10/med/p90", [](auto& result) { return spread_text(result.now); }},
-                       {"new/base", ratio},
-                       {"interval", [](auto& result) { return interval_text(result.estimate); }},
-                       {"verdict", change_cell, Align::left}}));
+  text.table(table_of(
+      changes.results,
+      {{changes.use ? "kernel (microseconds)" : "benchmark (microseconds)", &BenchmarkChange::name,
+        Align::left},
+       {"base p10/med/p90", [](auto& result) { return spread_text(result.base); }},
+       {"new p10/med/p90", [](auto& result) { return spread_text(result.now); }},
+       {"new/base", [&](auto& result) { return ratio(result.median); }},
+       {"interval", [](auto& result) { return interval_text(result.median.estimate); }},
+       {"of p90", [&](auto& result) { return ratio(result.p90); }, Align::right, !changes.use},
+       {"verdict", change_cell, Align::left}}));
   for (const std::string& note : changes.notes) text.note(note);
   for (const std::string& remark : remarks(changes.results)) text.note(remark);
   return text.gap()
@@ -95,9 +104,8 @@ Document changes_comment(const Changes& given) {
   const Changes changes = with_short_names(given);
   std::vector<BenchmarkChange> results = changes.results;
   std::ranges::stable_sort(results, {}, [](const BenchmarkChange& result) {
-    return std::pair{result.verdict, std::isnan(result.estimate.ratio.median)
-                                         ? 0
-                                         : -std::abs(std::log(result.estimate.ratio.median))};
+    const double ratio = result.deciding().ratio;
+    return std::pair{result.verdict, std::isnan(ratio) ? 0 : -std::abs(std::log(ratio))};
   });
   const auto rest = std::ranges::stable_partition(results, [](const BenchmarkChange& result) {
     return result.verdict != Change::same && result.verdict != Change::inconclusive;

@@ -10,7 +10,9 @@
 
 namespace kernelproof {
 
+struct BenchmarkHistory;
 struct Changes;
+struct History;
 struct Verification;
 
 /// What was proved and what was not.
@@ -73,6 +75,13 @@ class Overview {
 Document changes_view(const Changes& given);
 /// For a pull request: the verdict and what has changed come first, and the rest is folded away.
 Document changes_comment(const Changes& given);
+
+/// What is failing or new comes first. Without each benchmark's points, it fits on a screen.
+Document history_view(const History& history, bool with_points);
+Cell state_cell(const BenchmarkHistory& benchmark);
+/// A failure's reason is cut after so many bytes.
+Table states_table(const History& history, std::span<const BenchmarkHistory* const> benchmarks,
+                   std::size_t longest_text);
 
 Document verification_view(const Verification& found);
 Json verification_json(const Verification& found);

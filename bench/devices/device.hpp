@@ -136,7 +136,7 @@ class Device {
   virtual bool can_trace() const { return true; }
   virtual void convert_task_times(std::vector<TaskRecord>& /*tasks*/) const {}
 
-  /// Clocks and throttle reasons now, with the same names each time.
+  /// The device's state now, such as its clocks, with the same names each time.
   virtual std::map<std::string, double> conditions() { return {}; }
   /// Empty if the backend has no profiler; throws Unavailable if it has one that cannot attach.
   /// Attaching slows the process for good, and graphs must be captured again afterwards.

@@ -78,7 +78,11 @@ struct Family {
 bool share_family(const FunctionFacts& one, const FunctionFacts& other) {
   if (one.repetition && other.repetition)
     return one.repetition->statistics == other.repetition->statistics;
-  return one.name && other.name && one.name->function_name == other.name->function_name;
+  const auto shared_parts = [](benchmark::BenchmarkName name) {
+    name.args = name.threads = "";
+    return name.str();
+  };
+  return one.name && other.name && shared_parts(*one.name) == shared_parts(*other.name);
 }
 
 // For a function that hides its repetitions: each statistic's median over the turns.

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "bench/devices/backends.hpp"
+#include "bench/devices/cpu/conditions.hpp"
+#include "bench/google/callers.hpp"
 #include "core/round_order.hpp"
 #include "core/statistics.hpp"
 #include "core/text/text.hpp"
@@ -239,6 +241,9 @@ std::vector<RoundTimes> FunctionRounds::round() {
     }
     ++place;
   }
+  WorkerPool this_thread({}, 1);
+  for (const auto& [name, value] : cpu_conditions(this_thread, false))
+    find_or_add(record_.conditions, name).values.push_back(value);
   return times;
 }
 

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "bench/google/reporters.hpp"
+#include "bench/google/callers.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {

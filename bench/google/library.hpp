@@ -41,10 +41,5 @@ struct GoogleReports {
 };
 /// Runs the benchmarks that match.
 GoogleReports run_google_benchmarks(const std::string& regex);
-/// Whether that function has made it.
-bool is_harness_reporter(const benchmark::BenchmarkReporter* reporter);
-
-/// The filter that the program's own `main` has asked for. Only what it matches is ever run.
-inline std::string program_filter = "all";
 
 }  // namespace kernelproof

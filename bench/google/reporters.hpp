@@ -9,9 +9,6 @@
 
 namespace kernelproof {
 
-/// The first argument of the harness's own calls of benchmark::Initialize.
-inline constexpr const char* google_caller = "the kernelproof harness";
-
 struct GoogleStyle {
   std::string format = "console";  ///< Or "json" or "csv".
   std::string time_unit;           ///< If empty, each benchmark's own.

@@ -1,11 +1,12 @@
 // For a program with a main function of its own, such as BENCHMARK_MAIN(). The linker's --wrap
 // sends its calls of Initialize and RunSpecifiedBenchmarks here, and those of the harness too.
+#include <benchmark/benchmark.h>
+
 #include <algorithm>
 #include <cstdlib>
 
 #include <kernelproof/kernelproof.hpp>
 
-#include "bench/google/library.hpp"
 #include "cli/command.hpp"
 #include "core/text/text.hpp"
 #include "driver/children/channel.hpp"

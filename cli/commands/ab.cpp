@@ -15,7 +15,8 @@ struct AbOptions {
 };
 
 Severity ab(const Program& program, AbOptions& options) {
-  check_judging(program, options.judging);
+  prepare_judging(program, options.judging,
+                  {options.request.binaries[0], options.request.binaries[1]});
   options.request.metric = options.judging.metric;
   options.request.judging = options.judging.options;
   const ProgressBar bar;

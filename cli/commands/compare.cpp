@@ -13,8 +13,8 @@ struct CompareArguments {
 };
 
 Severity compare(const Program& program, CompareArguments& arguments) {
-  const Judging& judging = arguments.judging;
-  check_judging(program, judging);
+  Judging& judging = arguments.judging;
+  prepare_judging(program, judging, arguments.pair + arguments.base + arguments.now);
   if (arguments.pair.size() == 2 && arguments.base.empty() && arguments.now.empty()) {
     arguments.base = {arguments.pair[0]};
     arguments.now = {arguments.pair[1]};

@@ -18,14 +18,16 @@ struct ReportOptions {
 // Only an earlier report is replaced.
 void require_free(const ReportOptions& options) {
   const Path out = options.out;
-  require_free_output("--out", out, options.runs + std::vector{options.against});
+  require_free_output("--out", out,
+                      options.runs + std::vector{options.against, options.judging.policy});
   if (is_there(out) && out.extension() != ".html" && out.extension() != ".htm") {
     throw OutputError(fmt::format("{} exists and is no .html file; name another", out.string()));
   }
 }
 
-Severity report(const Program& program, const ReportOptions& options) {
+Severity report(const Program& program, ReportOptions& options) {
   require_free(options);
+  prepare_judging(program, options.judging, {});
   const Report made =
       make_report({options.runs, options.against, options.judging.metric, options.judging.options});
   write_file(options.out, made.html);

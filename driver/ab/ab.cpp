@@ -58,6 +58,7 @@ class AbTrial {
       if (share == 0) continue;
       Changes changes = judge(share);
       if (std::ranges::none_of(changes.results, &BenchmarkChange::wants_samples)) return changes;
+      settle(changes);
     }
   }
 
@@ -76,14 +77,20 @@ class AbTrial {
     return std::min({seconds() / limit_s(), (pairs() + 1.0) / least_pairs, 0.99});
   }
 
+  void settle(const Changes& changes) {
+    settled_.clear();
+    for (const BenchmarkChange& result : changes.results) {
+      if (!result.wants_samples) settled_.insert(result.name);
+    }
+  }
+
   void add_pair() {
     const TemporaryFolder scratch;
     const Path root = request_.out.empty() ? scratch.root() : Path(request_.out);
     const PairRequest pair{
-        request_,
-        {root / fmt::format("old-{}", pairs()), root / fmt::format("new-{}", pairs())},
-        pairs() % 2,
-        [&] { on_progress_(fmt::format("pair {}", pairs() + 1), progress()); }};
+        request_,    {root / fmt::format("old-{}", pairs()), root / fmt::format("new-{}", pairs())},
+        pairs() % 2, [&] { on_progress_(fmt::format("pair {}", pairs() + 1), progress()); },
+        pairs(),     settled_};
     PairTimings timings = measure(pair);
     for (const int side : {0, 1}) {
       if (request_.out.empty()) timings.at(side).path = request_.binaries.at(side);
@@ -123,6 +130,7 @@ class AbTrial {
   const AbRequest& request_;
   const std::function<void(const std::string&, double)>& on_progress_;
   std::int64_t start_ns_ = now_ns();
+  std::set<std::string> settled_;
   RunPairs runs_;
   std::optional<GoogleBenchmarkPairs> google_;
   std::array<std::vector<Timings>, 2> sides_;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,8 @@ struct PairRequest {
   std::array<Path, 2> folders;
   int first = 0;  ///< The side that begins.
   std::function<void()> on_tick;
+  int number = 0;
+  std::set<std::string> settled;  ///< The benchmarks that need no more pairs for now.
 
   /// A file of that name in the current folder is meant, before one in PATH.
   std::vector<std::string> command(int side) const;

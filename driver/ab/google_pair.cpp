@@ -7,9 +7,11 @@
 namespace kernelproof {
 namespace {
 
-// Short, since the two sides must be timed close together. The user's own options follow them.
-const std::vector<std::string> brief_timing = {"--benchmark_min_time=0.01",
-                                               "--benchmark_repetitions=3"};
+// Short, since the two sides must be timed close together, and since it takes many processes to
+// even out how they differ. Ten repetitions are the fewest that have a p90. The user's options
+// follow.
+const std::vector<std::string> brief_timing = {"--benchmark_min_time=0.0005",
+                                               "--benchmark_repetitions=10"};
 
 double limit_s(const PairRequest& request) {
   return request.ab.timeout_s > 0 ? request.ab.timeout_s : 60;
@@ -27,7 +29,10 @@ std::string filter_for(const std::string& name) {
 
 Ending run_google(const PairRequest& request, int side,
                   const std::vector<std::string>& last_words) {
-  Invocation invocation{.words = request.command(side), .kept_bytes = max_text_file_bytes};
+  // Two cores of a shared machine can differ by more than two builds do.
+  Invocation invocation{.words = request.command(side),
+                        .kept_bytes = max_text_file_bytes,
+                        .first_core = request.number / 2};
   for (const auto* words : {&brief_timing, &request.ab.run_options, &last_words})
     invocation.words.insert(invocation.words.end(), words->begin(), words->end());
   return run_program(invocation, limit_s(request), request.on_tick);
@@ -59,6 +64,7 @@ std::optional<GoogleBenchmarkPairs> GoogleBenchmarkPairs::recognize(const PairRe
 PairTimings GoogleBenchmarkPairs::measure(const PairRequest& request) {
   PairTimings pair;
   for (std::size_t index = 0; index < names_.size(); ++index) {
+    if (request.settled.contains(names_[index])) continue;
     for (const int side : {request.first, 1 - request.first}) {
       if (!listed_.at(side).contains(names_[index])) continue;
       create_folder(request.folders.at(side));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <kernelproof/run.hpp>
+#include "bench/google/callers.hpp"
 #include "bench/google/reporters.hpp"
 #include "store/run/run_folder.hpp"
 

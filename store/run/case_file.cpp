@@ -119,7 +119,7 @@ CaseRecord read_case_metric(const Path& path, const std::string& metric) {
     if (parts[0] == "proof")
       return member != "/proof/new_input_sha256" && member != "/proof/unseen";
     return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem" ||
-           parts[0] == "functions";
+           parts[0] == "functions" || parts[0] == "conditions";
   };
   return with_context(path.string(), [&] {
     Json tree = encode(CaseRecord{});

@@ -35,6 +35,8 @@ namespace condition {
 inline constexpr const char* sm_clock = "sm_clock_mhz";
 inline constexpr const char* memory_clock = "memory_clock_mhz";
 inline constexpr const char* throttle_reasons = "throttle_reasons";  ///< NVML's bits.
+inline constexpr const char* arithmetic = "arithmetic_us";           ///< A CPU has these two.
+inline constexpr const char* barrier = "barrier_us";
 }  // namespace condition
 
 /// A case is pass, fail or error; a twin is pass, fail or unavailable.
@@ -267,7 +269,7 @@ struct CaseRecord {
   std::vector<Samples> samples;
   std::vector<Samples> baselines;
   std::vector<Samples> steps;
-  std::vector<Series> conditions;  ///< Clocks and throttle reasons.
+  std::vector<Series> conditions;  ///< See `condition`.
   /// By path in the tensors' file. Twins share storage there, so one edit would change them alike.
   std::map<std::string, std::string> tensor_sha256;
   std::string samples_sha256;  ///< Shows damage while there is no manifest yet.

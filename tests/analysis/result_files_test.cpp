@@ -63,7 +63,7 @@ TEST_CASE("benchmarks of one name stay apart and a time of 0 equals itself") {
   CHECK(timings.benchmarks.at(1).name == "a #2");
   const Changes changes = compare_timings({timings}, {timings}, {});
   CHECK_FALSE(changes.alarming());
-  CHECK(changes.results[1].estimate.ratio.median == 1);
+  CHECK(changes.results[1].median.estimate.ratio == 1);
 }
 
 TEST_CASE("Google Benchmark's CSV gives samples and moments and failures") {

@@ -11,15 +11,20 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import h5py
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("KERNELPROOF_BIN", ROOT / "build" / "bin"))
 KERNELPROOF = BIN / "kernelproof"
+SMALL = ("--case", "row-1x8", "--variant", "fused", "--batch", "1")
+HOSTILE = "<img src=x onerror=document.title='ran'>|*"
 
 
 # Cases in the folder of bug reports that the product does not get right. Each is shown as skipped.
 UNMENDED = {
     *("lost_shard", "stale_shard", "four_bit_npy", "mx_types", "complex"),
-    *("nvbench_median", "nvbench_index", "gb_other_cpu", "ncu_csv", "perfetto", "proton"),
+    *("nvbench_median", "nvbench_index", "ncu_csv", "perfetto", "proton"),
 }
 
 
@@ -102,6 +107,23 @@ class ProgramTest(unittest.TestCase):
     def measure(self, name, *options):
         self.execute(KERNELPROOF, "run", "--device", "cpu", "--out", self.scratch / name, *options)
         return self.scratch / name
+
+
+class SetTimes(ProgramTest):
+    def with_times(self, source, name, level, day=1):
+        """A copy of a run of SMALL, in which the graph twin takes `level` times as long."""
+        run = shutil.copytree(source, self.scratch / name)
+        with h5py.File(run / "cases" / "row-1x8.h5", "r+") as file:
+            for twin, scale in (("fused_stream", 1), ("fused_graph", level)):
+                for metric in ("host_single_us", "device_single_us"):
+                    times = file[f"samples/{twin}/{metric}"]
+                    times[:] = scale * np.resize(np.linspace(9.9, 10.1, 21), len(times))
+        with edit_json(run / "run.json") as record:
+            record["started_utc"] = f"2026-01-{day:02}T00:00:00Z"
+            record["device"]["index"] = day
+            record["commit"], record["dirty"] = f"abc{day:04}", False
+        reseal(run)
+        return run
 
 
 class Spoiling(ProgramTest):

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "analysis/compare/compare.hpp"
-#include "analysis/compare/history.hpp"
+#include "analysis/history/history.hpp"
 #include "analysis/report/report.hpp"
 #include "analysis/verify/verify.hpp"
 #include "tests/support/doubling.hpp"
@@ -135,8 +135,8 @@ TEST_CASE("less time under a loosened tolerance or without the reference is no i
   CHECK(by_file.count(Change::improvement) == 0);
 
   const std::string zeros = scratch / "zeros";
-  const History history = read_history({base, base, base, zeros, zeros, zeros}, "", 5);
-  CHECK_CONTAINS(shift_text(history.benchmarks[0].points[3]), "under a weak or weaker proof");
+  const History history = read_history({base, base, base, zeros, zeros, zeros}, "", {});
+  CHECK_CONTAINS(state_text(history, history.benchmarks[0]), "under a weak or weaker proof");
   CHECK_CONTAINS(list_text(history_notes(history)), "tolerance of y was loosened");
   CHECK_CONTAINS(make_report({{zeros}, base}).verdict, "a weaker proof of");
 }

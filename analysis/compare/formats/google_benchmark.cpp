@@ -1,5 +1,6 @@
 // Google Benchmark's JSON and CSV, of any age.
 #include <algorithm>
+#include <regex>
 #include <set>
 
 #include "analysis/compare/formats/result_file.hpp"
@@ -35,7 +36,7 @@ void GoogleBenchmarkReader::add_context(TextFields context) {
   timings_.commit = context["commit"];
   timings_.simulated = is_true(context["simulated"]);
   for (const char* key :
-       {"device", "backend", "threads", "cache", "num_cpus", "library_build_type"}) {
+       {"device", "backend", "threads", "cache", "num_cpus", "caches", "library_build_type"}) {
     if (!context[key].empty() && context[key] != "0") timings_.conditions[key] = context[key];
   }
 }
@@ -124,6 +125,14 @@ void GoogleBenchmarkReader::add_untyped() {
 }
 
 void GoogleBenchmarkReader::add_csv(std::string_view text) {
+  // The file of --benchmark_out has the machine above its header.
+  static const std::regex cache(R"(\bL\d (Data|Instruction|Unified) \d+ KiB)");
+  const std::string head(text.substr(0, 4096));
+  std::vector<std::string> caches;
+  for (std::sregex_iterator found(head.begin(), head.end(), cache); found != std::sregex_iterator();
+       ++found)
+    caches.push_back(found->str());
+  if (!caches.empty()) timings_.conditions["caches"] = list_text(caches);
   const std::vector<CsvColumn> columns = {{{"name"}},
                                           {{lower_case(timings_.metric)}},
                                           {{"time_unit"}},

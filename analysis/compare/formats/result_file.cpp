@@ -56,10 +56,20 @@ class JsonResults {
         nested[key] = json_.value();
         return;
       }
+      if (key == "caches" && json_.peek() == '[')
+        return json_.items([&] { add_cache(fields[key]); });
       json_.scalar(value);
       fields.try_emplace(std::move(key), trim(value));
     });
     return fields;
+  }
+
+  // As Google Benchmark prints it.
+  void add_cache(std::string& caches) {
+    Json nested;
+    TextFields cache = read_fields(nested);
+    caches += fmt::format("{}L{} {} {} KiB", caches.empty() ? "" : ", ", cache["level"],
+                          cache["type"], parse_integer(cache["size"]).value_or(0) / 1024);
   }
 
   void read_entry() {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "bench/devices/backends.hpp"
+#include "bench/devices/cpu/conditions.hpp"
 #include "bench/devices/cpu/memory.hpp"
 #include "bench/devices/cpu/topology.hpp"
 #include "bench/devices/cpu/worker_pool.hpp"
@@ -246,6 +247,10 @@ class CpuDevice final : public Device {
   }
 
   double timer_tick_ns() const override { return clock_tick_ns(); }
+
+  std::map<std::string, double> conditions() override {
+    return cpu_conditions(pool_, pool_.size() > 1 && info_.threads <= info_.sms);
+  }
 
   void rest() override { pool_.rest(); }
   void wake() override { pool_.wake(); }

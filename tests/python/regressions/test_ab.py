@@ -2,6 +2,8 @@
 
 import json
 
+import h5py
+import numpy as np
 from support import BIN, KERNELPROOF, ProgramTest
 
 PLANTED = BIN / "kernelproof-planted"
@@ -38,6 +40,21 @@ class Ab(ProgramTest):
         self.assertGreater(result["interval"][0], 1)
         self.assertLessEqual(found["significance"], 0.03 / len(results))
         self.execute(PLANTED, "verify", self.scratch / "kept" / "new-5", "--strict")
+
+    def test_it_shows_the_percentiles_of_the_calls_and_judges_each(self):
+        old, new = self.script("old", ""), self.script("new", "export STALLS=1")
+        kept = self.scratch / "kept"
+        options = ("--pairs", "6", "--threshold", "1e6", "--out", kept, *SMALL)
+        _, results = self.ab(old, new, *options, "--variant", "stalling")
+        calls = []
+        for path in kept.glob("new-*/cases/*.h5"):
+            with h5py.File(path) as case:
+                calls.extend(case["samples/stalling_graph/device_single_us"])
+        result = results["row-20x200/stalling_graph"]
+        self.assertEqual(list(result["new"].values()), list(np.percentile(calls, [10, 50, 90])))
+        self.assertEqual(list(result["quantiles"]), ["p10", "median", "p90"])
+        for each in result["quantiles"].values():
+            self.assertLess(each["interval"][0], each["interval"][1])
 
     def test_a_program_that_takes_no_turns_is_refused_with_the_cause(self):
         log = self.scratch / "log"

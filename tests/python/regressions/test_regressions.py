@@ -1,50 +1,35 @@
-"""compare, ab, history and report, on real runs whose times are then set by the test."""
+"""compare, on real runs whose times are then set by the test."""
 
 import json
 import re
 import shutil
-import subprocess
+from xml.etree import ElementTree
 
-import h5py
-import numpy as np
-from support import KERNELPROOF, ProgramTest, edit_json, reseal
-
-SMALL = ("--case", "row-1x8", "--variant", "fused", "--batch", "1")
-HOSTILE = "<img src=x onerror=document.title='ran'>|*"
+from support import BIN, HOSTILE, KERNELPROOF, SMALL, ProgramTest, SetTimes
 
 
-class Regressions(ProgramTest):
-    def with_times(self, source, name, level, day=1):
-        run = shutil.copytree(source, self.scratch / name)
-        with h5py.File(run / "cases" / "row-1x8.h5", "r+") as file:
-            for twin, scale in (("fused_stream", 1), ("fused_graph", level)):
-                for metric in ("host_single_us", "device_single_us"):
-                    file[f"samples/{twin}/{metric}"][:] = scale * np.linspace(9.9, 10.1, 21)
-        with edit_json(run / "run.json") as record:
-            record["started_utc"] = f"2026-01-{day:02}T00:00:00Z"
-            record["device"]["index"] = day
-        reseal(run)
-        return run
-
+class Regressions(SetTimes):
     def results(self, *words, code=0):
         found = json.loads(self.execute(KERNELPROOF, words[0], "--json", *words[1:], code=code))
         return {result["name"]: result for result in found["results"]}
 
     def test_a_regression_exits_1_in_every_format_and_an_improvement_0(self):
         source = self.measure("source", *SMALL)
-        base, slow = self.with_times(source, "base", 1), self.with_times(source, "slow", 1.2, day=2)
+        base, slow = self.with_times(source, "base", 1), self.with_times(source, "slow", 2.2, day=2)
         flat = [self.export(run, "flat") for run in (base, slow)]
         bare = [shutil.copytree(f / "bench" / "row-1x8", f.parent / n) for f, n in zip(flat, "ab")]
         for old, new in [(base, self.export(slow, "review")), (flat[0], slow), flat, bare]:
             graph = list(self.results("compare", old, new, code=1).values())[1]
             self.assertEqual(graph["verdict"], "regression")
-            self.assertAlmostEqual(graph["ratio"]["median"], 1.2)
+            self.assertAlmostEqual(graph["ratio"]["median"], 2.2)
             self.results("compare", new, old)
-        self.results("compare", base, slow, "--threshold", "25")
+        self.results("compare", base, slow, "--threshold", "125")
         self.assertIn("understate", self.execute(KERNELPROOF, "compare", base, base))
         several = ("compare", "--base", base, base, "--new", slow, slow)
-        self.assertEqual(self.results(*several)["row-1x8/fused_graph"]["samples_needed"], 6)
-        self.results(*several, "--strict", code=1)
+        self.assertEqual(self.results(*several, code=1)["row-1x8/fused_graph"]["samples_needed"], 3)
+        mild = ("compare", base, self.with_times(source, "mild", 1.2))
+        self.assertEqual(self.results(*mild)["row-1x8/fused_graph"]["verdict"], "inconclusive")
+        self.results(*mild, "--strict", code=1)
 
     def test_other_settings_are_refused_without_force(self):
         runs = (
@@ -59,13 +44,15 @@ class Regressions(ProgramTest):
 
     def test_the_comment_has_the_verdict_and_the_changed_rows_first_and_folds_the_rest(self):
         source = self.measure("source", *SMALL)
-        runs = self.with_times(source, "base", 1), self.with_times(source, "slow", 1.2)
+        runs = self.with_times(source, "base", 1), self.with_times(source, "slow", 2.2)
         text = self.execute(KERNELPROOF, "compare", *runs, "--markdown", code=1)
         shown, folded = text.split("<details>")
         self.assertRegex(
             shown, r"^\*\*Worse than the base.*\n\nBase commit: .* New commit: .* Device: "
         )
-        self.assertRegex(shown, r"fused_graph \| \*\*regression\*\* \| \+20.0% \| \+1\d.\d% to \+2")
+        self.assertRegex(
+            shown, r"fused_graph \| \*\*regression\*\* \| \+120.0% \| \+\d\d.\d% to \+2"
+        )
         self.assertNotIn("fused_stream", shown)
         self.assertIn("fused_stream | same", folded)
 
@@ -76,52 +63,66 @@ class Regressions(ProgramTest):
             r"| BM&lt;a\|b&gt;\* |", self.execute(KERNELPROOF, "compare", path, path, "--markdown")
         )
 
-    def nightly(self, *options):
-        source = self.measure("source", *SMALL, *options)
-        levels = [1, 1.01, 1.6, 0.99, 1, 1.01, 1.3, 1.31, 1.29, 1.3]
-        return [self.with_times(source, f"day{day}", x, day) for day, x in enumerate(levels, 1)]
+    def test_a_policy_sets_thresholds_and_renames_and_accepts_and_junit_has_each_row(self):
+        def results(name, commit, times):
+            entries = [{"name": n, "real_time": t + i / 100} for n, t in times for i in range(12)]
+            document = {"context": {"commit": commit}, "benchmarks": entries}
+            (self.scratch / name).write_text(json.dumps(document))
+            return self.scratch / name
 
-    def test_history_sorts_by_time_and_marks_where_a_shift_began(self):
-        runs = self.nightly("--label", "branch=main")[::-1]
-        found = json.loads(self.execute(KERNELPROOF, "history", *runs, "--json"))
-        self.assertEqual([[s["run"] for s in b["shifts"]] for b in found["benchmarks"]], [[], [6]])
-        self.assertRegex(
-            self.execute(KERNELPROOF, "history", *runs), r"day7 .*branch=main +<- shift"
-        )
-
-    def test_the_report_renders_in_chromium_and_labels_stay_text(self):
-        runs = self.nightly(
-            "--label", f"note={HOSTILE}", "--case", "dag-1-balanced", "--variant", "dag"
-        )
-        page = self.scratch / "report.html"
-        self.execute(KERNELPROOF, "report", *runs, "--against", runs[0], "--out", page)
-        self.execute(KERNELPROOF, "report", runs[0], "--out", runs[0] / "report.html", code=2)
-        self.assertNotIn(str(self.scratch), (runs[0] / "report.html").read_text())
-        self.assertNotRegex(page.read_text(), r"https?:|<script|<link")
-        if not shutil.which("chromium"):
-            self.skipTest("Chromium is not installed")
-        # The page runs no script, so a frame around it measures it.
-        frame = self.scratch / "frame.html"
-        frame.write_text("""<iframe src=report.html width=360 onload="
-            const page = this.contentDocument;
-            document.title = JSON.stringify([page.documentElement.scrollWidth <= 360, page.title,
-            [...page.images].map(image => image.naturalWidth), page.querySelector('h1').innerText,
-            page.body.innerText.includes('note=<img src=x')])"></iframe>""")
-        flags = "--headless --no-sandbox --allow-file-access-from-files"
-        flags += " --disable-background-networking --dump-dom"
-        words = [
-            "chromium",
-            *flags.split(),
-            "--host-resolver-rules=MAP * ~NOTFOUND",
-            f"--user-data-dir={self.scratch}/profile",
-            frame.as_uri(),
-        ]
-        dom = subprocess.run(words, capture_output=True, text=True, timeout=120).stdout
-        fits, title, images, verdict, is_text = json.loads(re.search("<title>(.*)</title>", dom)[1])
+        first, culprit, last = self.commits(3)
+        names = ("old-a", HOSTILE, "loose", "meant", "dropped")
+        base = results("base.json", first, [(name, 100) for name in names])
+        now = results("new.json", last, [("new-a", 100), *((name, 130) for name in names[1:4])])
+        policy, junit = self.scratch / "policy.toml", self.scratch / "out.xml"
+        policy.write_text(f"""
+            threshold = [{{match = "loose", percent = 50}}, {{match = "lose", percent = 9}}]
+            rename = [{{from = "old-*", to = "new-*"}}]
+            accept = [{{match = "meant", commit = "{culprit[:7]}", why = "exact"}},
+                      {{match = "dropped", commit = "{last}", why = "unused"}},
+                      {{match = "<img*", commit = "{first}", why = "long ago"}}]""")
+        words = ("compare", base, now, "--policy", policy, "--junit", junit)
+        found = self.results(*words, code=1)
         self.assertEqual(
-            (fits, title, images, is_text), (True, "kernelproof report", [400] * 4, True)
+            [(name, row["verdict"], row["accepted"]) for name, row in found.items()],
+            [
+                ("new-a", "same", ""),
+                (HOSTILE, "regression", ""),
+                ("loose", "same", ""),
+                ("meant", "regression", "exact"),
+                ("dropped", "missing", "unused"),
+            ],
         )
-        self.assertRegex(verdict, "^Worse than the base: 1 regression.*1 lasting shift")
+        cases = ElementTree.parse(junit).findall(".//testcase")
+        self.assertEqual([case.get("name") for case in cases], list(found))
+        self.assertEqual([c.get("name") for c in cases if c.find("failure") is not None], [HOSTILE])
+        policy.write_text(policy.read_text().replace(first, culprit))
+        self.assertIn('threshold for "lose" matches no', self.execute(KERNELPROOF, *words))
+        self.execute(
+            KERNELPROOF, "compare", base, self.scratch / "absent", "--junit", junit, code=2
+        )
+        self.assertIsNotNone(ElementTree.parse(junit).find(".//failure"))
+        self.assertIn("overwrite", self.execute(KERNELPROOF, *words[:3], "--junit", base, code=2))
+
+    def commits(self, count):
+        git = ("git", "-C", self.scratch, "-c", "user.name=t", "-c", "user.email=t@example.com")
+        self.execute(*git, "init")
+        for number in range(count):
+            self.execute(*git, "commit", "--allow-empty", "-m", number)
+        return self.execute(*git, "rev-list", "--reverse", "HEAD").split()
+
+    def test_files_from_cpus_with_other_caches_are_refused_in_either_format(self):
+        for form in ("json", "csv"):
+            paths = [self.scratch / f"{side}.{form}" for side in ("base", "new")]
+            flags = ("--benchmark_filter=/500$", "--benchmark_min_time=0.001")
+            flags += (f"--benchmark_out={paths[0]}", f"--benchmark_out_format={form}")
+            self.execute(BIN / "plain-benchmark", *flags)
+            text, count = re.subn(r'(L1 Data |"size": )', r"\g<1>9", paths[0].read_text())
+            if count == 0:
+                self.skipTest("Google Benchmark finds no caches here")
+            paths[1].write_text(text)
+            self.assertIn("caches L1", self.execute(KERNELPROOF, "compare", *paths, code=2))
+            self.assertIn("by force", self.execute(KERNELPROOF, "compare", *paths, "--force"))
 
 
 class RealFiles(ProgramTest):

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import h5py
 from support import BIN, KERNELPROOF, Spoiling, edit_json
 
 RELINKED = BIN / "relinked-benchmark"
+OWN_ROWS = BIN / "own-rows-relinked"
 CASE = "google-benchmark"
 QUICKLY = "--benchmark_min_time=0.001"
 MANUAL = "manual/100/manual_time"
@@ -125,13 +127,51 @@ class GoogleBenchmark(Spoiling):
             summary["cases"][CASE]["proof"]["weak"] = []
         self.assert_caught(copy, "weak")
 
-    def test_a_function_that_throws_fails_alone_and_one_that_crashes_is_named(self):
-        self.assertNotIn(
-            "troubled", [row["name"] for row in self.rows(RELINKED, code=1, THROW="1")]
-        )
-        self.assertRegex(
-            self.call(RELINKED, QUICKLY, code=1, CRASH="1").stderr, "troubled, warming up"
-        )
+    def test_a_function_that_throws_or_crashes_fails_alone_and_is_named(self):
+        for fault, cause in (("THROW", "told to throw"), ("CRASH", "crashed with signal 6")):
+            done = self.call(RELINKED, QUICKLY, "--benchmark_format=json", code=1, **{fault: "1"})
+            names = {row["run_name"] for row in json.loads(done.stdout)["benchmarks"]}
+            self.assertEqual(names, set(NAMES) - {"troubled"})
+            self.assertRegex(done.stderr, f"troubled: warming up: .*{cause}")
+        self.verify(self.store("run", "--processes", 2, code=1, CRASH="1"))
+
+    def test_a_relinked_program_gives_the_rows_that_it_gives_unrelinked(self):
+        def form(row):
+            measured = ("cpu_time", "cpu_coefficient", "rms", "iterations")
+            return {
+                key: round(value, 3) if isinstance(value, float) else value
+                for key, value in row.items()
+                if key not in measured or (key == "iterations" and "iterations:" in row["name"])
+            }
+
+        def rows(program, flags):
+            words = (QUICKLY, "--benchmark_format=json", "--benchmark_out=o.json", *flags)
+            texts = self.call(program, *words).stdout, (self.scratch / "o.json").read_text()
+            return [[form(row) for row in json.loads(text)["benchmarks"]] for text in texts]
+
+        for flags in ((), ("--benchmark_repetitions=3",)):
+            for plain, ours in zip(rows(BIN / "own-rows-plain", flags), rows(OWN_ROWS, flags)):
+                self.assertEqual([row["name"] for row in ours], [row["name"] for row in plain])
+                self.assertEqual(ours, plain)
+
+    def test_a_function_that_sets_its_iterations_runs_once_in_each_process(self):
+        options = ("--processes", 2, "--repetitions", 3, "--min-time", 0.001, "--out", "run")
+        done = self.call(OWN_ROWS, "run", *options, SAY_CALLS="1")
+        self.assertEqual(done.stderr.count("counted was called"), 2 * 2 * 3)
+        self.verify(self.scratch / "run")
+        self.call(OWN_ROWS, "run", "--variant", "counted*", "--out", "alone")
+        self.verify(self.scratch / "alone")
+
+    def test_each_filter_of_main_stores_its_run_and_a_reporter_says_why_none_is(self):
+        done = self.call(OWN_ROWS, QUICKLY, "--benchmark_filter=hidden", MAIN="filters")
+        names = re.findall("^(counted|grows|hidden)/", done.stdout, re.M)
+        self.assertEqual(names, ["counted"] * 2 + ["grows"] * 8)
+        runs = sorted((self.scratch / "results").iterdir())
+        self.assertEqual(len(runs), 2)
+        self.assertNotIn("counted", self.call(KERNELPROOF, "show", runs[1]).stdout)
+        done = self.call(OWN_ROWS, QUICKLY, "--benchmark_filter=counted", MAIN="reporter")
+        self.assertEqual(len(json.loads(done.stdout)["benchmarks"]), 2)
+        self.assertIn("a reporter of its own", done.stderr)
 
     def test_they_share_a_program_with_workloads(self):
         shared = BIN / "kernelproof-sweep"
