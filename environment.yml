@@ -29,6 +29,7 @@ dependencies:
   # For the tests.
   - catch2
   - h5py
+  - jq
   - matplotlib-base
   - mesa-lavapipe
   - scipy

@@ -9,7 +9,7 @@ namespace kernelproof::html {
 std::string colour_class(int colour) { return fmt::format("c{}", colour % 12); }
 
 std::vector<double> round_numbers(double low, double high) {
-  constexpr double most_steps = 5;
+  constexpr double most_steps = 6;
   std::vector<double> numbers;
   if (!(high > low && std::isfinite(high))) return numbers;
   double step = std::pow(10, std::floor(std::log10((high - low) / most_steps)));

@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::size_t most_drawn_places = 200;
 constexpr std::size_t most_dotted_places = 40;
-constexpr std::size_t most_x_ticks = 5;
+constexpr std::size_t most_x_ticks = 5;  // Unless all are so short that they fit.
+constexpr std::size_t most_tick_letters = 54;
 
 // Where there are too many places to draw, each stands for its neighbours, and its band covers
 // theirs.
@@ -27,7 +28,7 @@ Quantiles value_from(const Line& line, std::size_t first, std::size_t stride) {
 
 // Over a wide range: 1, 2 and 5 times the powers of ten, or fewer.
 std::vector<double> logarithmic_ticks(double low, double high) {
-  if (high < 4 * low) return round_numbers(low, high);
+  if (high < 10 * low) return round_numbers(low, high);
   const auto stride = static_cast<int>(std::log10(high / low) / 6) + 1;
   std::vector<double> ticks;
   for (auto power = static_cast<int>(std::floor(std::log10(low))); std::pow(10, power) <= high;
@@ -133,7 +134,10 @@ class LineChart {
   }
 
   Html x_ticks() const {
-    const std::size_t shown = std::min(count_, most_x_ticks);
+    std::size_t letters = 0;
+    for (const auto& lines : plot_.ticks) letters += lines.first.size() + 2;
+    const std::size_t shown =
+        letters <= most_tick_letters ? count_ : std::min(count_, most_x_ticks);
     bool has_two_lines = false;
     Html ticks;
     for (std::size_t i = 0; i < shown; ++i) {

@@ -55,7 +55,7 @@ Variant spoiled(const char* name, const std::function<void(const Call&)>& fault)
   });
 }
 
-// For ci/measure/ab_rates.py: SLOWDOWN per cent more work.
+// For ci/measure/regression_rates.py: SLOWDOWN per cent more work.
 void repeat_some_rows(const Call& call) {
   const char* percent = std::getenv("SLOWDOWN");
   Call part = call;

@@ -32,7 +32,7 @@ UNTIMED = re.compile(r"\S+ (verify results/published/|trace |gate )")
 BLOCK = re.compile(
     r"(?m)(?:^<!-- (printed by|not compared): (.+) -->\n)?^ *```(.*)\n((?:.*\n)*?) *```$"
 )
-SOURCE_CODE = ("cmake", "cpp", "json", "python", "shell")
+SOURCE_CODE = ("cmake", "cpp", "json", "python", "shell", "toml")
 ASR = """
 import os, shutil, sys
 if sys.argv[1] == "--list":
