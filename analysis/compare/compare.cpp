@@ -57,10 +57,9 @@ std::vector<Match> match_by_name(const std::vector<Timings>& base, const std::ve
   const std::set<std::string> new_names = names_in(now);
   for (const auto& [runs, side] : {std::pair{&base, &Match::base}, std::pair{&now, &Match::now}}) {
     for (std::size_t run = 0; run < runs->size(); ++run) {
-      std::set<std::string> taken = names_in({&(*runs)[run], 1});
+      const auto renamed = policy.renamed(names_in({&(*runs)[run], 1}), new_names);
       for (const Timing& timing : (*runs)[run].benchmarks) {
-        const std::string& name =
-            *taken.insert(policy.renamed(timing.name, new_names, taken)).first;
+        const std::string& name = renamed.at(timing.name);
         const auto [place, is_new] = places.try_emplace(name, matches.size());
         if (is_new) {
           matches.push_back({name,

@@ -42,6 +42,9 @@ std::vector<TimeReading> steadied(
 double slowing_by_speed(TimeReadings from, TimeReadings to, Percentile percentile, double tick_us);
 double slowing_by_distance(TimeReadings from, TimeReadings to, Percentile percentile);
 
+/// A barrier that takes this many times as long is one between cores that lie further apart.
+inline constexpr double distant_barrier = 1.5;
+
 /// What a few cache misses add to a call on a CPU, for many processes in a row.
 inline constexpr double stray_time_us = 0.1;
 

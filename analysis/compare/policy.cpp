@@ -1,6 +1,7 @@
 #include "analysis/compare/policy.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <kernelproof/error.hpp>
 
@@ -21,7 +22,7 @@ std::string translated(const std::string& name, const std::string& from, const s
 }
 
 bool matches_any_name(const Policy& policy, const std::string& pattern, const std::string& name) {
-  const auto matches_along = [&](auto first, auto end, auto from, auto to) {
+  const auto matches_along = [&](auto first, const auto& end, auto from, auto to) {
     std::string current = name;
     for (; first != end && !match_pattern(pattern, current); ++first) {
       const std::string other = translated(current, *first.*from, *first.*to);
@@ -66,7 +67,8 @@ int ask_git(const Policy& policy, const std::string& first, const std::string& s
 double Policy::threshold_for(const std::string& name, double otherwise) const {
   std::size_t longest = 0;
   for (const Threshold& threshold : thresholds) {
-    const std::size_t length = threshold.match.size() - std::ranges::count(threshold.match, '*');
+    const auto stars = std::ranges::count(threshold.match, '*');
+    const std::size_t length = stars > 0 ? threshold.match.size() - stars : SIZE_MAX;
     if (length < longest || !matches_any_name(*this, threshold.match, name)) continue;
     longest = length;
     otherwise = threshold.percent;
@@ -74,24 +76,29 @@ double Policy::threshold_for(const std::string& name, double otherwise) const {
   return otherwise;
 }
 
-std::string Policy::renamed(const std::string& name, const std::set<std::string>& known,
-                            const std::set<std::string>& of_run) const {
-  std::string latest = name;
-  std::string current = name;
+std::map<std::string, std::string> Policy::renamed(const std::set<std::string>& names,
+                                                   const std::set<std::string>& known) const {
+  std::map<std::string, std::string> latest;
+  for (const std::string& name : names) latest[name] = name;
+  std::map<std::string, std::string> current = latest;  // It may be a name that no run has.
+  std::set<std::string> taken = names;
   for (const Rename& rename : renames) {
-    const std::string next = translated(current, rename.from, rename.to);
-    if (next.empty() || of_run.contains(next)) continue;
-    current = next;
-    if (known.contains(next)) latest = next;
+    for (auto& [first, name] : current) {
+      const std::string next = translated(name, rename.from, rename.to);
+      if (next.empty() || !taken.insert(next).second) continue;
+      name = next;
+      if (known.contains(next)) taken.erase(std::exchange(latest[first], next));
+    }
   }
   return latest;
 }
 
 const Policy::Accept* Policy::acceptance(const std::string& name, const std::string& commit_before,
-                                         const std::string& commit_after) const {
+                                         const std::string& commit_after,
+                                         const std::set<const Accept*>& used) const {
   const auto found = std::ranges::find_if(accepts, [&](const Accept& accept) {
     const std::string own = bare_commit(accept.commit);
-    return matches_any_name(*this, accept.match, name) &&
+    return !used.contains(&accept) && matches_any_name(*this, accept.match, name) &&
            (own.empty() || is_same_commit(own, bare_commit(commit_after)) ||
             (ask_git(*this, own, bare_commit(commit_after)) == 0 &&
              ask_git(*this, own, bare_commit(commit_before)) == 1));

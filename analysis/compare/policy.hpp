@@ -29,15 +29,16 @@ struct Policy {
     std::string why;
   };
 
-  /// That of the longest pattern that matches, and of the last such.
+  /// That of its exact name, or else of the longest pattern that matches.
   double threshold_for(const std::string& name, double otherwise) const;
-  /// The latest name of a benchmark that is among `known`, and not among those of its own run.
-  std::string renamed(const std::string& name, const std::set<std::string>& known,
-                      const std::set<std::string>& of_run) const;
+  /// For each benchmark of a run, its latest name that is among `known`. No two get the same.
+  std::map<std::string, std::string> renamed(const std::set<std::string>& names,
+                                             const std::set<std::string>& known) const;
   /// The entry that accepts a change between these two commits, or null. Its own commit must be the
   /// second or, by the repository that holds the policy, lie between them.
   const Accept* acceptance(const std::string& name, const std::string& commit_before,
-                           const std::string& commit_after) const;
+                           const std::string& commit_after,
+                           const std::set<const Accept*>& used = {}) const;
   /// On each entry that matches none of these names, or that holds for ever.
   std::vector<std::string> warnings(const std::set<std::string>& names) const;
 

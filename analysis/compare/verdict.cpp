@@ -42,8 +42,10 @@ Change end_verdict(const Estimate& estimate, const BenchmarkChange& result) {
 }
 
 bool has_ends(const Side& side) {
-  const Timing& one = *side.first(Status::pass);
-  return !one.are_launches && one.samples_us.size() / one.processes >= least_calls_for_ends;
+  return std::ranges::any_of(side.runs, [](const Timing* run) {
+    return run != nullptr && !run->are_launches &&
+           run->samples_us.size() / run->processes >= least_calls_for_ends;
+  });
 }
 
 std::string shortage_text(const BenchmarkChange& result, const Changes& changes) {

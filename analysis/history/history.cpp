@@ -65,11 +65,11 @@ void put_in_time_order(std::vector<Night>& nights) {
 }
 
 void rename(Night& night, const Policy& policy, const std::set<std::string>& known) {
-  std::set<std::string> taken = night.names;
+  const auto renamed = policy.renamed(night.names, known);
   for (BenchmarkHistory& benchmark : night.benchmarks) {
-    benchmark.name = *taken.insert(policy.renamed(benchmark.name, known, taken)).first;
+    benchmark.name = renamed.at(benchmark.name);
     std::string& partner = benchmark.points[0].partner;
-    partner = policy.renamed(partner, known, night.names);
+    if (renamed.contains(partner)) partner = renamed.at(partner);
   }
 }
 

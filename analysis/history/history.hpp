@@ -27,6 +27,8 @@ struct HistoryShift {
   std::size_t begins = 0;  ///< Of the benchmark's points: the first that has left the old level,
   std::size_t ends = 0;    ///< and the first at the new. They differ for a creep.
   double ratio = 1;        ///< The new level over the old.
+  double error = 0;        ///< Of its logarithm.
+  double ratio_left = 1;   ///< Less than that, if later shifts have undone a part.
   bool is_of_tail = false;
   std::string relative_to;  ///< The partner, if only the ratio to it shows the shift.
   bool lasts = true;        ///< It has not been undone.

@@ -16,24 +16,37 @@ constexpr double least_noise = 0.002;
 // These two are in units of the noise.
 constexpr double spike_score = 3.5;
 constexpr double proposal_score = 3;
-constexpr std::size_t values_per_spike = 8;
+constexpr std::size_t values_per_spike = 4;
+constexpr std::size_t values_per_doubtful_spike = 8;
 
 // Steps stay where they are. Values that stand apart from their neighbours do not, unless they are
-// so many that they are the noise.
+// so many that they are the noise. One at a level that the series holds elsewhere may show that
+// this level comes and goes by itself, so fewer of those are removed.
 std::vector<double> without_spikes(const std::vector<double>& values) {
   constexpr std::ptrdiff_t window = 2 * lasting_runs - 1;
-  std::vector<std::pair<std::ptrdiff_t, double>> spikes;
-  const double noise = noise_of_series(values);
+  std::vector<double> smooth;
+  std::vector<std::size_t> spikes;
+  const double least_height = spike_score * noise_of_series(values);
   for (std::ptrdiff_t i = 0; i < std::ssize(values); ++i) {
     const auto first =
         values.begin() + std::clamp<std::ptrdiff_t>(i - window / 2, 0, std::ssize(values) - window);
-    const double height = values[i] - quantiles({first, first + window}).median;
-    if (std::abs(height) > spike_score * noise) spikes.emplace_back(i, height);
+    smooth.push_back(quantiles({first, first + window}).median);
+    if (std::abs(values[i] - smooth[i]) > least_height) spikes.push_back(i);
   }
-  std::ranges::stable_sort(spikes, {}, [](auto& spike) { return -std::abs(spike.second); });
-  spikes.resize(std::min(spikes.size(), values.size() / values_per_spike));
+  std::ranges::stable_sort(spikes, {},
+                           [&](std::size_t i) { return -std::abs(values[i] - smooth[i]); });
+  const auto [lowest, highest] = std::ranges::minmax(smooth);
+  std::size_t left = values.size() / values_per_spike;
+  std::size_t doubtful_left = values.size() / values_per_doubtful_spike;
   std::vector<double> cleaned = values;
-  for (const auto& [place, height] : spikes) cleaned[place] -= height;
+  for (const std::size_t i : spikes) {
+    const bool is_doubtful =
+        values[i] > lowest - least_height && values[i] < highest + least_height;
+    if (left == 0 || (is_doubtful && doubtful_left == 0)) continue;
+    --left;
+    doubtful_left -= is_doubtful ? 1 : 0;
+    cleaned[i] = smooth[i];
+  }
   return cleaned;
 }
 

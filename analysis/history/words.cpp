@@ -105,7 +105,11 @@ std::string shift_text(const History& history, const BenchmarkHistory& benchmark
       shift.ends > shift.begins
           ? fmt::format("in a creep from {} to {}", label(shift.begins), label(shift.ends))
           : (shift.lasts ? "since " : "from ") + label(shift.begins),
-      shift.lasts ? "" : ", and back since", shift.doubted ? ", under a weak or weaker proof" : "",
+      !shift.lasts ? ", and back since"
+      : shift.ratio > 1 && shift.ratio_left < shift.ratio * 0.99
+          ? ", and still " + amount_text(shift.ratio_left)
+          : "",
+      shift.doubted ? ", under a weak or weaker proof" : "",
       shift.accepted.empty() ? "" : "; accepted: " + shift.accepted);
 }
 

@@ -108,8 +108,13 @@ std::size_t wrapped_run(GoogleReporter* display, GoogleReporter* file, std::stri
   if (const char* served = std::getenv(call_variable); served != nullptr && served != call)
     return count;
   if (has_command && calls > 1) {
-    remark("main calls RunSpecifiedBenchmarks again, but a command takes only its first call");
-    return count;
+    if (our_arguments[1] != "run") return count;
+    Findings findings;
+    findings.add(
+        finding::mistake, "",
+        "main calls RunSpecifiedBenchmarks again, but `run` has stored only its first call; "
+        "call it once, with a filter for all");
+    std::exit(static_cast<int>(conclude({program_invocation_short_name, {}}, findings)));
   }
   std::vector<std::string> words = our_arguments;
   if (filter == flag_filter) {

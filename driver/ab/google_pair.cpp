@@ -2,16 +2,18 @@
 
 #include <algorithm>
 
+#include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
 namespace {
 
 // Short, since the two sides must be timed close together, and since it takes many processes to
-// even out how they differ. Ten repetitions are the fewest that have a p90. The user's options
-// follow.
-const std::vector<std::string> brief_timing = {"--benchmark_min_time=0.0005",
-                                               "--benchmark_repetitions=10"};
+// even out how they differ. The user's options follow.
+constexpr const char* brief_time = "--benchmark_min_time=0.0005";
+// A benchmark that gets through the few in this time gets enough for a p90.
+constexpr int few_repetitions = 3;
+constexpr double quick_us = 150'000;
 
 double limit_s(const PairRequest& request) {
   return request.ab.timeout_s > 0 ? request.ab.timeout_s : 60;
@@ -27,13 +29,15 @@ std::string filter_for(const std::string& name) {
   return "--benchmark_filter=" + exact_regex(name);
 }
 
-Ending run_google(const PairRequest& request, int side,
-                  const std::vector<std::string>& last_words) {
+Ending run_google(const PairRequest& request, int side, const std::vector<std::string>& last_words,
+                  int repetitions = few_repetitions) {
   // Two cores of a shared machine can differ by more than two builds do.
   Invocation invocation{.words = request.command(side),
                         .kept_bytes = max_text_file_bytes,
                         .first_core = request.number / 2};
-  for (const auto* words : {&brief_timing, &request.ab.run_options, &last_words})
+  const std::vector<std::string> timing = {brief_time,
+                                           fmt::format("--benchmark_repetitions={}", repetitions)};
+  for (const auto* words : {&timing, &request.ab.run_options, &last_words})
     invocation.words.insert(invocation.words.end(), words->begin(), words->end());
   return run_program(invocation, limit_s(request), request.on_tick);
 }
@@ -44,7 +48,9 @@ Ending run_google(const PairRequest& request, int side,
 std::optional<GoogleBenchmarkPairs> GoogleBenchmarkPairs::recognize(const PairRequest& request) {
   GoogleBenchmarkPairs pairs;
   for (const int side : {0, 1}) {
+    const std::int64_t start_ns = now_ns();
     const Ending listing = run_google(request, side, {"--benchmark_list_tests=true"});
+    pairs.starting_us_ = std::max(pairs.starting_us_, elapsed_us(start_ns));
     if (listing.timed_out)
       throw FailedRun(request.ab.binaries.at(side) + " " + fault_text(request, listing), listing);
     if (!listing.ok()) return std::nullopt;
@@ -61,33 +67,40 @@ std::optional<GoogleBenchmarkPairs> GoogleBenchmarkPairs::recognize(const PairRe
   return pairs;
 }
 
+void GoogleBenchmarkPairs::add_benchmark(const PairRequest& request, std::size_t index, int side,
+                                         Timings& timings) {
+  const std::string& name = names_[index];
+  if (!listed_.at(side).contains(name)) return;
+  create_folder(request.folders.at(side));
+  const Path file = request.folders.at(side) / fmt::format("{}.json", index);
+  auto& hangs = hangs_.at(side);
+  const Ending ending =
+      hangs.contains(name)
+          ? hangs.at(name)
+          : run_google(request, side,
+                       {filter_for(name), "--benchmark_out=" + file.string(),
+                        "--benchmark_out_format=json"},
+                       quick_.contains(name) ? least_calls_for_ends : few_repetitions);
+  if (ending.timed_out) hangs[name] = ending;
+  std::error_code ignored;
+  if (ending.ok() && (!is_there(file) || is_empty(file, ignored)))
+    return;  // It was the program's own text.
+  std::vector<Timing> all = std::move(timings.benchmarks);
+  if (ending.ok()) timings = read_timings(file, request.ab.metric);
+  if (!ending.ok())
+    timings.benchmarks = {{name, Status::fail, "the program " + fault_text(request, ending)}};
+  std::ranges::move(timings.benchmarks, std::back_inserter(all));
+  timings.benchmarks = std::move(all);
+}
+
 PairTimings GoogleBenchmarkPairs::measure(const PairRequest& request) {
   PairTimings pair;
   for (std::size_t index = 0; index < names_.size(); ++index) {
     if (request.settled.contains(names_[index])) continue;
-    for (const int side : {request.first, 1 - request.first}) {
-      if (!listed_.at(side).contains(names_[index])) continue;
-      create_folder(request.folders.at(side));
-      const Path file = request.folders.at(side) / fmt::format("{}.json", index);
-      auto& hangs = hangs_.at(side);
-      const Ending ending =
-          hangs.contains(names_[index])
-              ? hangs.at(names_[index])
-              : run_google(request, side,
-                           {filter_for(names_[index]), "--benchmark_out=" + file.string(),
-                            "--benchmark_out_format=json"});
-      if (ending.timed_out) hangs[names_[index]] = ending;
-      std::error_code ignored;
-      if (ending.ok() && (!is_there(file) || is_empty(file, ignored)))
-        continue;  // It was the program's own text.
-      std::vector<Timing> all = std::move(pair.at(side).benchmarks);
-      if (ending.ok()) pair.at(side) = read_timings(file, request.ab.metric);
-      if (!ending.ok())
-        pair.at(side).benchmarks = {
-            {names_[index], Status::fail, "the program " + fault_text(request, ending)}};
-      std::ranges::move(pair.at(side).benchmarks, std::back_inserter(all));
-      pair.at(side).benchmarks = std::move(all);
-    }
+    const std::int64_t start_ns = now_ns();
+    for (const int side : {request.first, 1 - request.first})
+      add_benchmark(request, index, side, pair.at(side));
+    if (elapsed_us(start_ns) / 2 < starting_us_ + quick_us) quick_.insert(names_[index]);
   }
   return pair;
 }

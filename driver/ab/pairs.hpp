@@ -16,6 +16,10 @@ class GoogleBenchmarkPairs {
   PairTimings measure(const PairRequest& request);
 
  private:
+  void add_benchmark(const PairRequest& request, std::size_t index, int side, Timings& timings);
+
+  double starting_us_ = 0;
+  std::set<std::string> quick_;
   std::vector<std::string> names_;  // Of both, in their order.
   std::array<std::set<std::string>, 2> listed_;
   std::array<std::map<std::string, Ending>, 2> hangs_;  // One is waited for only once.

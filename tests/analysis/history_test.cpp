@@ -133,6 +133,29 @@ TEST_CASE("a variant that became faster does not make its neighbour slower") {
   CHECK(history.benchmarks[1].shifts.empty());
 }
 
+TEST_CASE("nights on which the cores lay far apart neither make a shift nor hide one") {
+  Random random(13);
+  const auto short_kernel = [&](std::string_view far_nights, std::size_t first_slow) {
+    std::vector<Timings> runs(far_nights.size());
+    for (std::size_t night = 0; night < runs.size(); ++night) {
+      const bool is_far = far_nights[night] == 'x';
+      const double level = 9 * (is_far ? 1.3 : 1) * (night >= first_slow ? 1.3 : 1);
+      runs[night].benchmarks = {{.name = "a",
+                                 .samples_us = noisy(random, 21, level),
+                                 .yardsticks = {.barrier_us = {is_far ? 0.3 : 0.1}}}};
+    }
+    return history_of(runs, {});
+  };
+  for (const char* far_nights : {"......xxxxxx", "...xxxxxxxxx", "xx.....xxxxx"})
+    CHECK(!alerts(short_kernel(far_nights, 99)));
+  for (const char* far_nights : {"..........xx", "xxx.........", "..xx....xxx.", ".x.x.x.x.x.x"}) {
+    const History history = short_kernel(far_nights, 6);
+    REQUIRE(alerts(history));
+    CHECK(main_shift(history.benchmarks[0])->begins == 6);
+    CHECK(std::abs(main_shift(history.benchmarks[0])->ratio - 1.3) < 0.05);
+  }
+}
+
 TEST_CASE("a tail that appears is a shift of the p90, and one that was always there is none") {
   Random random(10);
   int found = 0;
@@ -171,6 +194,14 @@ TEST_CASE("a slowdown alerts from its third night until it is mended or accepted
   CHECK(!alerts(history_over(random, following(14, step), {.thresholds = {{"", "case/*", 40}}})));
   const auto twice = [&](int night) { return step(night) * (night >= 14 ? 1.3 : 1); };
   CHECK(alerts(history_over(random, following(20, twice), accepting("c0de008"))));
+  const Policy for_one_commit =
+      accepting("c0de");  // It begins every commit, as if there were but one.
+  CHECK(!alerts(history_over(random, following(14, step), for_one_commit)));
+  CHECK(alerts(history_over(random, following(20, twice), for_one_commit)));
+  const auto partly = [](int night) { return night < 10 ? 1 : night < 20 ? 3 : 1.3; };
+  for (const int count : {21, 40}) CHECK(alerts(history_over(random, following(count, partly))));
+  const auto after_outliers = [&](int night) { return night == 3 || night == 4 ? 5 : step(night); };
+  CHECK(alerts(history_over(random, following(12, after_outliers))));
   const auto creep = [](int night) { return std::pow(1.01, night); };
   CHECK(!alerts(history_over(random, following(30, creep), accepting("c0de029"))));
   CHECK(alerts(history_over(random, following(45, creep), accepting("c0de029"))));

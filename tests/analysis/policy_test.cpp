@@ -38,6 +38,7 @@ TEST_CASE("a policy's patterns match old and new names, and the longest threshol
   for (const char* name : {"act-n=1/old_graph", "activation-n=1/new_graph"})
     CHECK(policy.threshold_for(name, 5) == 15);
   CHECK(policy.threshold_for("act-n=2/x", 5) == 7.5);
+  CHECK(Policy{.thresholds = {{"", "ab", 1}, {"", "ab*", 50}}}.threshold_for("ab", 5) == 1);
   CHECK(Policy().threshold_for("act-n=2/x", 5) == 5);
   CHECK(policy.acceptance("act-n=2/x", "", "1a2b3c4d5e6f-dirty")->why == "the exact erf");
   CHECK(policy.acceptance("act-n=2/x", "1a2b3c4d5e6f", "ffffffff") == nullptr);
@@ -48,10 +49,15 @@ TEST_CASE("a policy's patterns match old and new names, and the longest threshol
 TEST_CASE("a rename leads to the latest name that exists, and never onto another benchmark") {
   const Policy policy = policy_from(whole_policy);
   const std::set<std::string> known = {"activation-1/old", "activation-1/new", "activation-2/old"};
-  CHECK(policy.renamed("act-1/old", known, {}) == "activation-1/new");
-  CHECK(policy.renamed("act-2/old", known, {}) == "activation-2/old");
-  CHECK(policy.renamed("act-3/old", known, {}) == "act-3/old");
-  CHECK(policy.renamed("act-2/old", known, {"activation-2/old"}) == "act-2/old");
+  const auto names = policy.renamed({"act-1/old", "act-2/old", "act-3/old"}, known);
+  CHECK(names.at("act-1/old") == "activation-1/new");
+  CHECK(names.at("act-2/old") == "activation-2/old");
+  CHECK(names.at("act-3/old") == "act-3/old");
+  CHECK(policy.renamed({"act-2/old", "activation-2/old"}, known).at("act-2/old") == "act-2/old");
+  const Policy reusing{.renames = {{"", "b", "c"}, {"", "a", "b"}}};
+  CHECK(reusing.renamed({"a", "b"}, {"b", "c"}).at("a") == "b");
+  CHECK(reusing.renamed({"b", "c"}, {"b", "c"}).at("b") == "b");
+  CHECK(reusing.renamed({"a", "b"}, {"b"}).at("a") == "a");
 }
 
 TEST_CASE("each entry that matches nothing is named with its line") {
@@ -92,7 +98,7 @@ TEST_CASE("a damaged policy is read or refused, and what is read can be applied"
     try {
       const Policy policy = policy_from(text);
       CHECK(policy.threshold_for("act-n=1/old", 5) >= 0);
-      CHECK(!policy.renamed("act-n=1/old", {"activation-n=1/new"}, {}).empty());
+      CHECK(!policy.renamed({"act-n=1/old"}, {"activation-n=1/new"}).at("act-n=1/old").empty());
     } catch (const InputError& error) {
       CHECK_CONTAINS(error.what(), "policy.toml:");
       ++refused;

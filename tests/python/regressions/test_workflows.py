@@ -63,7 +63,7 @@ class Workflows(ProgramTest):
         return job, True
 
     def test_a_pull_request_that_slows_a_kernel_fails_with_a_comment(self):
-        checkouts = {"old": self.commit(), "new": self.commit("SLOWDOWN=300")}
+        checkouts = {"old": self.commit(), "new": self.commit("SLOWDOWN=100")}
         job, passed = self.work("regression.yml", checkouts, "--variant slowed")
         self.assertFalse(passed)
         self.assertIn("Worse than the base: 2 regressions", (job / "comment.md").read_text())

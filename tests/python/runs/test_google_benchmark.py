@@ -169,6 +169,8 @@ class GoogleBenchmark(Spoiling):
         runs = sorted((self.scratch / "results").iterdir())
         self.assertEqual(len(runs), 2)
         self.assertNotIn("counted", self.call(KERNELPROOF, "show", runs[1]).stdout)
+        refusal = self.call(KERNELPROOF, "ab", OWN_ROWS, OWN_ROWS, code=2, MAIN="filters").stderr
+        self.assertIn("only its first call", refusal)
         done = self.call(OWN_ROWS, QUICKLY, "--benchmark_filter=counted", MAIN="reporter")
         self.assertEqual(len(json.loads(done.stdout)["benchmarks"]), 2)
         self.assertIn("a reporter of its own", done.stderr)
