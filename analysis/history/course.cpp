@@ -62,6 +62,7 @@ Course::Course(const BenchmarkHistory& benchmark, Percentile of_percentile,
     if (point.reading.time_us.median > 0 && has_figure(point)) {
       places.push_back(place);
       readings.push_back(point.reading);
+      log_ratios.push_back(std::log(point.paired_ratio));
     }
     ++place;
   }
@@ -106,9 +107,14 @@ double Course::beyond_machine(const Shift& shift) const {
   const std::vector<TimeReading> from = at_runs(readings, low);
   const std::vector<TimeReading> to = at_runs(readings, high);
   const double time_us = std::exp(quantiles(log_times(from, percentile)).median);
-  // Cores that seem equally far apart need not be quite so.
-  const double unrest = (percentile == &Quantiles::p90 ? 2.5 : 1) *
-                        std::min(std::fmax(4 * to[0].barrier_us.median / time_us, 0), 0.08);
+  // A busy machine slows short calls by more than any yardstick shows. It does so to their slowest
+  // calls most, and to all variants at once.
+  const double of_ratio =
+      quantiles(at_runs(log_ratios, high)).median - quantiles(at_runs(log_ratios, low)).median;
+  const bool is_like_unrest = percentile == &Quantiles::p90 || of_ratio < std::abs(shift.size) / 2;
+  const double barrier_share = std::fmax(to[0].barrier_us.median / time_us, 0);
+  const double unrest =
+      is_like_unrest ? std::min(40 * barrier_share, 0.4) : std::min(4 * barrier_share, 0.08);
   const double allowance =
       (1 + stray_us / time_us + unrest) * slowing_by_distance(from, to, percentile) *
       (of_partner.empty()

@@ -24,6 +24,7 @@ struct Course {
   std::vector<std::size_t> places;  ///< Among the benchmark's points.
   std::vector<TimeReading> readings;
   std::vector<TimeReading> of_partner;  ///< Only if the values are ratios to its times.
+  std::vector<double> log_ratios;       ///< To the partner; NaN where there is none.
   std::vector<double> values;
 };
 

@@ -33,10 +33,9 @@ class ShiftSearch {
     });
     Course course = own_times;
     course.of_partner = course.readings;
+    course.values = course.log_ratios;
     for (std::size_t i = 0; i < course.places.size(); ++i) {
-      const double ratio = benchmark_.points[course.places[i]].paired_ratio;
-      course.values[i] = std::log(ratio);
-      course.of_partner[i].time_us.median /= ratio;
+      course.of_partner[i].time_us.median /= std::exp(course.log_ratios[i]);
     }
     own_times.steady();
     for (const Shift& shift : find_shifts(course.without_distance(), least_size_, level_)) {
