@@ -20,7 +20,7 @@ h2{font-size:19px;margin:36px 0 6px;padding-top:14px;border-top:1px solid var(--
 p{margin:6px 0}pre{overflow-x:auto}a{color:inherit}summary{cursor:pointer;margin:10px 0}
 .soft,figcaption,th,.axis{color:var(--soft)}.good{color:var(--good)}.bad{color:var(--bad)}.warn{color:var(--warn)}
 .grid{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(100%,480px),1fr));gap:8px 36px}
-[hidden]{display:none}input{font:inherit;width:min(100%,28em);padding:5px 8px;margin:8px 0}
+#filtered td:last-child{min-width:24em}[hidden]{display:none}input{font:inherit;width:min(100%,28em);padding:5px 8px;margin:8px 0}
 figure{margin:10px 0;min-width:0;font-size:13px}figcaption{margin-bottom:5px}
 .scroll{overflow-x:auto}table{border-collapse:collapse;font-size:14px;margin:8px 0}
 td,th{text-align:left;vertical-align:top;padding:3px 16px 3px 0;border-bottom:1px solid var(--rule)}
@@ -39,7 +39,7 @@ th{font-weight:500}.r{text-align:right}.r,th,td a,td b{white-space:nowrap}td{min
 .tips{position:absolute;inset:0;display:flex}.tips i{flex:1}.tips i:hover{background:#8884}
 .tips i:hover:after{content:attr(aria-label);position:absolute;z-index:1;left:0;top:100%;padding:4px 8px;white-space:pre-wrap;font-style:normal;background:var(--paper);border:1px solid var(--soft);pointer-events:none}
 svg{display:block;width:100%;height:110px;background:var(--well);fill:none}svg *{vector-effect:non-scaling-stroke}
-polyline{stroke:currentColor;stroke-width:1.6;stroke-linecap:round}path{stroke:currentColor;stroke-width:6;stroke-linecap:round}path.area{stroke:none;fill:currentColor}polygon{fill:currentColor;opacity:.2}line{stroke:var(--rule)}rect{fill:currentColor;fill-opacity:.12;stroke:currentColor}
+polyline{stroke:currentColor;stroke-width:1.6;stroke-linecap:round}path{stroke:currentColor;stroke-width:6;stroke-linecap:round}path.area{stroke:none;fill:currentColor}polygon{fill:currentColor;opacity:.2}line{stroke:var(--bad)}.plot line{stroke:var(--rule)}rect{fill:currentColor;fill-opacity:.12;stroke:currentColor}
 img{display:block;width:100%;image-rendering:pixelated;background:var(--well)}
 .key{display:inline-block;margin-right:12px}.key i{display:inline-block;width:16px;margin:0 4px 3px 0;border-top:3px solid}
 .dashed{stroke-dasharray:3 4}.key .dashed{border-top-style:dotted}

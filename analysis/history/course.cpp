@@ -111,12 +111,12 @@ double Course::beyond_machine(const Shift& shift) const {
   // calls most, and to all variants at once.
   const double of_ratio =
       quantiles(at_runs(log_ratios, high)).median - quantiles(at_runs(log_ratios, low)).median;
-  const bool is_like_unrest = percentile == &Quantiles::p90 || of_ratio < std::abs(shift.size) / 2;
   const double barrier_share = std::fmax(to[0].barrier_us.median / time_us, 0);
-  const double unrest =
-      is_like_unrest ? std::min(40 * barrier_share, 0.4) : std::min(4 * barrier_share, 0.08);
+  const double unrest = percentile == &Quantiles::p90         ? std::min(80 * barrier_share, 0.4)
+                        : of_ratio < std::abs(shift.size) / 2 ? std::min(40 * barrier_share, 0.4)
+                                                              : std::min(4 * barrier_share, 0.08);
   const double allowance =
-      (1 + stray_us / time_us + unrest) * slowing_by_distance(from, to, percentile) *
+      (1 + std::max(stray_us / time_us, unrest)) * slowing_by_distance(from, to, percentile) *
       (of_partner.empty()
            ? slowing_by_speed(from, to, percentile, tick_us)
            : slowing_by_distance(at_runs(of_partner, high), at_runs(of_partner, low), percentile));

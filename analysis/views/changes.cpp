@@ -11,7 +11,9 @@ namespace {
 
 Cell change_cell(const BenchmarkChange& result) {
   const Change change = result.verdict;
-  const bool names_tail = result.is_by_tail() && change != Change::inconclusive;
+  const bool names_tail = result.is_by_tail() && change != Change::inconclusive &&
+                          std::abs(std::log(result.p90.estimate.ratio)) >
+                              2 * std::abs(std::log(result.median.estimate.ratio));
   const std::string text = change_name(change) + (names_tail ? " of p90" : "");
   if (!result.accepted.empty() && change != Change::failed)
     return {text + ", accepted", Style::warning};

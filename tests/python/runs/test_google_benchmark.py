@@ -137,7 +137,9 @@ class GoogleBenchmark(Spoiling):
 
     def test_a_relinked_program_gives_the_rows_that_it_gives_unrelinked(self):
         def form(row):
-            measured = ("cpu_time", "cpu_coefficient", "rms", "iterations")
+            measured = ["cpu_time", "cpu_coefficient", "rms", "iterations"]
+            if row["name"].endswith("_stddev") and "counted" not in row["name"]:
+                measured.append("real_time")  # Of equal times, it is the library's rounding.
             return {
                 key: round(value, 3) if isinstance(value, float) else value
                 for key, value in row.items()
