@@ -13,6 +13,10 @@ namespace {
 constexpr double rehearsal_us = 30'000;
 constexpr int most_rehearsals = 16;
 constexpr double lead_in_us = 1000;
+constexpr double longest_lead_in_us = 5000;
+constexpr double far_longer = 8;
+
+double turn_us(const Twin& twin) { return (3 + twin.record->batch) * twin.call_us; }
 
 }  // namespace
 
@@ -50,7 +54,7 @@ TimedRounds::TimedRounds(CaseRun& run)
   double round_us = 0;
   for (const Twin* twin : twins_) {
     find_or_add(run.record.samples, twin->record->name);
-    round_us += (3 + twin->record->batch) * twin->call_us;
+    round_us += turn_us(*twin);
   }
   const std::int64_t start_ns = now_ns();
   for (int i = 1; i <= most_rehearsals && elapsed_us(start_ns) + round_us < rehearsal_us; ++i)
@@ -65,6 +69,7 @@ TimedRounds::TimedRounds(CaseRun& run)
 std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activity,
                                              bool with_steps) {
   auto all = shuffled_entries(run_, twins_, round, activity, [=, this](Twin& twin) {
+    if (round >= 0) lead_in(twin);
     const Subject subject = run_.subject_of(twin);
     // So that a fault with a period cannot stay in step with the calls that are not checked.
     const bool are_all_checked = stands_alone(subject) && subject.batch <= 1;
@@ -83,24 +88,26 @@ std::vector<RoundEntry> TimedRounds::entries(int round, const std::string& activ
   return all;
 }
 
-// Cores that have rested are slow at first, which would be charged to the round's first twin.
-void TimedRounds::lead_in(Twin& twin, const std::string& activity) {
-  if (twin.call_us > lead_in_us) return;  // Its own call is long enough.
-  run_.attempt(twin, activity, [&] {
-    const Subject subject = run_.subject_of(twin);
-    const std::int64_t start_ns = now_ns();
-    while (elapsed_us(start_ns) < lead_in_us) untimed_call(run_.device, subject);
-    make_checks(run_, twin, Moment::turn);
-  });
+// Cores that have rested are slow at first. That would be charged to the round's first twin, and to
+// one that follows far longer calls, in which some cores may have had nothing to do.
+void TimedRounds::lead_in(Twin& twin) {
+  const double length_us = last_ == nullptr ? lead_in_us
+                           : last_->call_us > far_longer * twin.call_us
+                               ? std::min(turn_us(*last_), longest_lead_in_us)
+                               : 0;
+  last_ = &twin;
+  if (twin.call_us > lead_in_us || length_us == 0) return;  // Its own call may be long enough.
+  const Subject subject = run_.subject_of(twin);
+  const std::int64_t start_ns = now_ns();
+  while (elapsed_us(start_ns) < length_us) untimed_call(run_.device, subject);
+  make_checks(run_, twin, Moment::turn);
 }
 
 void TimedRounds::add() {
   CaseRecord& record = run_.record;
   const std::string activity = fmt::format("round {}", record.rounds);
   const NamedRange range(run_.device, activity);
-  const int count = static_cast<int>(twins_.size());
-  lead_in(*twins_[round_order(run_.settings.seed, record.name(), record.rounds, count)[0]],
-          activity);
+  last_ = nullptr;
   const std::vector<RoundEntry> round = entries(record.rounds++, activity, true);
   const std::vector<Sample> samples = run_round(round);
   for (std::size_t place = 0; place < round.size(); ++place) {

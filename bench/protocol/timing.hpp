@@ -19,12 +19,13 @@ class TimedRounds {
   void add();
 
  private:
-  void lead_in(Twin& twin, const std::string& activity);
+  void lead_in(Twin& twin);
   std::vector<RoundEntry> entries(int round, const std::string& activity, bool with_steps);
 
   CaseRun& run_;
   std::vector<Twin*> twins_;
   CopyBaseline copy_;
+  const Twin* last_ = nullptr;  // Whose turn it was, in this round.
 };
 
 /// In the round's order. A twin that fails keeps its place in later rounds, and gives no sample.
