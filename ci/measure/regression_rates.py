@@ -102,11 +102,15 @@ def history(percent: int) -> Callable[[Path], Found]:
             with neighbours(random.randint(0, 1)):
                 ask(programs[night >= first], "run", *SLOWED, "--out", out)
         found = ask(KERNELPROOF, "history", *runs, "--check")["benchmarks"]
-        slower = [each for each in found if each["state"] == "slower"]
-        planted = "40x1024/slowed" if percent else ""
-        placed = [each for each in slower if [s["run"] for s in each["shifts"]] == [first]]
-        caught, _ = sort_out([each["name"] for each in placed], planted)
-        return caught, sort_out([each["name"] for each in slower], planted)[1]
+        alerts = [
+            (each["name"], shift)
+            for each in found
+            for shift in each["shifts"]
+            if shift["ratio"] > 1 and shift["lasts"]
+        ]
+        planted = [shift for name, shift in alerts if percent and "40x1024/slowed" in name]
+        caught = any(shift["quantile"] == "median" and shift["run"] == first for shift in planted)
+        return caught, len(planted) < len(alerts)
 
     return trial
 
