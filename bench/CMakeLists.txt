@@ -11,7 +11,7 @@ endif()
 if(KERNELPROOF_CUDA)
   kernelproof_cuda_sources(bench service
     devices/cuda/capture.cpp devices/cuda/cuda_device.cpp devices/cuda/cupti.cpp
-    devices/cuda/probe.cpp devices/cuda/service_kernels.cu devices/cuda/tensor_kernels.cu
+    devices/cuda/graph_shape.cpp devices/cuda/probe.cpp devices/cuda/service_kernels.cu devices/cuda/tensor_kernels.cu
     devices/cuda/work_stream.cpp)
   # The judge's loops use std::span, and the types' own conversions.
   target_compile_options(kernelproof_bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)

@@ -108,6 +108,7 @@ Json changes_json(const Changes& changes) {
         {"new_samples", result.new_samples},
         {"samples_needed", estimate.samples_needed},
         {"p_value", estimate.p_value},
+        {"graph_changes", to_json(result.graph_changes)},
         {"weakened", to_json(result.weakened)},
         {"weak", to_json(result.weak)}});
   }

@@ -237,6 +237,10 @@ BenchmarkChange compare_one(const Match& match, const Changes& changes, const Po
   if (match.is_compared()) {
     judge_times(result, match.base, match.now, changes);
     weigh_inputs(result, match);
+    const auto& before = match.base.first(Status::pass)->graph;
+    const auto& after = match.now.first(Status::pass)->graph;
+    if (result.verdict == Change::regression && before && after)
+      result.graph_changes = graph_changes(*before, *after);
   } else if (const Timing* failed = match.now.first(Status::fail)) {
     result.verdict = Change::failed;
     result.reason = failed->reason;

@@ -56,6 +56,7 @@ struct BenchmarkChange {
   std::vector<std::string> weakened;  ///< How the new side's proof is weaker than the base's.
   std::vector<std::string> weak;      ///< Why either side's is weak.
   bool is_loosened = false;           ///< It is weaker by its author's doing.
+  std::vector<std::string> graph_changes;  ///< Of a regression's variant.
 
   /// Whether its verdict is that of the p90, and not that of the median.
   bool is_by_tail() const { return verdict == p90.verdict && verdict != median.verdict; }
@@ -110,6 +111,8 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
 /// Gives the result its percentiles, and the verdict that follows from them.
 void judge_times(BenchmarkChange& result, const Side& base, const Side& now,
                  const Changes& changes);
+/// Phrases, such as "1 kernel more (4 to 5)".
+std::vector<std::string> graph_changes(const GraphRecord& base, const GraphRecord& now);
 /// Marks what the policy accepts.
 void accept_changes(Changes& changes, const Policy& policy);
 

@@ -50,6 +50,9 @@ void add_circumstances(Timing& timing, const CaseRecord& record, const TwinRecor
   timing.tick_us = record.tick_us(metric) / std::max(timing.batch, 1);
   if (listed.clock == Metric::device && timing.batch == 0 && twin.unblocked_rounds >= 0)
     timing.blocked = 2 * twin.unblocked_rounds < std::ssize(timing.samples_us);
+  if (const auto graph = record.graphs.find(twin_name(twin.variant, Mode::graph));
+      graph != record.graphs.end())
+    timing.graph = graph->second;
   timing.has_rounds = true;
   timing.processes = record.processes;
   timing.is_gpu_time =
@@ -130,6 +133,7 @@ Timings read_benchmark_file(const Path& path, const std::string& metric) {
     timing.partner = timings.metric == "real_time" ? own->partner : "";
     timing.paired_ratio = own->paired_ratio;
     timing.blocked = own->blocked;
+    timing.graph = own->graph;
     timing.tick_us = own->tick_us;
   }
   return timings;

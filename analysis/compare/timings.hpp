@@ -48,6 +48,7 @@ struct Timing {
   std::string partner;        ///< Its base or, if it is that itself, another variant; may be empty.
   double paired_ratio = NAN;  ///< The median of its time over the partner's in the same round.
   std::optional<bool> blocked;  ///< Whether CUDA's blocker kept the launches out of most samples.
+  std::optional<GraphRecord> graph;  ///< Of its variant.
 
   /// A mean stands for the median, and has no percentiles beside it.
   Quantiles spread() const {

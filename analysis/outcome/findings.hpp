@@ -69,6 +69,7 @@ std::string finding_text(const RunFinding& finding);
 struct Changes;
 struct DumpComparison;
 struct Failure;
+struct GraphResult;
 struct History;
 struct StoredRun;
 struct TensorFigures;
@@ -80,7 +81,8 @@ Findings findings_of(const Changes& changes, bool strict = false);
 Findings findings_of(const History& history, bool check = false);
 Findings findings_of(const std::vector<TensorFigures>& lines);
 Findings findings_of(const DumpComparison& comparison);
-Findings findings_of(const std::vector<TraceResult>& traces);
+Findings findings_of(const std::vector<TraceResult>& traces,
+                     const std::vector<GraphResult>& graphs);
 Findings findings_of(const WeightReport& report);
 Findings findings_of(const Failure& thrown);
 /// For files that no longer match their manifest.

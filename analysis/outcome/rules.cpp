@@ -1,5 +1,6 @@
 // What each kind of result finds.
 #include "analysis/compare/compare.hpp"
+#include "analysis/graphs/graphs.hpp"
 #include "analysis/history/history.hpp"
 #include "analysis/outcome/findings.hpp"
 #include "analysis/parity/dumps.hpp"
@@ -59,9 +60,15 @@ Findings findings_of(const Changes& changes, bool strict) {
     const auto add_if = [&](Change verdict, const FindingKind& kind, const std::string& otherwise) {
       if (result.verdict == verdict) add(kind, result.reason.empty() ? otherwise : result.reason);
     };
-    add_if(Change::regression, finding::regression,
-           fmt::format("it takes {:.3f} times as long as the base ({})", result.deciding().ratio,
-                       interval_text(result.deciding())));
+    if (result.verdict == Change::regression) {
+      std::string message =
+          !result.reason.empty()
+              ? result.reason
+              : fmt::format("it takes {:.3f} times as long as the base ({})",
+                            result.deciding().ratio, interval_text(result.deciding()));
+      for (const std::string& change : result.graph_changes) message += "; " + change;
+      add(finding::regression, message);
+    }
     add_if(Change::failed, finding::failed, "it failed");
     add_if(Change::missing, finding::missing, "only the base timed it");
     add_if(Change::inconclusive, finding::inconclusive, "");
@@ -130,13 +137,23 @@ Findings findings_of(const DumpComparison& comparison) {
   return found;
 }
 
-Findings findings_of(const std::vector<TraceResult>& traces) {
+Findings findings_of(const std::vector<TraceResult>& traces,
+                     const std::vector<GraphResult>& graphs) {
   Findings found;
-  for (const TraceResult& trace : traces) {
-    for (const Violation& violation : trace.violations)
-      found.add(finding::failed, trace.label,
+  const auto add = [&](const std::string& label, const std::vector<Violation>& violations) {
+    for (const Violation& violation : violations)
+      found.add(finding::failed, label,
                 fmt::format("breaks the rule {}: {}", violation.rule, violation.message()));
+  };
+  for (const TraceResult& trace : traces) {
+    add(trace.label, trace.violations);
     for (const std::string& warning : trace.warnings) found.add(finding::warning, "", warning);
+  }
+  for (const GraphResult& graph : graphs) {
+    add(graph.label(), graph.check.violations);
+    for (const std::string& warning : graph.check.warnings)
+      found.add(finding::warning, "", fmt::format("in a replay of {}, {}", graph.label(), warning));
+    if (graph.device.simulated) found.add(finding::warning, "", simulated_warning);
   }
   return found;
 }

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "analysis/summary/figures.hpp"
+#include "core/text/short_names.hpp"
 
 namespace kernelproof {
 namespace {

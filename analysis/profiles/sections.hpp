@@ -17,7 +17,4 @@ std::string rank_label(const ProfileSummary& summary);
 /// The findings and a timeline of each profile, as one page that needs no network.
 std::string profile_page(const std::vector<ProfileSummary>& profiles, bool are_ranks);
 
-/// Kernels' names within about `width` characters. Names that differ stay different.
-std::vector<std::string> short_names(const std::vector<std::string>& names, std::size_t width);
-
 }  // namespace kernelproof

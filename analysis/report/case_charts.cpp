@@ -159,7 +159,7 @@ Html case_charts(const CaseSummary& summary, const CaseTraces& traces) {
                  times(summary) +
                      element("div", ratios(summary) + margins(record) + tolerances(record)) +
                      rounds(summary) + steps(summary)) +
-         timelines(traces);
+         graph_charts(record, traces.captures) + timelines(traces);
 }
 
 }  // namespace kernelproof::html

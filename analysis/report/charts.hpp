@@ -71,6 +71,7 @@ Html line_chart(const Plot& plot);
 Html timeline(const TaskTrace& trace, double span_ns);
 Html stage_legend(int stages);
 
+Html graph_charts(const CaseRecord& record, const std::vector<CapturedGraph>& captures);
 Html case_charts(const CaseSummary& summary, const CaseTraces& traces);
 /// For each workload, time and throughput against each axis that has several values.
 Html sweep_sections(const StoredRun& run);

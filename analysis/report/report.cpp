@@ -7,9 +7,11 @@
 #include "analysis/summary/figures.hpp"
 #include "analysis/summary/proof.hpp"
 #include "analysis/views/views.hpp"
+#include "core/context.hpp"
 #include "store/flat/flat_run.hpp"
 #include "store/run/case_file.hpp"
 #include "store/run/run_options.hpp"
+#include "trace/graphs/replay_rules.hpp"
 
 namespace kernelproof {
 namespace {
@@ -46,11 +48,10 @@ struct Cases {
       if (!origin.empty())
         section.paragraph(fmt::format("From {}, on {}.", origin, device_text(record.device)),
                           Style::soft);
-      sections +=
-          as_html(section) +
-          html::case_charts(
-              summary, run.flat ? CaseTraces{}
-                                : read_case_traces(RunFolder(folder).case_path(record.name())));
+      const Path file = RunFolder(folder).case_path(record.name());
+      const CaseTraces traces = run.flat ? CaseTraces{} : read_case_traces(file);
+      if (!run.flat) with_context(file.string(), [&] { require_graphs(record, traces.captures); });
+      sections += as_html(section) + html::case_charts(summary, traces);
       if (record.status != Status::pass) failed.push_back(record.name());
       simulated |= record.device.simulated;
       ungated |= run.flat;

@@ -95,7 +95,7 @@ Html timeline(const TaskTrace& trace, double span_ns) {
       scanlines.back() = static_cast<char>(scanlines.back() << 2 | colour);
     }
   }
-  return Html::raw(fmt::format("<img alt='tasks by SM over time' style='height:{}px' src='{}'>",
+  return Html::raw(fmt::format("<img alt='a timeline' style='height:{}px' src='{}'>",
                                rows * std::clamp<std::size_t>(max_rows / rows, 1, 14),
                                png_url(scanlines, rows))) +
          linear_axis(span_ns / 1e3, "µs");

@@ -107,6 +107,11 @@ void ProofTally::add(const CaseSummary& summary, Witness witness) {
   bool has_unchecked_batches = false;
   for (const TimingSummary& twin : summary.twins) {
     proved_.traced += find_named(record.gates_of(twin.name, 0), "trace") != nullptr ? 1 : 0;
+    // It has a critical path only if its replays' records and its nodes all match.
+    if (record.graphs.contains(twin.name)) {
+      const GraphRecord& graph = record.graphs.at(twin.name);
+      proved_.ordered += graph.edges > 0 && !std::isnan(graph.critical_path_us) ? 1 : 0;
+    }
     if (find_named(record.twins, twin.name)->batch < 2 || !record.proof.timed_calls_checked ||
         record.proof.timed_on_unseen)
       continue;
@@ -133,6 +138,7 @@ std::vector<std::string> ProofTally::Counts::phrases() const {
       fmt::format("right outputs on stress inputs ({})", fmt::join(stress, ", ")));
   say(said, checked_calls > 0, "the results of " + count_of(checked_calls, "timed single call"));
   say(said, traced > 0, "the task order of " + count_of(traced, "twin"));
+  say(said, ordered > 0, fmt::format("the order of the nodes in {}", count_of(ordered, "graph")));
   return said;
 }
 

@@ -43,6 +43,7 @@ class ProofTally {
     std::int64_t held_to_reference = 0;  // These three count twins.
     std::int64_t held_to_each_other = 0;
     std::int64_t traced = 0;
+    std::int64_t ordered = 0;
     std::int64_t checked_calls = 0;
     std::set<std::string> stress;
 

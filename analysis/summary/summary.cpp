@@ -159,6 +159,23 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings, i
   return summary;
 }
 
+std::optional<std::int64_t> break_even_calls(const CaseSummary& summary, const std::string& twin) {
+  const auto gain = std::ranges::find_if(summary.comparisons, [&](const Comparison& each) {
+    return each.question == Question::graph_replay && each.candidate->name == twin;
+  });
+  if (gain == summary.comparisons.end() || gain->verdict != Verdict::faster ||
+      !summary.record->graphs.contains(twin))
+    return std::nullopt;
+  const GraphRecord& graph = summary.record->graphs.at(twin);
+  const double replay_us = find_named(summary.twins, twin)->median(gain->metric);
+  const double saved_us =
+      find_named(summary.twins, gain->base->name)->median(gain->metric) - replay_us;
+  const double calls =
+      (graph.capture_us + graph.instantiate_us + graph.first_replay_us - replay_us) / saved_us;
+  if (!(saved_us > 0 && calls < 1e15)) return std::nullopt;
+  return static_cast<std::int64_t>(std::max(std::ceil(calls), 1.0));
+}
+
 double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing) {
   return per_nanosecond(summary.record->problem.spec.bytes, summary, timing);
 }

@@ -93,6 +93,10 @@ CaseSummary summarize_case(const CaseRecord& record, const Settings& settings,
 std::optional<Comparison> compare_twins(const CaseRecord& record, Question question,
                                         const std::string& base, const TwinRecord& candidate);
 
+/// The fewest single calls for which capturing, instantiating and replaying take no longer than
+/// launching on the stream. Empty unless the graph twin is clearly the faster.
+std::optional<std::int64_t> break_even_calls(const CaseSummary& summary, const std::string& twin);
+
 /// Bytes per second, in units of 10^9, by the median device time; NaN if the case states no bytes,
 /// or if the rate is withheld.
 double gigabytes_per_second(const CaseSummary& summary, const TimingSummary& timing);
@@ -106,7 +110,8 @@ double gigaflops_per_second(const CaseSummary& summary, const TimingSummary& tim
 /// The copy baseline's median device time over this one's; NaN if there is no such baseline.
 double share_of_copy(const CaseSummary& summary, const TimingSummary& timing);
 
-/// A sentence on each variant's configurations, on the fastest variant, and on each technique.
+/// A sentence on each variant's configurations, on the fastest variant, on each technique, and on
+/// when graphs pay.
 std::vector<std::string> verdict_sentences(const CaseSummary& summary);
 /// What a reader of the times should know, without full stops.
 std::vector<std::string> case_notes(const CaseSummary& summary);

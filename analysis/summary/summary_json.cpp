@@ -39,6 +39,26 @@ Json configurations_json(const CaseSummary& summary) {
   return by_variant;
 }
 
+Json graphs_json(const CaseSummary& summary) {
+  Object by_twin;
+  const auto count = [](std::optional<std::int64_t> value) {
+    return value ? Json(*value) : Json();
+  };
+  for (const auto& [twin, graph] : summary.record->graphs) {
+    by_twin.emplace_back(twin,
+                         Object{{"nodes", graph.nodes},
+                                {"kernel_nodes", graph.kernel_nodes},
+                                {"edges", count(graph.edges)},
+                                {"capture_us", graph.capture_us},
+                                {"instantiate_us", graph.instantiate_us},
+                                {"first_replay_us", graph.first_replay_us},
+                                {"replays", graph.replays},
+                                {"critical_path_us", graph.critical_path_us},
+                                {"break_even_calls", count(break_even_calls(summary, twin))}});
+  }
+  return by_twin;
+}
+
 }  // namespace
 
 Json timings_json(const std::vector<TimingSummary>& timings) {
@@ -65,9 +85,10 @@ Json case_json(const CaseSummary& summary) {
   const Json record = encode(*summary.record);
   Json json;
   for (const char* key : {"status", "reason", "device", "problem", "fits_in_cache", "notes",
-                          "libraries", "twins", "graphs", "gates"}) {
+                          "libraries", "twins", "gates"}) {
     json[key] = record.at(key);
   }
+  json["graphs"] = graphs_json(summary);
   json["rules"] = summary.rules;
   json["rounds"] = summary.rounds;
   for (const char* key :

@@ -56,6 +56,22 @@ std::string technique_sentence(const Comparison& comparison) {
                      candidate.label(), standing, comparison.base->label());
 }
 
+std::string break_even_sentence(const CaseSummary& summary, const std::vector<Standing>& variants) {
+  std::vector<std::string> paying;
+  std::vector<std::string> others;
+  for (const Standing& standing : variants) {
+    const std::string twin = twin_name(standing.best->variant, Mode::graph);
+    if (!summary.record->passes(twin)) continue;
+    const std::optional<std::int64_t> calls = break_even_calls(summary, twin);
+    calls ? paying.push_back(
+                fmt::format("{} of {}", count_of(*calls, "call"), standing.best->variant))
+          : others.push_back(standing.best->variant);
+  }
+  if (paying.empty()) return others.empty() ? "" : "A graph shows no gain.";
+  return fmt::format("A graph pays for its capture after {}{}.", fmt::join(paying, ", or "),
+                     others.empty() ? "" : "; it shows no gain for " + list_text(others));
+}
+
 }  // namespace
 
 std::vector<std::string> verdict_sentences(const CaseSummary& summary) {
@@ -75,6 +91,7 @@ std::vector<std::string> verdict_sentences(const CaseSummary& summary) {
         std::ranges::count(variants, comparison.candidate, &Standing::best) > 0)
       sentences.push_back(technique_sentence(comparison));
   }
+  sentences.push_back(break_even_sentence(summary, variants));
   std::erase(sentences, "");
   return sentences;
 }

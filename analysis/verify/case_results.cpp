@@ -1,4 +1,5 @@
-// A stored case's tensors and traces, judged again by the problem's own gates and task graph.
+// A stored case's tensors, traces and replays, judged again by the problem's own gates and task
+// graph.
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -11,6 +12,8 @@
 #include "reference/gates/user_code.hpp"
 #include "store/run/case_file.hpp"
 #include "store/run/evidence_file.hpp"
+#include "trace/graphs/call_figures.hpp"
+#include "trace/graphs/replay_rules.hpp"
 #include "trace/tasks/task_order.hpp"
 
 namespace kernelproof {
@@ -81,6 +84,8 @@ class ResultCheck {
   void traces() {
     const CaseTraces stored = read_case_traces(audit_.root() / case_file_);
     edges_in_order(stored.graph);
+    require_graphs(record_, stored.captures);
+    for (const CapturedGraph& capture : stored.captures) replays(capture);
     const TaskGraph graph = own_graph().value_or(stored.graph);
     if (graph != stored.graph) audit_.problem(case_file_, "its task graph is not the problem's");
     for (const TwinRecord& twin : record_.twins) {
@@ -102,6 +107,21 @@ class ResultCheck {
   }
 
  private:
+  void replays(const CapturedGraph& capture) {
+    const GraphRecord& graph = record_.graphs.at(capture.twin);
+    const TraceCheck check = check_replays(graph, capture);
+    audit_.result.traces_rechecked += graph.replays;
+    if (!check.violations.empty() && record_.passes(capture.twin)) {
+      audit_.problem(case_file_, fmt::format("the replays of {} break its edges: {}", capture.twin,
+                                             check.breaches()));
+    }
+    for (const std::string& warning : check.warnings)
+      audit_.warn(fmt::format("in a replay of {}, {}", record_.full_name(capture.twin), warning));
+    const auto typical = typical_call(capture, capture.replays);
+    audit_.check_figures(case_file_, {"graphs", capture.twin, "critical_path_us"},
+                         graph.critical_path_us, typical ? typical->critical_path_us : NAN);
+  }
+
   bool read_into(Tensors& tensors, EvidenceReader& reader, const Buffer& buffer, int fixture,
                  const std::string& twin) {
     return audit_.attempt(tensors_file_, [&] {

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "analysis/compare/compare.hpp"
-#include "analysis/profiles/sections.hpp"
 #include "analysis/summary/figures.hpp"
 #include "analysis/views/views.hpp"
+#include "core/text/short_names.hpp"
 
 namespace kernelproof {
 namespace {
@@ -29,6 +29,10 @@ std::vector<std::string> remarks(std::span<const BenchmarkChange> results) {
   for (const BenchmarkChange& result : results) {
     if (!result.accepted.empty())
       names_by_reason["accepted: " + result.accepted].push_back(result.name);
+    if (!result.graph_changes.empty()) {
+      names_by_reason[fmt::format("what changed: {}", fmt::join(result.graph_changes, "; "))]
+          .push_back(result.name);
+    }
     if (result.reason.empty()) continue;
     names_by_reason[change_name(result.verdict) + ": " + result.reason].push_back(result.name);
   }

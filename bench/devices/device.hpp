@@ -38,7 +38,24 @@ using Call = std::function<void()>;
 
 struct Graph {
   Call replay;
-  GraphRecord record;
+  GraphRecord record;  ///< The device gives its times and kernels; `count` does the rest.
+  CapturedGraph shape;
+  /// What DeviceWork calls each node, if a profiler was attached at the capture.
+  std::vector<std::uint64_t> node_ids;
+
+  void count() {
+    record.nodes = static_cast<int>(shape.nodes.size());
+    record.kernel_nodes =
+        static_cast<int>(std::ranges::count(shape.nodes, NodeKind::kernel, &GraphNode::kind));
+    record.edges = std::ssize(shape.edges);
+  }
+};
+
+/// Work of a capture that the stream does not wait for.
+struct UnjoinedBranch : InputError {
+  explicit UnjoinedBranch(const std::string& cure)
+      : InputError("a branch was never joined, so a call could end before its work does; " + cure) {
+  }
 };
 
 struct TimerOptions {
@@ -53,15 +70,19 @@ struct DeviceTimes {
   std::optional<bool> was_held;                          ///< Empty if the backend needs no blocker.
 };
 
-struct KernelTimes {
-  double busy_us = 0;
-  double span_us = 0;
+/// A profiler's record of a kernel, a copy or a fill.
+struct DeviceWork {
+  NodeKind kind = NodeKind::kernel;
+  std::string name;           ///< Of a kernel.
+  std::uint64_t node_id = 0;  ///< 0 outside a graph.
+  std::int64_t start_ns = 0;
+  std::int64_t end_ns = 0;
 };
 
 /// Both throw Unavailable if the profiler's records are unsound.
 struct Profiler {
-  /// Runs a call to completion.
-  std::function<KernelTimes(const Call&)> time_kernels;
+  /// Runs a call to completion. Its work is in the order of the launches.
+  std::function<std::vector<DeviceWork>(const Call&)> record;
   /// The name of the first API call that is refused while `capture` runs; empty if none is.
   std::function<std::string(const Call& capture)> find_refused_call;
   std::shared_ptr<void> attachment;  ///< The profiler stops recording when this goes.
@@ -106,13 +127,17 @@ class Device {
   /// Waits for the work outside the device's stream, as far as the device knows of any.
   virtual void wait_for_stray_work() {}
 
+  /// What follows is this variant's work or, with no name, the harness's own. What one has set on
+  /// the stream, or has pinned in the cache, is kept from the others.
+  virtual void serve(const std::string& /*variant*/) {}
   /// Enqueues a variant's launches.
   virtual void enqueue(const Launch& launch) = 0;
   /// Records them without running them. Throws Unavailable if they cannot be captured.
   virtual Graph capture(const Launch& launch) = 0;
   /// For a framework that launches and captures by itself; 0 if there is no such handle.
   virtual std::uintptr_t stream_handle() const { return 0; }
-  virtual GraphRecord captured_so_far() { return {}; }
+  /// Without its replay and its times. Throws UnjoinedBranch.
+  virtual Graph captured_so_far() { return {}; }
   virtual void synchronize() = 0;
   /// Makes the stream usable again after a call has thrown, or throws DeviceLost.
   virtual void recover() = 0;

@@ -30,6 +30,7 @@ bool CaseRun::attempt(Twin& twin, const std::string& activity,
   workspace.observer.doing(twin.record->name, activity);
   const NamedRange range(device, twin.record->name);
   try {
+    device.serve(twin.record->variant);
     action();
   } catch (const DeviceLost&) {
     throw;
@@ -45,6 +46,7 @@ bool CaseRun::attempt(Twin& twin, const std::string& activity,
     twin.record->lacked_memory = failure.kind == Failure::Kind::resource;
     fail(twin, fmt::format("{}: {}", activity, failure.message));
   }
+  device.serve("");
   if (!twin.passing() && twin.prepared) {  // Or the next twin could be blamed too.
     workspace.set_inputs(gated_inputs);
     twin.prepared->reset();

@@ -59,6 +59,7 @@ struct CaseRun {
   std::set<Checksums> seen_inputs;  ///< Their checksums, once new ones are being made.
   std::optional<Tensors> other_inputs;  ///< Some that are not the gated ones, once they are needed.
   int seeds = 0;                        ///< Those tried for new inputs.
+  CaseTraces traces;
 
   /// Keeps the first reason.
   void fail(Twin& twin, const std::string& reason);
@@ -93,7 +94,7 @@ void stress_twins(CaseRun& run);
 /// Calls each passing twin until its times have settled, and sizes its batch by them.
 void warm_up_twins(CaseRun& run);
 /// Records and checks the task traces of each passing twin, on each gated fixture.
-CaseTraces trace_twins(CaseRun& run, const std::vector<Evidence>& fixtures);
+void trace_twins(CaseRun& run, const std::vector<Evidence>& fixtures);
 /// Further rounds under the backend's profiler, if it has one. Returns whether the record changed.
 bool profile_twins(CaseRun& run);
 

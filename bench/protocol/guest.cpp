@@ -40,15 +40,33 @@ Graph PreparedVariant::capture() {
   if (!guest_) return device.capture(launch_);
   if (device.stream_handle() == 0) throw Unavailable("on the CPU, such a function has no graph");
   Graph graph;
+  std::exception_ptr fault;  // It must not pass through the framework, which has a capture to end.
   const std::int64_t start_ns = now_ns();
+  std::int64_t looked_ns = 0;
+  const auto look = [&] {
+    const double capture_us = elapsed_us(start_ns);
+    try {
+      graph = device.captured_so_far();
+    } catch (const std::exception&) {
+      fault = std::current_exception();
+    }
+    graph.record.capture_us = capture_us;
+    looked_ns = now_ns();
+  };
+  Call replay;
   try {
-    graph.replay = guest_->capture([&] { graph.record = device.captured_so_far(); });
+    replay = guest_->capture(look);
   } catch (const Unavailable& error) {
+    if (fault) std::rethrow_exception(fault);
     throw Unavailable(fmt::format(
         "{}. Each call therefore ends with a wait for the whole GPU, which its times include",
         error.what()));
+  } catch (const std::exception&) {
+    if (!fault) throw;
   }
-  graph.record.capture_us = elapsed_us(start_ns);
+  if (fault) std::rethrow_exception(fault);
+  graph.replay = std::move(replay);
+  graph.record.instantiate_us = elapsed_us(looked_ns);
   is_captured_ = true;
   return graph;
 }

@@ -152,7 +152,7 @@ void KernelMeasurement::finish(Stop stopped_by) {
   gate_new_input(run_);
   gate(seeded_fixture(1), 1);
   stress_twins(run_);
-  if (run_.problem.task_graph) traces_ = trace_twins(run_, fixtures_);
+  if (run_.problem.task_graph) trace_twins(run_, fixtures_);
   store();
   run_.device.rest();
 }
@@ -173,7 +173,7 @@ void KernelMeasurement::profile() {
 void KernelMeasurement::store() {
   conclude(run_);
   workspace_.observer.doing("", "storing the case");
-  write_case_file(folder_.case_path(record_.name()), record_, traces_);
+  write_case_file(folder_.case_path(record_.name()), record_, run_.traces);
 }
 
 Tensors KernelMeasurement::seeded_fixture(int fixture) const {

@@ -46,7 +46,6 @@ class KernelMeasurement final : public Measurement {
   EvidenceWriter tensors_;
   std::vector<Evidence> fixtures_;  // Kept only for tracing, since they are large.
   Tensors first_result_;            // A right one for fixture 0, if no file keeps it.
-  CaseTraces traces_;
   std::optional<TimedRounds> rounds_;
 };
 

@@ -52,6 +52,8 @@ GraphRecord capture(CaseRun& run, Twin& twin) {
   graph.record.first_replay_us = elapsed_us(start_ns);
   twin.call = graph.replay;
   outwait(run, twin);
+  graph.shape.twin = twin.record->name;
+  run.traces.captures.push_back(std::move(graph.shape));
   return graph.record;
 }
 

@@ -1,6 +1,9 @@
 // The profiled rounds, which follow everything else.
 #include "bench/protocol/proof/checks.hpp"
+#include "bench/protocol/replay_log.hpp"
 #include "bench/protocol/timing.hpp"
+#include "core/intervals.hpp"
+#include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -27,6 +30,17 @@ void name_capture_obstacle(CaseRun& run, Twin& twin, const Profiler& profiler) {
   }
 }
 
+Sample kernel_times(const std::vector<DeviceWork>& work) {
+  std::vector<Span> kernels;
+  for (const DeviceWork& each : work) {
+    if (each.kind == NodeKind::kernel) kernels.push_back({each.start_ns, each.end_ns});
+  }
+  if (kernels.empty()) throw Unavailable("CUPTI recorded no kernel");
+  const std::vector<Span> busy = merge_spans(std::move(kernels));
+  return {{metric::kernel_busy, interval_us(0, total_ns(busy))},
+          {metric::kernel_span, interval_us(busy.front().start_ns, busy.back().end_ns)}};
+}
+
 }  // namespace
 
 bool profile_twins(CaseRun& run) {
@@ -47,11 +61,15 @@ bool profile_twins(CaseRun& run) {
   }
 
   const NamedRange range(run.device, "profiling");
+  std::map<const Variant*, ReplayLog> logs;
   for (Twin& twin : run.twins) {
     name_capture_obstacle(run, twin, *profiler);
     run.attempt(twin, "capturing under the profiler", [&] {
       twin.prepared->reset();
-      twin.call = make_call(run.device, *twin.prepared, twin.record->mode);
+      if (twin.record->mode == Mode::stream) return;
+      Graph graph = twin.prepared->capture();
+      twin.call = graph.replay;
+      logs.try_emplace(twin.variant, run, twin, std::move(graph));
     });
   }
   const auto profile = [&](Twin& twin) -> Sample {
@@ -59,10 +77,11 @@ bool profile_twins(CaseRun& run) {
     untimed_call(run.device, subject);
     prepare_single_call(run.device, subject);
     try {
-      const KernelTimes times = profiler->time_kernels(twin.call);
+      std::vector<DeviceWork> work = profiler->record(twin.call);
       subject.check(1);
       make_checks(run, twin, Moment::turn);
-      return {{metric::kernel_busy, times.busy_us}, {metric::kernel_span, times.span_us}};
+      if (logs.contains(twin.variant)) logs.at(twin.variant).add(twin.record->mode, work);
+      return kernel_times(work);
     } catch (const Unavailable& error) {
       run.add_note(fmt::format("no kernel_busy_us or kernel_span_us for {}: {}", twin.record->name,
                                error.what()));
@@ -80,6 +99,7 @@ bool profile_twins(CaseRun& run) {
       append_sample(find_or_add(run.record.samples, entries[i].name), samples[i]);
     }
   }
+  for (auto& [variant, log] : logs) log.conclude();
   // The rounds that are left after some were lost would be a biased sample.
   for (const Twin* twin : twins) {
     std::erase_if(find_or_add(run.record.samples, twin->record->name).series,

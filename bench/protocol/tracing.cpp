@@ -42,15 +42,11 @@ Finding check_rules(CaseRun& run, const TaskGraph& graph, const TaskTrace& trace
   for (const std::string& rule : check.unchecked) run.add_note(rule);
   for (const std::string& warning : check.warnings)
     run.add_note(fmt::format("trace of {}: {}", trace.twin, warning));
-  std::vector<std::string> breaches;
-  for (const Violation& violation : check.violations) {
-    breaches.push_back(fmt::format("rule {}: {}", violation.rule, violation.message()));
-  }
-  return {breaches.empty(), fmt::format("{}", fmt::join(breaches, ". "))};
+  return {check.violations.empty(), check.breaches()};
 }
 
-void trace_twin(CaseRun& run, Twin& twin, const std::vector<Evidence>& fixtures,
-                CaseTraces& result) {
+void trace_twin(CaseRun& run, Twin& twin, const std::vector<Evidence>& fixtures) {
+  CaseTraces& result = run.traces;
   PreparedVariant traced(run.workspace, *twin.variant, result.graph.tasks.size());
   if (!traced.trace_limits()) {
     run.add_note(fmt::format("{} records no task trace, so its schedule is unchecked",
@@ -77,14 +73,13 @@ void trace_twin(CaseRun& run, Twin& twin, const std::vector<Evidence>& fixtures,
 
 }  // namespace
 
-CaseTraces trace_twins(CaseRun& run, const std::vector<Evidence>& fixtures) {
+void trace_twins(CaseRun& run, const std::vector<Evidence>& fixtures) {
   const NamedRange range(run.device, "tracing");
-  CaseTraces result{checked_graph(run), {}};
+  run.traces.graph = checked_graph(run);
   for (Twin& twin : run.twins) {
-    run.attempt(twin, "tracing", [&] { trace_twin(run, twin, fixtures, result); });
+    run.attempt(twin, "tracing", [&] { trace_twin(run, twin, fixtures); });
   }
   run.workspace.set_inputs(fixtures.back().inputs);  // A twin that failed may have stopped short.
-  return result;
 }
 
 }  // namespace kernelproof

@@ -1,9 +1,10 @@
-// What the `gate` commands print for compared tensors, and `trace` for task traces.
+// What the `gate` commands print for compared tensors, and `trace` for task traces and graphs.
 #pragma once
 
 #include <vector>
 
 #include "analysis/document/document.hpp"
+#include "analysis/graphs/graphs.hpp"
 #include "core/text/json.hpp"
 #include "reference/gates/compare.hpp"
 #include "trace/tasks/trace_result.hpp"
@@ -21,6 +22,7 @@ Json figures_json(const TensorFigures& figures);
 /// Null if all pass.
 const TensorFigures* first_failed(const std::vector<TensorFigures>& lines);
 
-Document traces_view(const std::vector<TraceResult>& results);
+Document traces_view(const std::vector<TraceResult>& results,
+                     const std::vector<GraphResult>& graphs);
 
 }  // namespace kernelproof

@@ -56,11 +56,21 @@ Document schedule_view(const Schedule& schedule) {
 
 }  // namespace
 
-Document traces_view(const std::vector<TraceResult>& results) {
-  Document text = traces_table(results);
-  results.size() == 1 ? text.add(schedule_view(results[0].schedule))
-                      : text.remark("For each SM's figures, choose one trace with --only.");
-  const Findings findings = findings_of(results);
+Document traces_view(const std::vector<TraceResult>& results,
+                     const std::vector<GraphResult>& graphs) {
+  Document text;
+  if (!results.empty()) {
+    text.add(traces_table(results));
+    results.size() == 1 ? text.add(schedule_view(results[0].schedule))
+                        : text.remark("For each SM's figures, choose one trace with --only.");
+  }
+  if (!graphs.empty()) {
+    (results.empty() ? text : text.gap()).add(graphs_view(graphs));
+    if (graphs.size() == 1) text.gap().add(kernels_view(graphs[0]));
+    if (graphs.size() > 1 && !graphs[0].record.kernels.empty())
+      text.remark("For each kernel's figures, choose one graph with --only.");
+  }
+  const Findings findings = findings_of(results, graphs);
   for (const RunFinding& each : findings.all())
     each.severity == Severity::warning ? text.note(each.message)
                                        : text.remark(each.subject + " " + each.message, Style::bad);

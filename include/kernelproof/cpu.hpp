@@ -42,7 +42,7 @@ class Worker {
 
 using CpuKernel = std::function<void(const Worker&)>;
 
-class CpuStream : public Stream {
+class CpuStream : public StreamOf<CpuStream> {
  public:
   /// Enqueues a kernel for at most `max_workers` workers. One worker needs no fork.
   virtual void launch(int max_workers, CpuKernel kernel) = 0;

@@ -1,5 +1,6 @@
 // Variants for the CUDA backend. A launch function enqueues its work on the stream that it is
-// given: with `launch`, with <<<>>>, or through a library. Anything else escapes the graph.
+// given, or on one that forks from it and is joined again: with `launch`, with <<<>>>, or through a
+// library. Anything else escapes the graph.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -50,7 +51,7 @@ struct SpinLimit {
   std::int64_t timeout_ns;
 };
 
-class CudaStream : public Stream {
+class CudaStream : public StreamOf<CudaStream> {
  public:
   /// A non-blocking stream, which is the same in every call.
   virtual cudaStream_t handle() const = 0;

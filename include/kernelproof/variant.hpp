@@ -13,12 +13,23 @@
 
 namespace kernelproof {
 
-/// What all backends' streams share. See CpuStream, CudaStream and VulkanStream.
+/// See CpuStream, CudaStream and VulkanStream.
 class Stream {
  public:
   virtual ~Stream() = default;
-  /// Names the launches that follow, up to the next step. Each step is timed too.
+  /// Names the launches that follow, up to the next step. Each step is timed too. A side stream has
+  /// no steps of its own.
   virtual void step(const std::string& name) = 0;
+};
+
+template <class BackendStream>
+class StreamOf : public Stream {
+ public:
+  /// A side stream, whose work follows all that is enqueued here so far. It lasts until the launch
+  /// function returns, and must be joined by then. Only CUDA runs branches at the same time.
+  [[nodiscard]] virtual BackendStream& fork() = 0;
+  /// The work that is enqueued here from now on follows all that `side` has so far.
+  virtual void join(BackendStream& side) = 0;
 };
 
 /// Enqueues one call.

@@ -52,7 +52,7 @@ inline Groups fold_groups(std::int64_t count) {
 
 /// Each command sees all that the earlier ones wrote. One that needs a feature which the device
 /// lacks, or passes one of its limits, throws Unavailable with that name.
-class VulkanStream : public Stream {
+class VulkanStream : public StreamOf<VulkanStream> {
  public:
   /// `push` is the push constants' block, of at most 128 bytes.
   template <class Push = std::array<std::uint32_t, 1>>

@@ -9,6 +9,8 @@
 namespace kernelproof {
 namespace {
 
+constexpr std::size_t least_compressed_rows = 256;  // A chunk's index takes 2 KiB.
+
 // Each table is a group of columns. `column` gets a column's name and its member of a row.
 
 void columns(auto&& column, Task& row) {
@@ -32,17 +34,46 @@ void columns(auto&& column, TaskRecord& row) {
   column("end_ns", row.end_ns);
 }
 
+void columns(auto&& column, GraphNode& row) {
+  column("kind", row.kind);
+  column("kernel", row.kernel);
+}
+
+void columns(auto&& column, GraphEdge& row) {
+  column("producer", row.producer);
+  column("consumer", row.consumer);
+  column("programmatic", row.programmatic);
+}
+
+void columns(auto&& column, NodeTime& row) {
+  column("call", row.call);
+  column("node", row.node);
+  column("start_ns", row.start_ns);
+  column("end_ns", row.end_ns);
+}
+
+// One that is empty is not written.
+void tables(auto&& table, auto& capture) {
+  table("nodes", capture.nodes);
+  table("edges", capture.edges);
+  table("replays", capture.replays);
+  table("stream_calls", capture.stream_calls);
+}
+
+template <class T>
+using Stored = std::conditional_t<std::is_enum_v<T>, std::int32_t, T>;
+
 template <class Row>
 void write_table(hdf5::Writer& file, const std::string& group, const std::vector<Row>& rows) {
   Row current;
   const auto write_column = [&]<class T>(const char* name, const T& member) {
-    std::vector<T> values;
+    std::vector<Stored<T>> values;
     values.reserve(rows.size());
     for (const Row& row : rows) {
       current = row;
-      values.push_back(member);
+      values.push_back(static_cast<Stored<T>>(member));
     }
-    file.write(group + "/" + name, Tensor::of(values), true);
+    file.write(group + "/" + name, Tensor::of(values), rows.size() >= least_compressed_rows);
   };
   columns(write_column, current);
 }
@@ -55,14 +86,14 @@ std::vector<Row> read_table(const hdf5::Reader& file, const std::string& group) 
   const auto read_column = [&]<class T>(const char* name, T& member) {
     const std::string path = group + "/" + name;
     const Tensor column = file.read(path);
-    const auto values = with_context(path, [&] { return column.values<T>(); });
+    const auto values = with_context(path, [&] { return column.values<Stored<T>>(); });
     if (std::exchange(first, false)) rows.resize(values.size());
     if (values.size() != rows.size()) {
       throw InputError(fmt::format("{} has {} values, not {}", path, values.size(), rows.size()));
     }
     for (std::size_t i = 0; i < rows.size(); ++i) {
       current = rows[i];
-      member = values[i];
+      member = static_cast<T>(values[i]);
       rows[i] = current;
     }
   };
@@ -97,12 +128,19 @@ void write_case_file(const Path& path, const CaseRecord& record, const CaseTrace
     file.write_tree(group, to_json(trace));
     write_table(file, group, trace.tasks);
   }
+  for (const CapturedGraph& capture : traces.captures) {
+    const auto write = [&](const char* name, const auto& rows) {
+      if (!rows.empty())
+        write_table(file, fmt::format("/captures/{}/{}", capture.twin, name), rows);
+    };
+    tables(write, capture);
+  }
   file.finish();
 }
 
 Json read_case_tree(const Path& path) {
   return hdf5::Reader(path).read_tree("/", [](const std::string& member) {
-    return member != "/traces" && member != "/task_graph";
+    return member != "/traces" && member != "/task_graph" && member != "/captures";
   });
 }
 
@@ -119,15 +157,13 @@ CaseRecord read_case_metric(const Path& path, const std::string& metric) {
     if (parts[0] == "proof")
       return member != "/proof/new_input_sha256" && member != "/proof/unseen";
     return parts[0] == "twins" || parts[0] == "device" || parts[0] == "problem" ||
-           parts[0] == "functions" || parts[0] == "conditions";
+           parts[0] == "functions" || parts[0] == "conditions" || parts[0] == "graphs";
   };
   return with_context(path.string(), [&] {
     Json tree = encode(CaseRecord{});
     const hdf5::Reader file(path);
     const Json found = file.read_tree("/", wanted);
     for (const auto& [key, value] : found.object()) tree[key] = value;
-    if (tree.at("device").at("backend") == Json("cuda"))
-      tree["graphs"] = file.read_tree("/graphs", [](const std::string&) { return true; });
     return decode<CaseRecord>(tree);
   });
 }
@@ -163,6 +199,14 @@ CaseTraces read_case_traces(const Path& path) {
             with_context(group, [&] { return from_json<TaskTrace>(file.attributes(group)); }));
         result.traces.back().tasks = read_table<TaskRecord>(file, group);
       }
+    }
+    if (!file.contains("/captures")) return result;
+    for (const std::string& twin : file.members("/captures")) {
+      const auto read = [&]<class Row>(const char* name, std::vector<Row>& rows) {
+        const std::string group = fmt::format("/captures/{}/{}", twin, name);
+        if (file.contains(group)) rows = read_table<Row>(file, group);
+      };
+      tables(read, result.captures.emplace_back(CapturedGraph{twin}));
     }
     return result;
   });

@@ -1,4 +1,4 @@
-// cases/<case>.h5: a case's samples, gate results and task traces.
+// cases/<case>.h5: a case's samples, gate results, task traces and captured graphs.
 #pragma once
 
 #include "core/system/files.hpp"
@@ -16,7 +16,7 @@ Json read_case_tree(const Path& path);
 CaseRecord read_case_record(const Path& path);
 CaseTraces read_case_traces(const Path& path);
 
-/// Much quicker: only the case, its twins, and their samples of one metric.
+/// Much quicker: only the case, its twins and graphs, and their samples of one metric.
 CaseRecord read_case_metric(const Path& path, const std::string& metric);
 
 /// What `samples_sha256` is for this record.

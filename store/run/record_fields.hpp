@@ -182,12 +182,66 @@ void fields(auto&& field, FunctionRecord& r) {
   field("aggregates", r.aggregates, rare_key);
 }
 
+// As columns, since a kernel's name cannot name an HDF5 group.
+template <>
+struct Codec<std::vector<KernelLaunch>> {
+  struct Columns {
+    std::vector<std::string> names;
+    std::vector<std::int64_t> grid, block, registers, shared_bytes, local_bytes, nodes;
+
+    friend void fields(auto&& field, Columns& r) {
+      field("name", r.names);
+      field("grid", r.grid);
+      field("block", r.block);
+      field("registers", r.registers);
+      field("shared_bytes", r.shared_bytes);
+      field("local_bytes", r.local_bytes);
+      field("nodes", r.nodes);
+    }
+  };
+  static Json encode(const std::vector<KernelLaunch>& kernels) {
+    Columns all;
+    for (const KernelLaunch& kernel : kernels) {
+      all.names.push_back(kernel.name);
+      all.grid.insert(all.grid.end(), kernel.grid.begin(), kernel.grid.end());
+      all.block.insert(all.block.end(), kernel.block.begin(), kernel.block.end());
+      all.registers.push_back(kernel.registers);
+      all.shared_bytes.push_back(kernel.shared_bytes);
+      all.local_bytes.push_back(kernel.local_bytes);
+      all.nodes.push_back(kernel.nodes);
+    }
+    return to_json(all);
+  }
+  static std::vector<KernelLaunch> decode(const Json& json) {
+    const auto all = from_json<Columns>(json);
+    const std::size_t count = all.names.size();
+    if (all.grid.size() != 3 * count || all.block.size() != 3 * count ||
+        all.registers.size() != count || all.shared_bytes.size() != count ||
+        all.local_bytes.size() != count || all.nodes.size() != count)
+      throw InputError("its columns differ in length");
+    std::vector<KernelLaunch> kernels;
+    kernels.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto three = [i](auto& of) {
+        return std::array{of[3 * i], of[3 * i + 1], of[3 * i + 2]};
+      };
+      kernels.push_back({all.names[i], three(all.grid), three(all.block), all.registers[i],
+                         all.shared_bytes[i], all.local_bytes[i], all.nodes[i]});
+    }
+    return kernels;
+  }
+};
+
 void fields(auto&& field, GraphRecord& r) {
   field("nodes", r.nodes);
   field("kernel_nodes", r.kernel_nodes);
   field("capture_us", r.capture_us);
   field("instantiate_us", r.instantiate_us);
   field("first_replay_us", r.first_replay_us);
+  field("edges", r.edges, rare_key);
+  field("kernels", r.kernels, rare_key);
+  field("replays", r.replays, rare_key);
+  field("critical_path_us", r.critical_path_us, optional_key);
 }
 
 void fields(auto&& field, Accuracy& r) {

@@ -11,6 +11,7 @@
 #include <kernelproof/run.hpp>
 
 #include "core/text/json.hpp"
+#include "store/run/graph_record.hpp"
 #include "store/run/metrics.hpp"
 #include "store/run/proof_record.hpp"
 
@@ -226,14 +227,6 @@ struct FunctionRecord {
   std::vector<AggregateRecord> aggregates;
 };
 
-struct GraphRecord {
-  int nodes = 0;
-  int kernel_nodes = 0;
-  double capture_us = 0;
-  double instantiate_us = 0;
-  double first_replay_us = 0;
-};
-
 struct GateRecord {
   std::string name;
   Finding finding;
@@ -336,6 +329,7 @@ struct TaskTrace {
 struct CaseTraces {
   TaskGraph graph;
   std::vector<TaskTrace> traces;
+  std::vector<CapturedGraph> captures;
 };
 
 /// The item of a list that has this name, or null.

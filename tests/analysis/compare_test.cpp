@@ -52,6 +52,20 @@ BenchmarkChange first_change(const Timings& base, const Timings& now) {
 
 }  // namespace
 
+TEST_CASE("what changed in a graph is said kernel by kernel") {
+  const KernelLaunch norm = {"norm", {8, 1, 1}, {128, 1, 1}, 32, 0, 0, 1};
+  const GraphRecord base = {.nodes = 2, .kernel_nodes = 1, .edges = 1, .kernels = {norm}};
+  CHECK(graph_changes(base, base).empty());
+  GraphRecord now = {.nodes = 3, .kernel_nodes = 2, .edges = 2, .kernels = {norm, {"cast"}}};
+  now.kernels[0].grid = {4, 2, 1};
+  using Phrases = std::vector<std::string>;
+  CHECK(graph_changes(base, now) == Phrases{"1 kernel more (1 to 2)", "cast is new",
+                                            "norm went from <<<8, 128>>> to <<<4x2, 128>>>"});
+  CHECK(graph_changes(base, {.nodes = 2, .kernel_nodes = 1, .edges = 0}) ==
+        Phrases{"1 edge fewer (1 to 0)"});
+  CHECK(graph_changes({.nodes = 2, .kernel_nodes = 1}, base).empty());  // That run stored no more.
+}
+
 TEST_CASE("one process a side claims only a change that no two processes show by themselves") {
   Random random(1);
   const Timings base = stored_suite(random, 1);

@@ -41,6 +41,19 @@ TEST_CASE("the median of 21 values lies between the 6th and the 16th") {
   CHECK(std::abs(interval.confidence - 0.97340) < 1e-5);
 }
 
+TEST_CASE("a graph breaks even at the first call by which it has cost no more than the stream") {
+  const auto calls = [](const std::vector<double>& stream, double capture_us) {
+    CaseRecord record = pair_of(stream, std::vector(6, 10.0));
+    record.graphs["v_graph"] = {1, 1, capture_us, 60, 20};
+    return break_even_calls(summarize_case(record, {}), "v_graph");
+  };
+  CHECK(calls(std::vector(6, 15.0), 30) == 20);  // 20 * 15 = 30 + 60 + 20 + 19 * 10
+  CHECK(calls(std::vector(6, 15.0), 31) == 21);
+  CHECK(calls(std::vector(6, 500.0), 30) == 1);
+  CHECK_FALSE(calls(std::vector(6, 9.0), 30));
+  CHECK_FALSE(calls({15, 15, 15, 15, 15, 9}, 30));
+}
+
 TEST_CASE("ratios are paired within each round so that drift cancels") {
   CHECK(verdict({11, 22, 44, 88, 176, 352}, {10, 20, 40, 80, 160, 320}) == Verdict::faster);
   CHECK(verdict({9, 9, 9, 9, 9, 9}, {10, 10, 10, 10, 10, 10}) == Verdict::slower);

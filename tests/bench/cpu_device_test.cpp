@@ -54,6 +54,69 @@ TEST_CASE("a CPU graph runs its kernels in order and its opaque nodes outside an
   CHECK(graph.record.kernel_nodes == 3);
 }
 
+TEST_CASE("a CPU runs branches in order and its graph has their edges") {
+  const auto device = open_cpu(0, 1);
+  std::string seen;
+  const auto say = [&](CpuStream& on, char letter) {
+    on.launch([&seen, letter](const Worker&) { seen += letter; });
+  };
+  const Launch nested = on_cpu([&](CpuStream& stream) {
+    say(stream, 'a');
+    CpuStream& side = stream.fork();
+    CpuStream& inner = side.fork();
+    say(inner, 'b');
+    say(side, 'c');
+    side.join(inner);
+    say(stream, 'd');
+    stream.join(side);
+    say(stream, 'e');
+  });
+  const Graph graph = device->capture(nested);
+  device->enqueue(nested);
+  graph.replay();
+  device->enqueue(nested);
+  device->synchronize();
+  CHECK(seen == "abcdeabcdeabcde");
+  std::string edges;
+  for (const GraphEdge& edge : graph.shape.edges)
+    edges += {seen[edge.producer], seen[edge.consumer], ' '};
+  CHECK(edges == "ab ac ad be ce de ");
+
+  const Launch many = on_cpu([&](CpuStream& stream) {
+    for (int i = 0; i < 100; ++i) {
+      CpuStream& side = stream.fork();
+      say(side, 'f');
+      stream.join(side);
+    }
+  });
+  CHECK(device->capture(many).record.edges == 99);
+}
+
+TEST_CASE("work that the given stream does not wait for is refused however it branches") {
+  const auto device = open_cpu(0, 1);
+  const auto refusal = [&](const CpuLaunch& launch) {
+    return input_error([&] { device->enqueue(on_cpu(launch)); });
+  };
+  const auto work = [](CpuStream& on) { on.launch([](const Worker&) {}); };
+  CHECK_CONTAINS(refusal([&](CpuStream& stream) { work(stream.fork()); }), "never joined");
+  CHECK_CONTAINS(refusal([&](CpuStream& stream) {
+                   CpuStream& side = stream.fork();
+                   stream.join(side);
+                   work(side);
+                 }),
+                 "never joined");
+  CHECK_CONTAINS(refusal([&](CpuStream& stream) {
+                   CpuStream& side = stream.fork();
+                   CpuStream& inner = side.fork();
+                   work(inner);
+                   stream.join(side);
+                   side.join(inner);
+                 }),
+                 "never joined");
+  CHECK_CONTAINS(refusal([](CpuStream& stream) { stream.fork().step("late"); }), "side stream");
+  CHECK_NOTHROW(device->enqueue(on_cpu(work)));
+}
+
 TEST_CASE("each CPU worker is pinned to one CPU") {
   const auto device = open_cpu(0, 0);
   std::vector<int> allowed(device->info().threads);

@@ -1,32 +1,16 @@
 // What must hold on any CUDA device. These run on the host model in CI, and on a real GPU from the
 // GPU bundle.
-#include <cmath>
-#include <kernelproof/cuda.hpp>
 #include <thread>
 
-#include "bench/protocol/measure.hpp"
 #include "tests/cuda/first_device.hpp"
 
 namespace kernelproof::test {
-
-void launch_spin(CudaStream& stream, std::int64_t ns);  // In spin.cu.
-
 namespace {
-
-Launch on_cuda(const CudaLaunch& launch) {
-  return [launch](Stream& stream) { launch(static_cast<CudaStream&>(stream)); };
-}
 
 std::vector<std::byte> contents(Device& device, const DeviceMemory& memory, std::size_t bytes) {
   std::vector<std::byte> result(bytes);
   device.download(result, memory.get());
   return result;
-}
-
-double least_time_us(Device& device, const Subject& subject, int tries) {
-  double least = INFINITY;
-  for (int i = 0; i < tries; ++i) least = std::min(least, time_on_device(device, subject).total_us);
-  return least;
 }
 
 }  // namespace

@@ -2,30 +2,12 @@
 #include <set>
 
 #include "store/run/case_file.hpp"
-#include "tests/support/runs.hpp"
+#include "tests/cuda/model_run.hpp"
 
 namespace kernelproof::test {
 namespace {
 
-const std::string model = "kernelproof-cuda-model";
-
-// The sanitizers of GCC 12 cannot start under the address randomisation of newer kernels.
-Words sanitized(const std::string& program) {
-  const Words fixed = {"/usr/bin/setarch", "-R"};
-  const bool allowed = execute(fixed + Words{"true"}).code == 0;
-  return (allowed ? fixed : Words{}) + Words{program_path(program)};
-}
-
-Outcome run_model(const Scratch& scratch, const Words& environment, const Words& options,
-                  const Words& program = {model}) {
-  Words command = short_run(scratch, "", "cuda");
-  command.erase(command.begin());
-  return execute(Words{"KERNELPROOF_MODEL_PLANTED=1"} + environment + program + command + options);
-}
-
 const Words real_variants = variants({"staged", "fused", "cudnn", "separate", "phased", "dag"});
-
-Words with_fault(const std::string& name) { return {"KERNELPROOF_MODEL_FAULTS=" + name}; }
 
 // Without the one about the warm-up, which a busy machine may cause in any run.
 Words steady_notes(const Json& summary, const std::string& case_name) {

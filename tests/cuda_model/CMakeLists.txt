@@ -6,8 +6,8 @@ target_include_directories(cuda_model_headers INTERFACE include ${PROJECT_SOURCE
                            ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(cuda_model_headers INTERFACE kernelproof_cuda_headers fmt::fmt)
 
-add_library(cuda_model OBJECT blocks.cpp clock.cpp cudnn.cpp cupti.cpp device.cpp launches.cpp
-            memory.cpp streams.cpp surroundings.cpp)
+add_library(cuda_model OBJECT blocks.cpp clock.cpp cudnn.cpp cupti.cpp device.cpp graphs.cpp
+            launches.cpp memory.cpp order.cpp streams.cpp surroundings.cpp symbols.cpp)
 target_link_libraries(cuda_model PUBLIC cuda_model_headers Boost::context Threads::Threads)
 target_link_options(cuda_model INTERFACE -rdynamic LINKER:--wrap=dlopen)
 kernelproof_precompile(cuda_model)
@@ -50,7 +50,8 @@ mutant(stale_epoch schedules.cu schedules.cu "signals.epochs[warp_index()] = epo
 mutant(no_wait schedules.cu schedules.cu "if constexpr (Stage == 2) wait_for_earlier_kernel()" "")
 
 get_property(sources GLOBAL PROPERTY kernelproof_cuda_sources)
-set_source_files_properties(${sources} ${mutants} planted.cu ../cuda/spin.cu PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${sources} ${mutants} planted.cu ../cuda/branches.cu ../cuda/spin.cu
+                            PROPERTIES LANGUAGE CXX)
 
 # The backend and the kernels, plain and under each sanitizer.
 set(flags_asan -fsanitize=address -g1)
@@ -73,23 +74,28 @@ foreach(flavour plain asan tsan)
   target_link_libraries(on_${backend} INTERFACE cuda_model kernelproof::kernelproof)
 
   string(REPLACE -plain "" suffix -${flavour})
-  add_executable(kernelproof-cuda-model${suffix} main.cpp planted.cu ${mutants})
+  add_executable(kernelproof-cuda-model${suffix} main.cpp planted.cu ../cuda/branches.cu ${mutants})
   target_compile_options(kernelproof-cuda-model${suffix} PRIVATE ${flags_${flavour}})
   target_link_libraries(kernelproof-cuda-model${suffix} PRIVATE cuda_model_source on_${backend})
-  add_executable(kernelproof-device-tests-model${suffix} $<TARGET_OBJECTS:device_tests> ../cuda/spin.cu)
+  add_executable(kernelproof-device-tests-model${suffix} $<TARGET_OBJECTS:device_tests>
+                 ../cuda/branches.cu ../cuda/spin.cu)
   target_link_libraries(kernelproof-device-tests-model${suffix} PRIVATE cuda_model_source
                         test_support on_${backend})
   add_dependencies(kernelproof-tests kernelproof-cuda-model${suffix}
                    kernelproof-device-tests-model${suffix})
 endforeach()
 
-foreach(example rmsnorm step wavefront)
+foreach(example fork matmul rmsnorm step wavefront)
   set(source ${PROJECT_SOURCE_DIR}/examples/cuda_${example}/main.cu)
   set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
   add_executable(example-${example}-model ${source})
   target_link_libraries(example-${example}-model PRIVATE cuda_model_source on_cuda_model_plain)
   add_dependencies(kernelproof-tests example-${example}-model)
 endforeach()
+if(KERNELPROOF_CUBLAS_INCLUDE)
+  target_sources(example-matmul-model PRIVATE cublas.cpp)
+  target_compile_definitions(example-matmul-model PRIVATE HAS_CUBLAS)
+endif()
 
 if(TARGET kernelproof_bindings)
   kernelproof_module(kernelproof_model_module ${PROJECT_BINARY_DIR}/package-on-model)

@@ -1,6 +1,7 @@
 // The device's clock, and just enough of a cache to slow a cold access.
 #include <atomic>
 #include <map>
+#include <set>
 
 #include "core/system/clock.hpp"
 #include "tests/cuda_model/model.hpp"
@@ -11,7 +12,6 @@ namespace {
 constexpr std::int64_t miss_ns_per_byte = 2;
 
 std::atomic<std::int64_t> offset_ns = 0;  // From the host's clock, while work runs.
-std::int64_t idle_since_ns = 0;
 
 struct HostWord {
   std::int32_t value = 0;
@@ -21,16 +21,14 @@ std::map<const void*, HostWord> host_words;
 
 std::uint64_t traffic = 0;
 std::map<const void*, std::uint64_t> traffic_at_last_use;  // By allocation.
+std::set<const void*> persisting;
 
 }  // namespace
 
 std::int64_t device_time_ns() { return (kernelproof::now_ns() + offset_ns) / 32 * 32; }
 void add_time(std::int64_t ns) { offset_ns += ns; }
 
-void begin_work(std::int64_t submitted_ns) {
-  offset_ns = std::max(submitted_ns, idle_since_ns) - kernelproof::now_ns();
-}
-void end_work() { idle_since_ns = kernelproof::now_ns() + offset_ns; }
+void begin_work(std::int64_t ready_ns) { offset_ns = ready_ns - kernelproof::now_ns(); }
 
 void note_host_writes() {
   for (const std::span<const char> memory : mapped_memory()) {
@@ -58,10 +56,18 @@ void touch(const void* start, std::size_t bytes) {
       std::min<std::size_t>(bytes, whole.data() + whole.size() - static_cast<const char*>(start));
   const auto last = traffic_at_last_use.find(whole.data());
   const bool is_cached =
-      last != traffic_at_last_use.end() && traffic - last->second + bytes <= l2_bytes;
+      persisting.contains(whole.data()) ||
+      (last != traffic_at_last_use.end() && traffic - last->second + bytes <= l2_bytes);
   if (!is_cached && whole.size() <= l2_bytes / 2)
     add_time(miss_ns_per_byte * static_cast<std::int64_t>(bytes));
   traffic_at_last_use[whole.data()] = traffic += bytes;
 }
 
+void persist(const void* start) { persisting.insert(allocation_of(start).data()); }
+
 }  // namespace cuda_model
+
+cudaError_t cudaCtxResetPersistingL2Cache() {
+  cuda_model::persisting.clear();
+  return cudaSuccess;
+}

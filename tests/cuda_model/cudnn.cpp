@@ -107,7 +107,9 @@ cudnnStatus_t cudnnSoftmaxForward(cudnnHandle_t handle, cudnnSoftmaxAlgorithm_t 
                 : softmax<kernelproof::BFloat16>)(layout, x, y, algorithm == CUDNN_SOFTMAX_ACCURATE,
                                                   a, b);
   };
-  return submit(handle->stream, {cudaGraphNodeTypeKernel, run}) == cudaSuccess
+  return submit(handle->stream, {cudaGraphNodeTypeKernel, run,
+                                 reinterpret_cast<const void*>(&cudnnSoftmaxForward)}) ==
+                 cudaSuccess
              ? CUDNN_STATUS_SUCCESS
              : CUDNN_STATUS_EXECUTION_FAILED;
 }

@@ -4,6 +4,7 @@
 #include <cupti_callbacks.h>
 #include <cupti_version.h>
 
+#include <set>
 #include <thread>
 
 #include <kernelproof/random.hpp>
@@ -13,18 +14,25 @@
 namespace cuda_model {
 namespace {
 
-using Record = CUpti_ActivityKernel9;
+union Record {
+  CUpti_ActivityKernel9 kernel;
+  CUpti_ActivityMemcpy5 copy;
+  CUpti_ActivityMemset4 fill;
+};
 
 struct {
   CUpti_CallbackFunc on_call = nullptr;
   void* user_data = nullptr;
   bool shows_calls = false;
+  bool shows_clones = false;
   CUpti_BuffersCallbackRequestFunc on_wanted = nullptr;
   CUpti_BuffersCallbackCompleteFunc on_filled = nullptr;
-  bool tracing = false;
+  std::set<CUpti_ActivityKind> kinds;
   std::vector<Record> records;
   std::size_t kernels = 0;
+  std::size_t replayed = 0;
   std::size_t dropped = 0;
+  std::int64_t last_end_ns = 0;
 } cupti;
 
 void deliver(std::span<const Record> records) {
@@ -40,25 +48,49 @@ void deliver(std::span<const Record> records) {
 
 }  // namespace
 
-bool is_tracing() { return cupti.tracing; }
+bool is_tracing() { return !cupti.kinds.empty(); }
 
-void trace_kernel(std::int64_t start_ns, std::int64_t end_ns) {
-  if (!cupti.tracing) return;
+void trace_work(const Operation& operation, std::int64_t start_ns, std::int64_t end_ns) {
+  const auto keep = [&](auto& record, CUpti_ActivityKind kind) {
+    if (!cupti.kinds.contains(kind)) return;
+    record.kind = kind;
+    record.start = start_ns;
+    record.end = end_ns;
+    record.correlationId = operation.launch;
+    record.graphNodeId =
+        has_fault("cupti_strangers") && cupti.kernels % 3 == 0 ? 0 : operation.node_id;
+    cupti.records.emplace_back().kernel.kind = CUPTI_ACTIVITY_KIND_OVERHEAD;
+    std::memcpy(&cupti.records.emplace_back(), &record, sizeof record);
+  };
+  Record record{};
+  if (operation.type != cudaGraphNodeTypeKernel && !operation.looks_like_kernel) {
+    if (operation.type == cudaGraphNodeTypeMemcpy) keep(record.copy, CUPTI_ACTIVITY_KIND_MEMCPY);
+    if (operation.type == cudaGraphNodeTypeMemset) keep(record.fill, CUPTI_ACTIVITY_KIND_MEMSET);
+    return;
+  }
+  if (!is_tracing()) return;
   const bool unlucky = ++cupti.kernels % 3 == 0;
   if (unlucky && has_fault("cupti_drops")) {
     ++cupti.dropped;
     return;
   }
-  Record record{};
-  record.kind = CUPTI_ACTIVITY_KIND_OVERHEAD;
-  cupti.records.push_back(record);
-  record.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  if (!unlucky || !has_fault("cupti_zeros")) {
-    // With this fault every kernel takes a microsecond, so that a time counts the kernels.
-    record.start = start_ns;
-    record.end = has_fault("unit_kernels") ? start_ns + 1000 : end_ns;
-  }
-  cupti.records.push_back(record);
+  // With this fault every kernel takes a microsecond, so that a time counts the kernels.
+  if (has_fault("unit_kernels")) end_ns = start_ns + 1000;
+  // And with this, one late record begins a nanosecond before the one in front ends.
+  if (has_fault("cupti_disorder") && operation.node_id != 0 && ++cupti.replayed == 7)
+    start_ns = cupti.last_end_ns - 1;
+  cupti.last_end_ns = end_ns;
+  if (unlucky && has_fault("cupti_zeros")) start_ns = end_ns = 0;
+  record.kernel.name = operation.kernel != nullptr ? name_of(operation.kernel) : "memset32";
+  keep(record.kernel, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+void trace_clone(cudaGraphNode_t original, cudaGraphNode_t clone) {
+  if (!cupti.shows_clones) return;
+  CUpti_GraphData nodes{.node = clone, .originalNode = original};
+  const CUpti_ResourceData resource{.resourceDescriptor = &nodes};
+  cupti.on_call(cupti.user_data, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+                &resource);
 }
 
 void trace_api_call(const char* name, cudaError_t* result) {
@@ -100,6 +132,18 @@ CUptiResult cuptiEnableDomain(std::uint32_t enable, CUpti_SubscriberHandle subsc
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle /*subscriber*/,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
+    cupti.shows_clones = enable != 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* id) {
+  *id = id_of(node);
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_wanted,
                                            CUpti_BuffersCallbackCompleteFunc on_filled) {
   if (cupti.on_call == nullptr) std::abort();  // It would disturb whoever is subscribed.
@@ -110,21 +154,21 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_w
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   // The plain KERNEL kind serialises kernels, and gives those of graphs no times.
-  if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) return CUPTI_ERROR_NOT_COMPATIBLE;
+  if (kind == CUPTI_ACTIVITY_KIND_KERNEL) return CUPTI_ERROR_NOT_COMPATIBLE;
   if (cupti.on_wanted == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
   if (has_fault("cupti_crashes_at_exit")) std::atexit(std::abort);
-  cupti.tracing = true;
+  cupti.kinds.insert(kind);
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
-  cupti.tracing = false;
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  cupti.kinds.erase(kind);
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
   cupti.on_call = nullptr;
-  cupti.shows_calls = false;
+  cupti.shows_calls = cupti.shows_clones = false;
   return CUPTI_SUCCESS;
 }
 

@@ -86,6 +86,8 @@ const char* cudaGetErrorName(cudaError_t error) {
     NAME(cudaErrorMisalignedAddress);
     NAME(cudaErrorNotReady);
     NAME(cudaErrorStreamCaptureInvalidated);
+    NAME(cudaErrorStreamCaptureIsolation);
+    NAME(cudaErrorStreamCaptureUnjoined);
     NAME(cudaErrorStreamCaptureUnsupported);
     default: return "another cudaError_t";
   }
@@ -107,6 +109,9 @@ cudaError_t cudaGetDevice(int* index) {
 cudaError_t cudaSetDevice(int index) {
   return on_device(__func__, index, [] {});
 }
+cudaError_t cudaDeviceSetLimit(cudaLimit /*limit*/, std::size_t /*value*/) {
+  return on_device(__func__, 0, [] {});
+}
 cudaError_t cudaSetDeviceFlags(unsigned /*flags*/) {
   return on_device(__func__, 0, [] {});
 }
@@ -123,6 +128,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int index) {
+  if (attribute == cudaDevAttrMaxPersistingL2CacheSize)
+    return on_device(__func__, index, [&] { *value = has_fault("sm_75") ? 0 : l2_bytes / 2; });
   if (attribute != cudaDevAttrCooperativeLaunch && attribute != cudaDevAttrClusterLaunch)
     return cudaErrorInvalidValue;
   const bool lacks = has_fault(attribute == cudaDevAttrClusterLaunch ? "sm_75" : "no_cooperative");

@@ -73,7 +73,7 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* entry, void** a
     std::fputs("CUDA host model: a kernel was given a pointer to host or freed memory\n", stderr);
     return cudaErrorIllegalAddress;
   };
-  return submit(config.stream, {cudaGraphNodeTypeKernel, run});
+  return submit(config.stream, {cudaGraphNodeTypeKernel, run, entry, shape_of(config).value()});
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -54,16 +55,17 @@ void open_device_memory(bool open);
 
 // Time.
 
-/// Work runs late, but its clock is set as if it had begun when it was submitted, or when the work
-/// before it ended.
-void begin_work(std::int64_t submitted_ns);
-void end_work();
+/// Work runs late, and one piece at a time, but its clock is set as if it had begun when it was
+/// ready.
+void begin_work(std::int64_t ready_ns);
 void add_time(std::int64_t ns);
 /// Notes when the host changed each word of mapped memory, as nearly as API calls show it.
 void note_host_writes();
 /// Accesses from here to the allocation's end, or `bytes`. That takes time unless it is in the
 /// cache.
 void touch(const void* start, std::size_t bytes = SIZE_MAX);
+/// That allocation then stays in the cache, until such lines are reset.
+void persist(const void* start);
 inline constexpr std::size_t l2_bytes = 128 << 10;
 
 // Work.
@@ -81,9 +83,31 @@ cudaError_t run_grid(const LaunchShape& shape, const std::function<void()>& kern
 struct Operation {
   cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
   std::function<cudaError_t()> run;
-  bool looks_like_kernel = false;  ///< To CUPTI.
+  const void* kernel = nullptr;
+  LaunchShape shape;
+  bool looks_like_kernel = false;  ///< To CUPTI, which also has the next two.
+  std::uint32_t launch = 0;
+  std::uint64_t node_id = 0;
   std::int64_t submitted_ns = 0;
+
+  bool overlaps(const Operation& earlier) const {
+    return shape.starts_early && earlier.type == cudaGraphNodeTypeKernel;
+  }
 };
+const char* name_of(const void* kernel);
+std::uint64_t id_of(cudaGraphNode_t node);
+
+/// An operation that has been submitted.
+struct Work {
+  Operation operation;
+  std::vector<std::shared_ptr<Work>> after;
+  std::shared_ptr<char> in_queue;
+  bool is_done = false;
+  std::int64_t start_ns = 0;
+  std::int64_t end_ns = 0;
+};
+cudaError_t run_after_all_it_needs(const std::shared_ptr<Work>& last);
+
 /// Queues or captures it. Nothing runs before a synchronisation.
 cudaError_t submit(cudaStream_t stream, Operation operation);
 cudaError_t finish_stream(cudaStream_t stream);
@@ -95,7 +119,8 @@ cudaError_t refuse_during_capture();
 // CUPTI's side.
 
 bool is_tracing();
-void trace_kernel(std::int64_t start_ns, std::int64_t end_ns);
+void trace_work(const Operation& operation, std::int64_t start_ns, std::int64_t end_ns);
+void trace_clone(cudaGraphNode_t original, cudaGraphNode_t clone);
 /// `result` is null on entry.
 void trace_api_call(const char* name, cudaError_t* result);
 

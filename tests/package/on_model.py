@@ -100,8 +100,19 @@ def scale(x, factor, stream, zeroes=False):
     return y
 
 
-side = c_void_p()
+def forked(x, factor, joins):
+    call("cudaEventRecord", event, Library.stream)
+    call("cudaStreamWaitEvent", side, event, 0)
+    y = scale(x, factor, side)
+    call("cudaEventRecord", event, side)
+    if joins:
+        call("cudaStreamWaitEvent", Library.stream, event, 0)
+    return y
+
+
+side, event = c_void_p(), c_void_p()
 call("cudaStreamCreateWithFlags", byref(side), 1)
+call("cudaEventCreate", byref(event))
 spare = [Array() for _ in range(16)]  # A capture allows no allocation.
 spare.clear()
 LIBRARY = sys.argv[-1] if "--as" in sys.argv else None
@@ -115,6 +126,8 @@ functions = {
     "right": lambda x, factor: scale(x, factor, Library.stream),
     "wrong": lambda x, factor: scale(x, factor + 1, Library.stream),
     "aside": lambda x, factor: scale(x, factor, side),
+    "forked": lambda x, factor: forked(x, factor, joins=True),
+    "unjoined": lambda x, factor: forked(x, factor, joins=False),
     "on_stream_0": lambda x, factor: scale(x, factor, None, zeroes=True),
     "raises": lambda x, factor: 1 / 0,
 }

@@ -23,10 +23,17 @@ def test_a_framework_that_captures_has_both_twins_and_work_on_another_stream_is_
     first, second = cases_of(execute, "--captures")
     for case in (first, second):
         assert case["device"]["simulated"] and case["graphs"]["right_graph"]["kernel_nodes"] == 1
-        assert list(case["variants"]) == ["right_stream", "right_graph"]
+        assert list(case["variants"]) == [
+            "right_stream",
+            "right_graph",
+            "forked_stream",
+            "forked_graph",
+        ]
+        assert case["graphs"]["forked_graph"]["critical_path_us"] > 0
         assert all("kernel_busy_us" in metrics for metrics in case["variants"].values())
         assert "the stream that is given" in case["twins"]["aside_graph"]["reason"]
         reasons = {name: twin["reason"] for name, twin in case["twins"].items()}
+        assert "never joined" in reasons["unjoined_graph"]
         assert "getCurrentCUDAStream" in reasons["on_stream_0_graph"]
         assert "stream 0" not in reasons["wrong_stream"] + reasons["wrong_graph"]
     attached = ["CUPTI has been attached" in " ".join(case["notes"]) for case in (first, second)]
@@ -36,7 +43,9 @@ def test_a_framework_that_captures_has_both_twins_and_work_on_another_stream_is_
 @pytest.mark.parametrize("library", [(), ("--as", "cupy"), ("--as", "numba.cuda")])
 def test_without_a_capture_every_stream_is_waited_for(execute, library):
     for case in cases_of(execute, *library):
-        assert list(case["variants"]) == ["right_stream", "aside_stream", "on_stream_0_stream"]
+        assert list(case["variants"]) == [
+            f"{name}_stream" for name in ("right", "aside", "forked", "unjoined", "on_stream_0")
+        ]
         assert "a wait for the whole GPU" in case["twins"]["aside_graph"]["reason"]
 
 

@@ -2,6 +2,7 @@
 #include <link.h>
 
 #include <kernelproof/random.hpp>
+#include <kernelproof/vulkan.hpp>
 
 #include "bench/devices/backends.hpp"
 #include "bench/devices/vulkan/timestamps.hpp"
@@ -46,6 +47,30 @@ TEST_CASE("Vulkan softmax is right for small probabilities at every kind of widt
   for (std::int64_t& length : lengths)
     length = 1 + static_cast<std::int64_t>(random.below(2 << random.below(13)));
   check_softmax(*device, lengths);
+}
+
+TEST_CASE("Vulkan runs a branch in order and refuses one that is not joined") {
+  const auto device = validated_device();
+  const DeviceMemory memory = device->allocate(12);
+  const auto branching = [&](bool joins) -> Launch {
+    return [&, joins](Stream& given) {
+      auto& stream = static_cast<VulkanStream&>(given);
+      stream.fill(memory.get(), 1, 3);
+      VulkanStream& side = stream.fork();
+      side.fill(memory.get(), 2, 2);
+      if (joins) stream.join(side);
+      stream.fill(memory.get(), 3, 1);
+    };
+  };
+  CHECK_CONTAINS(input_error([&] { device->enqueue(branching(false)); }), "never joined");
+  device->recover();
+  const Graph graph = device->capture(branching(true));
+  graph.replay();
+  device->synchronize();
+  std::array<std::uint32_t, 3> words{};
+  device->download(std::as_writable_bytes(std::span(words)), memory.get());
+  CHECK(words == std::array<std::uint32_t, 3>{3, 2, 1});
+  CHECK(graph.record.edges == 2);
 }
 
 TEST_CASE("Vulkan folds a grid that is past the limit of one axis") {

@@ -6,6 +6,7 @@
 
 #include "core/intervals.hpp"
 #include "core/text/text.hpp"
+#include "trace/graphs/call_tasks.hpp"
 #include "trace/tasks/task_order.hpp"
 
 namespace kernelproof {
@@ -58,6 +59,7 @@ std::vector<Span> without_ties(const TaskGraph& graph, const TaskTrace& trace,
 void PerfettoTimeline::add(const FoundTrace& found) {
   const TaskTrace& trace = found.trace;
   if (trace.tasks.empty()) return;
+  const bool are_nodes = !found.names.empty();
   const auto out = std::back_inserter(events_);
   const auto name_track = [&](const char* kind, int process, int thread, const std::string& name) {
     fmt::format_to(out,
@@ -73,10 +75,11 @@ void PerfettoTimeline::add(const FoundTrace& found) {
     if (process == 0) {
       process = ++last_track_;
       name_track("process", process, 0,
-                 fmt::format("{}{} SM {}", found.file, found.device.simulated ? " (simulated)" : "",
-                             place.first));
+                 fmt::format("{}{}{}", found.file, found.device.simulated ? " (simulated)" : "",
+                             are_nodes ? "" : fmt::format(" SM {}", place.first)));
     }
-    name_track("thread", process, ++last_track_, fmt::format("worker {}", place.second));
+    name_track("thread", process, ++last_track_,
+               fmt::format("{} {}", are_nodes ? "lane" : "worker", place.second));
     track = fmt::format(R"("pid":{},"tid":{})", process, last_track_);
   }
 
@@ -95,12 +98,17 @@ void PerfettoTimeline::add(const FoundTrace& found) {
     const TaskRecord& task = trace.tasks[index];
     const std::string place = fmt::format(R"({},"ts":{})", tracks[{task.sm, task.worker}],
                                           microseconds(origin_ns, drawn[index].start_ns));
-    fmt::format_to(
-        out,
-        R"({{"ph":"X","name":"stage {}",{},"dur":{},"args":{{"id":{},"row":{},"tile":{}}}}},)"
-        "\n",
-        task.task.stage, place, microseconds(drawn[index].start_ns, drawn[index].end_ns),
-        trace.given_id(task.id), task.task.row, task.task.tile);
+    fmt::format_to(out, R"({{"ph":"X",{},"dur":{},)", place,
+                   microseconds(drawn[index].start_ns, drawn[index].end_ns));
+    if (are_nodes) {
+      fmt::format_to(out, R"("name":{},"args":{{"id":{},"on the critical path":{}}}}},)",
+                     Json(printable(found.names[task.id])).brief(), task.id,
+                     task.task.stage == node_stage::critical);
+    } else {
+      fmt::format_to(out, R"("name":"stage {}","args":{{"id":{},"row":{},"tile":{}}}}},)",
+                     task.task.stage, trace.given_id(task.id), task.task.row, task.task.tile);
+    }
+    events_ += '\n';
     for (const std::int64_t arrow : arrows[index]) {
       fmt::format_to(out,
                      R"({{"ph":{},"cat":"edge","name":"edge","id":{},{}}},)"

@@ -69,16 +69,23 @@ void find_critical_path(const TaskGraph& graph, const TaskTrace& trace, Schedule
   if (graph.tasks.empty()) return;
   std::vector<double> own_ns;
   own_ns.reserve(graph.tasks.size());
-  for (const TaskRecord* task : records_by_id(graph, trace)) {
+  const std::vector<const TaskRecord*> records = records_by_id(graph, trace);
+  for (const TaskRecord* task : records) {
     own_ns.push_back(task != nullptr ? between_ns(task->start_ns, task->end_ns) : 0);
   }
-  std::vector<double> path_ns = own_ns;
+  std::vector<double> lead_ns(own_ns.size());  // Of the longest chain, up to each one's start.
   std::vector<std::int32_t> previous(own_ns.size(), -1);
   for (const auto [producer, consumer] : edges_in_order(graph, trace.ids)) {
-    if (path_ns[producer] + own_ns[consumer] <= path_ns[consumer]) continue;
-    path_ns[consumer] = path_ns[producer] + own_ns[consumer];
+    double step_ns = own_ns[producer];  // Less what it runs beside its consumer.
+    if (records[producer] != nullptr && records[consumer] != nullptr)
+      step_ns =
+          std::min(step_ns, between_ns(records[producer]->start_ns, records[consumer]->start_ns));
+    if (lead_ns[producer] + step_ns <= lead_ns[consumer]) continue;
+    lead_ns[consumer] = lead_ns[producer] + step_ns;
     previous[consumer] = producer;
   }
+  std::vector<double>& path_ns = lead_ns;
+  std::ranges::transform(lead_ns, own_ns, path_ns.begin(), std::plus());
   auto task = static_cast<std::int32_t>(std::ranges::max_element(path_ns) - path_ns.begin());
   schedule.critical_path_us = path_ns[task] / 1e3;
   for (; task >= 0; task = previous[task]) schedule.critical_path.push_back(trace.given_id(task));

@@ -18,8 +18,12 @@ std::string labels(const Task& task) {
 
 class Checker {
  public:
-  Checker(const TaskGraph& graph, const TaskTrace& trace)
-      : graph_(graph), trace_(trace), by_id_(records_by_id(graph, trace)) {}
+  Checker(const TaskGraph& graph, const TaskTrace& trace,
+          std::function<std::string(std::int32_t)> name_of)
+      : graph_(graph),
+        trace_(trace),
+        name_of_(std::move(name_of)),
+        by_id_(records_by_id(graph, trace)) {}
 
   void coverage() {
     for (const TaskRecord& task : trace_.tasks) {
@@ -70,15 +74,15 @@ class Checker {
     }
   }
 
-  void dependencies() {
-    for (const TaskEdge& edge : graph_.edges) {
+  void dependencies(const std::vector<TaskEdge>& edges, bool are_early = false) {
+    for (const TaskEdge& edge : edges) {
       const TaskRecord* producer = by_id_.at(edge.producer);
       const TaskRecord* consumer = by_id_.at(edge.consumer);
       if (producer == nullptr || consumer == nullptr) continue;
-      if (consumer->start_ns >= producer->end_ns) continue;
+      if (consumer->start_ns >= (are_early ? producer->start_ns : producer->end_ns)) continue;
       report("dependency", [&] {
-        return fmt::format("{} starts before its producer, {}, ends", describe(*consumer),
-                           describe(*producer));
+        return fmt::format("{} starts before its producer, {}, {}", describe(*consumer),
+                           describe(*producer), are_early ? "starts" : "ends");
       });
     }
   }
@@ -183,13 +187,13 @@ class Checker {
   void skip(const std::string& warning) { result_.unchecked.push_back(warning); }
 
   std::string describe(const TaskRecord& task) const {
-    return fmt::format("task {} ({} to {} ns)", trace_.given_id(task.id), task.start_ns,
-                       task.end_ns);
+    return fmt::format("{} ({} to {} ns)", name_of_(task.id), task.start_ns, task.end_ns);
   }
   std::string describe(const PlacedTask& task) const { return describe(trace_.tasks[task.index]); }
 
   const TaskGraph& graph_;
   const TaskTrace& trace_;
+  std::function<std::string(std::int32_t)> name_of_;
   std::vector<const TaskRecord*> by_id_;
   TraceCheck result_;
 };
@@ -202,12 +206,41 @@ std::string Violation::message() const {
                      more > 0 ? fmt::format("; and {} more", more) : "");
 }
 
-TraceCheck check_task_trace(const TaskGraph& graph, const TaskTrace& trace,
-                            const DeviceInfo& device) {
-  Checker checker(graph, trace);
+Json violations_json(const std::vector<Violation>& violations) {
+  Json::Array all;
+  for (const Violation& violation : violations) {
+    all.emplace_back(Json::Object{
+        {"rule", violation.rule}, {"message", violation.message()}, {"count", violation.count}});
+  }
+  return all;
+}
+
+std::string TraceCheck::breaches() const {
+  std::vector<std::string> all;
+  all.reserve(violations.size());
+  for (const Violation& violation : violations)
+    all.push_back(fmt::format("rule {}: {}", violation.rule, violation.message()));
+  return fmt::format("{}", fmt::join(all, ". "));
+}
+
+TraceCheck check_task_order(const TaskGraph& graph, const TaskTrace& trace,
+                            const std::vector<TaskEdge>& early,
+                            const std::function<std::string(std::int32_t)>& name_of) {
+  Checker checker(graph, trace, name_of);
   checker.coverage();
   checker.visits_and_intervals();
-  checker.dependencies();
+  checker.dependencies(graph.edges);
+  checker.dependencies(early, true);
+  return checker.take();
+}
+
+TraceCheck check_task_trace(const TaskGraph& graph, const TaskTrace& trace,
+                            const DeviceInfo& device) {
+  Checker checker(graph, trace,
+                  [&](auto id) { return fmt::format("task {}", trace.given_id(id)); });
+  checker.coverage();
+  checker.visits_and_intervals();
+  checker.dependencies(graph.edges);
   checker.phases();
   checker.sm_range(device);
   checker.workers();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,14 +20,25 @@ struct Violation {
   std::string message() const;
 };
 
+Json violations_json(const std::vector<Violation>& violations);
+
 struct TraceCheck {
   std::vector<Violation> violations;
   std::vector<std::string> warnings;
   std::vector<std::string> unchecked;  ///< The rules that were left out, and why.
+
+  /// All the violations, in one message.
+  std::string breaches() const;
 };
 
 /// The graph's edges must join tasks that it has.
 TraceCheck check_task_trace(const TaskGraph& graph, const TaskTrace& trace,
                             const DeviceInfo& device);
+
+/// Only the rules that need no SM, worker or stage. The consumer of an `early` edge may start once
+/// its producer has.
+TraceCheck check_task_order(const TaskGraph& graph, const TaskTrace& trace,
+                            const std::vector<TaskEdge>& early,
+                            const std::function<std::string(std::int32_t)>& name_of);
 
 }  // namespace kernelproof

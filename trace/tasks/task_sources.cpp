@@ -5,25 +5,29 @@
 #include "store/run/case_file.hpp"
 #include "store/run/guarded_read.hpp"
 #include "store/run/run_folder.hpp"
+#include "trace/graphs/replay_rules.hpp"
 #include "trace/softmax/flat_traces.hpp"
 #include "trace/tasks/task_order.hpp"
 
 namespace kernelproof {
 namespace {
 
-void read_run_traces(const RunFolder& folder, const OnTrace& on_trace) {
+void read_run_traces(const RunFolder& folder, const OnTrace& on_trace, const OnGraph& on_graph) {
   for (const std::string& name : folder.read_record().planned_cases) {
     if (!folder.has_case(name) && !folder.is_finished()) continue;
     const Path path = folder.case_path(name);
-    const DeviceInfo device = GuardedRead::of_case(path).record().device;
+    const CaseRecord record = GuardedRead::of_case(path).record();
     const CaseTraces found = read_case_traces(path);
-    if (found.traces.empty()) continue;
-    with_context(path.string(), [&] { edges_in_order(found.graph); });
+    with_context(path.string(), [&] {
+      edges_in_order(found.graph);
+      require_graphs(record, found.captures);
+    });
+    for (const CapturedGraph& capture : found.captures) on_graph(record, capture);
     for (const TaskTrace& trace : found.traces) {
       on_trace({fmt::format("cases/{}.h5:/traces/{}/{}", name, trace.twin, trace.fixture),
                 found.graph,
                 trace,
-                device,
+                record.device,
                 {},
                 fmt::format("{}/{}/{}", name, trace.twin, trace.fixture)});
     }
@@ -32,9 +36,9 @@ void read_run_traces(const RunFolder& folder, const OnTrace& on_trace) {
 
 }  // namespace
 
-void read_folder_traces(const Path& folder, const OnTrace& on_trace) {
+void read_folder_traces(const Path& folder, const OnTrace& on_trace, const OnGraph& on_graph) {
   if (classify_folder(folder) == FolderKind::run)
-    return read_run_traces(RunFolder(folder), on_trace);
+    return read_run_traces(RunFolder(folder), on_trace, on_graph);
   read_flat_traces(folder, on_trace);
 }
 

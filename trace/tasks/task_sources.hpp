@@ -18,11 +18,15 @@ struct FoundTrace {
   const DeviceInfo& device;
   std::vector<std::string> warnings;
   std::string label;  ///< Shorter than `file`: "<case>/<twin>/<fixture>" in a run.
+  /// By id, if the tasks are a graph's nodes. A worker is then only a row to draw in.
+  std::vector<std::string> names;
 };
 using OnTrace = std::function<void(const FoundTrace&)>;
+using OnGraph = std::function<void(const CaseRecord&, const CapturedGraph&)>;
 
 /// Of a run, a review bundle, a flat bundle or a flat case folder, one at a time.
-void read_folder_traces(const Path& folder, const OnTrace& on_trace);
+void read_folder_traces(
+    const Path& folder, const OnTrace& on_trace, const OnGraph& on_graph = [](auto&, auto&) {});
 
 /// With `edges`, any task graph's trace. Without, softmax's if the CSV has its columns, and then
 /// tile_offsets.i32 and metadata.jsonl are used where they lie beside it.

@@ -9,8 +9,7 @@ TraceResult examine_trace(const FoundTrace& found) {
   std::vector<std::string> warnings = found.warnings;
   warnings.insert(warnings.end(), check.unchecked.begin(), check.unchecked.end());
   warnings.insert(warnings.end(), check.warnings.begin(), check.warnings.end());
-  if (found.device.simulated)
-    warnings.emplace_back("simulated: true, so these times are not a GPU's");
+  if (found.device.simulated) warnings.emplace_back(simulated_warning);
   return {found.file,
           found.label,
           found.trace.tasks.size(),
@@ -36,11 +35,6 @@ Json trace_json(const TraceResult& result) {
                                   {"gaps", load.gaps},
                                   {"longest_gap_us", load.longest_gap_us}});
   }
-  Json::Array violations;
-  for (const Violation& violation : result.violations) {
-    violations.emplace_back(Json::Object{
-        {"rule", violation.rule}, {"message", violation.message()}, {"count", violation.count}});
-  }
   std::vector<std::int64_t> path = schedule.critical_path;
   path.resize(std::min(path.size(), max_path_ids));
   Json json = Json::Object{{"file", result.file},
@@ -48,7 +42,7 @@ Json trace_json(const TraceResult& result) {
                            {"tasks", result.tasks},
                            {"span_us", schedule.span_us},
                            {"observed_sms", observed},
-                           {"violations", violations},
+                           {"violations", violations_json(result.violations)},
                            {"warnings", to_json(result.warnings)},
                            {"sms", sms},
                            {"imbalance", schedule.imbalance},

@@ -8,6 +8,8 @@
 
 namespace kernelproof {
 
+inline constexpr const char* simulated_warning = "simulated: true, so these times are not a GPU's";
+
 struct TraceResult {
   std::string file;
   std::string label;

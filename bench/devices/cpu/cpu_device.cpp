@@ -1,5 +1,6 @@
 // The CPU backend. Launches are queued, and run when the stream is synchronised: each in a fork and
 // join of its own, or, replayed as a graph, all in one fork with barriers between them.
+// Branches run one after the other, in the order of their launches.
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -9,6 +10,7 @@
 #include "bench/devices/cpu/memory.hpp"
 #include "bench/devices/cpu/topology.hpp"
 #include "bench/devices/cpu/worker_pool.hpp"
+#include "bench/devices/forking.hpp"
 #include "core/system/bytes.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/host_limits.hpp"
@@ -62,9 +64,8 @@ void in_threads(int count, const CpuKernel& kernel, int team = 0) {
       team);
 }
 
-// Collects launches, for the device's queue or for a graph.
-class Recorder final : public CpuStream {
- public:
+// Launches, for the device's queue or for a graph.
+struct Recording {
   using Nodes = std::vector<CpuNode>;
   struct Entry {
     CpuNode node;
@@ -72,29 +73,38 @@ class Recorder final : public CpuStream {
     std::size_t steps_begun = 0;
   };
 
-  explicit Recorder(int workers) : workers_(workers) {}
-
-  void launch(int max_workers, CpuKernel kernel) override {
-    if (max_workers < 1)
-      throw InputError(fmt::format("a launch asked for {} workers", max_workers));
-    add({std::min(max_workers, workers_), std::move(kernel)}, nullptr);
-  }
-  void launch_opaque(std::function<void()> function) override {
-    add({1, [function = std::move(function)](const Worker&) { function(); }, true}, nullptr);
-  }
-  void step(const std::string& name) override {
-    if (keep_steps) steps.push_back(name);
-  }
   void add(CpuNode node, const Nodes* graph) {
     entries.push_back({std::move(node), graph, steps.size()});
   }
 
+  int workers = 1;
   std::vector<Entry> entries;
   std::vector<std::string> steps;
   bool keep_steps = false;
+};
+
+class Recorder final : public Forking<Recorder, CpuStream> {
+ public:
+  explicit Recorder(Recording& into) : into_(into) {}
+  std::unique_ptr<Recorder> make_side() { return std::make_unique<Recorder>(into_); }
+
+  void launch(int max_workers, CpuKernel kernel) override {
+    if (max_workers < 1)
+      throw InputError(fmt::format("a launch asked for {} workers", max_workers));
+    into_.add({std::min(max_workers, into_.workers), std::move(kernel)}, nullptr);
+    note_work(NodeKind::kernel);
+  }
+  void launch_opaque(std::function<void()> function) override {
+    into_.add({1, [function = std::move(function)](const Worker&) { function(); }, true}, nullptr);
+    note_work(NodeKind::host);
+  }
+  void step(const std::string& name) override {
+    note_step(name);
+    if (into_.keep_steps) into_.steps.push_back(name);
+  }
 
  private:
-  int workers_;
+  Recording& into_;
 };
 
 class CpuDevice final : public Device {
@@ -103,7 +113,7 @@ class CpuDevice final : public Device {
       : pool_(threads == no_workers ? std::vector<int>{} : topology.cpus,
               threads == no_workers ? 1 : describe(topology, threads).threads),
         info_(describe(topology, threads)),
-        queue_(pool_.size()) {}
+        queue_{pool_.size()} {}
 
   const DeviceInfo& info() const override { return info_; }
 
@@ -189,28 +199,26 @@ class CpuDevice final : public Device {
     return sums;
   }
 
-  void enqueue(const Launch& launch) override { launch(queue_); }
+  void enqueue(const Launch& launch) override { stream_.run(launch); }
 
   Graph capture(const Launch& launch) override {
     Graph graph;
-    Recorder recorder(pool_.size());
+    Recording recording{pool_.size()};
     const std::int64_t start_ns = now_ns();
-    launch(recorder);
+    Recorder(recording).run(launch, &graph.shape);
     graph.record.capture_us = elapsed_us(start_ns);
 
     const std::int64_t captured_ns = now_ns();
-    auto nodes = std::make_shared<Recorder::Nodes>();
-    for (Recorder::Entry& entry : recorder.entries) nodes->push_back(std::move(entry.node));
+    auto nodes = std::make_shared<Recording::Nodes>();
+    for (Recording::Entry& entry : recording.entries) nodes->push_back(std::move(entry.node));
     graph.record.instantiate_us = elapsed_us(captured_ns);
-    graph.record.nodes = static_cast<int>(nodes->size());
-    graph.record.kernel_nodes =
-        static_cast<int>(std::ranges::count(*nodes, false, &CpuNode::opaque));
+    graph.count();
     graph.replay = [this, nodes] { queue_.add({}, nodes.get()); };
     return graph;
   }
 
   void synchronize() override {
-    for (const Recorder::Entry& entry : queue_.entries) {
+    for (const Recording::Entry& entry : queue_.entries) {
       pool_.run(entry.graph != nullptr ? std::span(*entry.graph) : std::span(&entry.node, 1),
                 timing_ ? &busy_[entry.steps_begun] : nullptr);
     }
@@ -309,7 +317,8 @@ class CpuDevice final : public Device {
 
   WorkerPool pool_;
   DeviceInfo info_;
-  Recorder queue_;
+  Recording queue_;
+  Recorder stream_{queue_};
   std::vector<BusySpan> busy_;  // Before the first step, and then for each step.
   using Allocations = std::map<std::byte*, std::size_t>;
   std::shared_ptr<Allocations> allocations_ = std::make_shared<Allocations>();

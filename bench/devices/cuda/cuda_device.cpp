@@ -22,6 +22,15 @@ extern "C" cudaError_t cudaProfilerStop();
 namespace kernelproof {
 namespace {
 
+// Since sm_80, and not under MIG.
+bool has_persisting_cache() {
+  int index = 0;
+  int bytes = 0;
+  KERNELPROOF_CUDA(cudaGetDevice, &index);
+  KERNELPROOF_CUDA(cudaDeviceGetAttribute, &bytes, cudaDevAttrMaxPersistingL2CacheSize, index);
+  return bytes > 0;
+}
+
 // Everything goes through the work stream, which would not wait for the default stream.
 class CudaDevice final : public Device, public cuda::TensorKernels {
  public:
@@ -99,27 +108,38 @@ class CudaDevice final : public Device, public cuda::TensorKernels {
   void wait_for_stray_work() override { wait_for_all_streams(); }
 
   // Writing twice the cache's size displaces everything. Reading as much again then displaces those
-  // dirty lines, whose write-back would otherwise fall into the timed call.
+  // dirty lines, whose write-back would otherwise fall into the timed call. Lines that a kernel has
+  // marked as persisting would outlast both.
   void evict_cache() override {
     const std::size_t bytes = 2 * std::max<std::int64_t>(info_.cache_bytes, 1 << 16) / 256 * 256;
     if (!sweep_) {
       sweep_ = allocate(2 * bytes);
       fill(sweep_.get(), std::byte{0}, 2 * bytes);
     }
+    if (can_persist_) release_persisting_lines();
     KERNELPROOF_CUDA(cudaMemsetAsync, sweep_.get(), 0, bytes, stream_);
     cuda::launch_sweep(stream_, sweep_.get() + bytes, bytes);
     synchronize();
   }
 
+  // A window of persisting accesses belongs to the stream, which all variants share.
+  void serve(const std::string& variant) override {
+    if (!can_persist_) return;
+    release_persisting_lines();
+    KERNELPROOF_CUDA(cudaStreamGetAttribute, stream_, cudaStreamAttributeAccessPolicyWindow,
+                     &windows_[served_]);
+    KERNELPROOF_CUDA(cudaStreamSetAttribute, stream_, cudaStreamAttributeAccessPolicyWindow,
+                     &windows_[served_ = variant]);
+  }
   void enqueue(const Launch& launch) override {
-    launch(stream_);
+    stream_.run(launch);
     cuda_check(cudaGetLastError(), "a launch or another CUDA call");
   }
   Graph capture(const Launch& launch) override { return cuda::capture_graph(stream_, launch); }
   std::uintptr_t stream_handle() const override {
     return reinterpret_cast<std::uintptr_t>(stream_.handle());
   }
-  GraphRecord captured_so_far() override { return cuda::captured_so_far(stream_); }
+  Graph captured_so_far() override { return cuda::captured_so_far(stream_); }
   void synchronize() override { stream_.synchronize(); }
 
   void recover() override {
@@ -178,6 +198,10 @@ class CudaDevice final : public Device, public cuda::TensorKernels {
     cuda_check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
   }
 
+  static void release_persisting_lines() {
+    cuda_check(cudaCtxResetPersistingL2Cache(), "cudaCtxResetPersistingL2Cache");
+  }
+
   void transfer(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
     KERNELPROOF_CUDA(cudaMemcpyAsync, to, from, bytes, kind, stream_);
     synchronize();
@@ -185,6 +209,9 @@ class CudaDevice final : public Device, public cuda::TensorKernels {
 
   DeviceInfo info_;
   cuda::WorkStream stream_;
+  bool can_persist_ = has_persisting_cache();
+  std::string served_;
+  std::map<std::string, cudaStreamAttrValue> windows_;  // By variant.
   DeviceMemory sweep_;
   DeviceMemory sums_;
   std::size_t sums_bytes_ = 0;

@@ -23,11 +23,21 @@ std::int64_t spin_timeout_ms() {
 
 }  // namespace
 
-WorkStream::WorkStream() : spin_timeout_ns_(spin_timeout_ms() * 1'000'000) {
+ForkingStream::ForkingStream(const CudaStream* main) : main_(main) {
   cudaStream_t stream = nullptr;
   KERNELPROOF_CUDA(cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
   stream_.reset(stream);
+  cudaEvent_t event = nullptr;
+  KERNELPROOF_CUDA(cudaEventCreateWithFlags, &event, cudaEventDisableTiming);
+  reached_.reset(event);
 }
+
+void ForkingStream::wait_for(ForkingStream& other) const {
+  KERNELPROOF_CUDA(cudaEventRecord, other.reached_.get(), other.handle());
+  KERNELPROOF_CUDA(cudaStreamWaitEvent, handle(), other.reached_.get(), 0);
+}
+
+WorkStream::WorkStream() : spin_timeout_ns_(spin_timeout_ms() * 1'000'000) {}
 
 void WorkStream::synchronize() {
   KERNELPROOF_CUDA(cudaStreamSynchronize, handle());

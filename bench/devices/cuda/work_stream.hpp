@@ -5,15 +5,32 @@
 #include <vector>
 
 #include "bench/devices/cuda/handles.hpp"
-#include "bench/devices/device.hpp"
+#include "bench/devices/forking.hpp"
 
 namespace kernelproof::cuda {
 
-class WorkStream final : public CudaStream {
+/// The work stream, or one of its sides.
+class ForkingStream : public Forking<ForkingStream, CudaStream> {
+ public:
+  explicit ForkingStream(const CudaStream* main = nullptr);
+
+  cudaStream_t handle() const override { return stream_.get(); }
+  SpinLimit spin_limit() const override { return main_->spin_limit(); }
+  void step(const std::string& name) override { note_step(name); }
+
+  std::unique_ptr<ForkingStream> make_side() const { return std::make_unique<ForkingStream>(this); }
+  void wait_for(ForkingStream& other) const;
+
+ private:
+  const CudaStream* main_;
+  OwnedStream stream_;
+  OwnedEvent reached_;
+};
+
+class WorkStream final : public ForkingStream {
  public:
   WorkStream();
 
-  cudaStream_t handle() const override { return stream_.get(); }
   SpinLimit spin_limit() const override { return {&flags_->spin_expired, spin_timeout_ns_}; }
   void step(const std::string& name) override;
 
@@ -39,7 +56,6 @@ class WorkStream final : public CudaStream {
   void release();
   double between_us(std::size_t first, std::size_t last) const;
 
-  OwnedStream stream_;
   Mapped<Flags> flags_ = allocate_mapped<Flags>();
   std::int64_t spin_timeout_ns_;
   std::int32_t ticket_ = 0;
@@ -53,8 +69,8 @@ class WorkStream final : public CudaStream {
 };
 
 /// Throws Unavailable if the launches cannot be captured. The stream has then left capture mode.
-Graph capture_graph(CudaStream& stream, const Launch& launch);
-/// The nodes of a capture that someone else has begun.
-GraphRecord captured_so_far(cudaStream_t stream);
+Graph capture_graph(WorkStream& stream, const Launch& launch);
+/// See Device. The capture may be someone else's.
+Graph captured_so_far(cudaStream_t stream);
 
 }  // namespace kernelproof::cuda

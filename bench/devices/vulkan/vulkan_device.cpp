@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "bench/devices/backends.hpp"
+#include "bench/devices/forking.hpp"
 #include "bench/devices/guarded_buffer.hpp"
 #include "bench/devices/vulkan/descriptors.hpp"
 #include "bench/devices/vulkan/memory.hpp"
@@ -35,7 +36,7 @@ struct Parts {
 };
 
 // Records a variant's launches into one command buffer.
-class Recorder final : public VulkanStream {
+class Recorder final : public Forking<Recorder, VulkanStream> {
  public:
   Recorder(Parts& parts, VkCommandBuffer commands)
       : parts_(parts),
@@ -43,7 +44,12 @@ class Recorder final : public VulkanStream {
         limits_(parts.context.adapter.limits),
         commands_(commands) {}
 
-  void step(const std::string& name) override { parts_.queue.mark_step(commands_, name); }
+  std::unique_ptr<Recorder> make_side() { return std::make_unique<Recorder>(parts_, commands_); }
+
+  void step(const std::string& name) override {
+    note_step(name);
+    parts_.queue.mark_step(commands_, name);
+  }
 
   void fill(void* to, std::uint32_t word, std::size_t count) override {
     const VkDescriptorBufferInfo place = parts_.memory.locate(to);
@@ -52,10 +58,8 @@ class Recorder final : public VulkanStream {
     }
     parts_.queue.barrier(commands_);
     vk_.CmdFillBuffer(commands_, place.buffer, place.offset, 4 * count, word);
-    ++record.nodes;
+    note_work(NodeKind::fill);
   }
-
-  GraphRecord record;
 
  private:
   VkDescriptorBufferInfo resolve(const Binding& binding) const {
@@ -94,8 +98,7 @@ class Recorder final : public VulkanStream {
     vk_.CmdPushConstants(commands_, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                          static_cast<std::uint32_t>(push.size()), push.data());
     vk_.CmdDispatch(commands_, groups.x, groups.y, groups.z);
-    ++record.nodes;
-    ++record.kernel_nodes;
+    note_work(NodeKind::kernel);
   }
 
   Parts& parts_;
@@ -177,26 +180,22 @@ class VulkanDevice final : public Device {
   }
 
   void enqueue(const Launch& launch) override {
-    parts_.queue.run([&](VkCommandBuffer commands) {
-      Recorder recorder(parts_, commands);
-      launch(recorder);
-    });
+    parts_.queue.run([&](VkCommandBuffer commands) { Recorder(parts_, commands).run(launch); });
   }
   Graph capture(const Launch& launch) override {
-    GraphRecord record;
+    Graph graph;
+    GraphRecord& record = graph.record;
     const std::int64_t start_ns = now_ns();
     const Queue::Kept kept = parts_.queue.keep([&](VkCommandBuffer commands) {
       const double so_far_us = elapsed_us(start_ns);
-      Recorder recorder(parts_, commands);
-      launch(recorder);
-      if (record.capture_us > 0) {  // The second recording is the harness's own.
-        record.instantiate_us = so_far_us - record.capture_us;
-        return;
-      }
-      record = recorder.record;
-      record.capture_us = elapsed_us(start_ns);
+      const bool is_first = record.capture_us == 0;  // The second recording is the harness's own.
+      Recorder(parts_, commands).run(launch, is_first ? &graph.shape : nullptr);
+      is_first ? record.capture_us = elapsed_us(start_ns)
+               : record.instantiate_us = so_far_us - record.capture_us;
     });
-    return {[this, kept] { parts_.queue.replay(kept); }, record};
+    graph.count();
+    graph.replay = [this, kept] { parts_.queue.replay(kept); };
+    return graph;
   }
   void synchronize() override { parts_.queue.wait(); }
   void recover() override { parts_.queue.abandon(); }

@@ -15,7 +15,7 @@ class GpuCheck(ProgramTest):
         shutil.copy(ROOT / "ci/checks/gpu", programs.parent / "check")
         (programs / "kernelproof").symlink_to(KERNELPROOF.parent / program)
         (programs / "kernelproof-device-tests").symlink_to(KERNELPROOF.parent / device_tests)
-        shutil.make_archive(programs.parent / "programs", "gztar", programs.parent, "bin")
+        shutil.make_archive(programs.parent / "programs", "xztar", programs.parent, "bin")
         shutil.rmtree(programs)
         self.execute(
             "env", *environment, programs.parent / "check", self.scratch / "out", *stages, code=code

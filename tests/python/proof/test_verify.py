@@ -230,6 +230,8 @@ class OtherRuns(Spoiling):
         for name, case in stored.items():
             for key in case.keys() - {"comparisons"}:  # Their verdicts follow today's rules.
                 added = shown[name][key] | case[key] if key == "proof" else case[key]
+                if key == "graphs":
+                    added = {twin: shown[name][key][twin] | it for twin, it in case[key].items()}
                 self.assertEqual(shown[name][key], added, f"{name}: {key}")
 
     def test_a_run_under_the_first_rule_is_compared_with_a_new_one_as_no_looser(self):

@@ -1,4 +1,4 @@
-#include "analysis/profiles/sections.hpp"
+#include "core/text/short_names.hpp"
 
 #include <algorithm>
 #include <map>
