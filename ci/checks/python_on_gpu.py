@@ -47,6 +47,18 @@ def on_another_stream(x: Any, w: Any) -> Any:
         return rmsnorm(x, w)
 
 
+def forks(x: Any, w: Any, joins: bool = True) -> Any:
+    y = torch.empty_like(x)
+    half = len(x) // 2
+    SIDE_STREAM.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(SIDE_STREAM):
+        y[:half] = rmsnorm(x[:half], w)
+    y[half:] = rmsnorm(x[half:], w)
+    if joins:
+        torch.cuda.current_stream().wait_stream(SIDE_STREAM)
+    return y
+
+
 def on_stream_0(x: Any, w: Any) -> Any:
     """As the usual extension does it."""
     y = torch.zeros_like(x)
@@ -86,6 +98,8 @@ def check_odd_functions(bench: Bench) -> Claims:
         "right": rmsnorm,
         "wrong": lambda x, w: rmsnorm(x + 0.01, w),
         "aside": on_another_stream,
+        "forks": forks,
+        "unjoined": lambda x, w: forks(x, w, joins=False),
         "stream_0": on_stream_0,
         "waits": synchronizes,
         "raises": lambda x, w: 1 / 0,
@@ -100,6 +114,10 @@ def check_odd_functions(bench: Bench) -> Claims:
     return {
         "a wrong function has no time": "wrong_stream" not in timed,
         "work on another stream has no graph": "aside_graph" not in timed,
+        "a fork's replays are matched to its graph": bool(
+            case["graphs"].get("forks_graph", {}).get("critical_path_us")
+        ),
+        "a branch that is not joined fails": "never joined" in reasons["unjoined_graph"],
         "stream 0 is named": "stream 0" in reasons["stream_0_stream"] + reasons["stream_0_graph"],
         "a function that synchronises has a stream twin only": "waits_stream" in timed
         and "waits_graph" not in timed,

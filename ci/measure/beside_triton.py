@@ -1,14 +1,15 @@
 #!/usr/bin/env python3
-"""Times PyTorch's and Triton's softmax with `do_bench`, and prints them beside a run's cold times.
+"""Times PyTorch's and Triton's softmax with `kp.bench`, and prints them beside a run's cold times.
 
-Usage: beside_triton.py RUN, on the GPU that made the run. It also times one large copy in both
-harnesses, and exits 1 if the two differ by more than 5% or a speed target is missed, or 2 if it
-lacks PyTorch or Triton.
+Usage: beside_triton.py RUN, on the GPU that made the run. It also times one large copy with
+`do_bench`, and exits 1 if that differs from ours by more than 5% or a speed target is missed, or 2
+if it lacks a package.
 """
 
 import json
 import math
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,12 +18,13 @@ from typing import Any
 from speed_targets import Row, print_table
 
 try:
+    import kernelproof as kp
     import torch
     import triton
     import triton.language as tl
     from triton.testing import do_bench
 except ImportError as error:
-    print(f"PyTorch and Triton are needed: {error}")
+    print(f"kernelproof, PyTorch and Triton are needed: {error}")
     sys.exit(2)
 
 LAUNCH_FLOOR_US = 10  # Twice what an H100 takes for an empty kernel between two events.
@@ -66,18 +68,32 @@ def cold_us(timings: dict[str, Any], name: str) -> float:
     return float(timings[name]["device_cold_us"]["median"]) if name in timings else float("nan")
 
 
-def their_softmax_us(name: str, rows: int, cols: int) -> tuple[float, float]:
-    dtype = {"f16": torch.float16, "bf16": torch.bfloat16}.get(name.split("-")[-1], torch.float32)
-    source = torch.randn(rows, cols, device="cuda", dtype=dtype)
+def in_triton(source: Any) -> Any:
+    rows, cols = source.shape
     target = torch.empty_like(source)
     kernel, block = (
         (softmax_rows, triton.next_power_of_2(cols)) if cols <= 32768 else (softmax_wide_rows, 8192)
     )
-    warps = min(max(block // 256, 1), 16)
-    launch = partial(kernel[(rows,)], source, target, cols, block, num_warps=warps)
-    launch()
-    torch.testing.assert_close(target, torch.softmax(source, 1))
-    return bench_us(partial(torch.softmax, source, 1)), bench_us(launch)
+    kernel[(rows,)](source, target, cols, block, num_warps=min(max(block // 256, 1), 16))
+    return target
+
+
+def their_softmax_us(name: str, rows: int, cols: int) -> list[float]:
+    """`do_bench` evicts by writing, so it would charge them with the write-back of a dirty L2."""
+    dtype = {"f16": torch.float16, "bf16": torch.bfloat16}.get(name.split("-")[-1], torch.float32)
+    functions = {"torch": lambda x: torch.softmax(x, 1), "triton": in_triton}
+    with tempfile.TemporaryDirectory() as folder:
+        run = kp.bench(
+            functions,
+            lambda: torch.randn(rows, cols, device="cuda", dtype=dtype),
+            functions["torch"],
+            out=Path(folder) / "run",
+            tensors="hashes",
+            stress=False,
+            no_cupti=True,
+        )
+    (case,) = run.summary["cases"].values()
+    return [cold_us(case["variants"], f"{function}_stream") for function in functions]
 
 
 def main(run: Path) -> int:
@@ -91,6 +107,8 @@ def main(run: Path) -> int:
         times += their_softmax_us(name, size["rows"], size["cols"])
         print(f"| `{name}` | " + " | ".join(f"{time:.1f}" for time in times) + " |")
         best = min(time for time in times[1:] if not math.isnan(time))
+        if math.isnan(times[2] + times[3]):
+            sys.exit(f"{name}: PyTorch's or Triton's softmax could not be timed")
         if best > LAUNCH_FLOOR_US:
             gains.append(Row(f"the best other / fused, {name}", best / times[0], ">=", 1))
     mean = math.prod(row.value for row in gains) ** (1 / max(len(gains), 1))
