@@ -38,12 +38,19 @@ TEST_CASE("a diamond's critical path and overlap and gaps are what its times say
 
 TEST_CASE("an order holds through a node without a record and a programmatic edge allows overlap") {
   using enum NodeKind;
-  const CapturedGraph through = graph_of({kernel, empty, host, copy}, {{0, 1}, {1, 2}, {2, 3}});
+  const CapturedGraph through = graph_of({kernel, empty, host, kernel}, {{0, 1}, {1, 2}, {2, 3}});
   CHECK(replay_breaches(through, {{0, 0, 10, 20}, {0, 3, 20, 30}}).empty());
   CHECK_CONTAINS(replay_breaches(through, {{0, 0, 10, 20}, {0, 3, 19, 30}}),
-                 "node 3, copy (19 to 30 ns) starts before");
+                 "node 3, kernel (19 to 30 ns) starts before");
   CHECK_CONTAINS(replay_breaches(through, {{0, 0, 10, 20}, {0, 0, 10, 20}}), "more than once");
   CHECK_CONTAINS(replay_breaches(through, {{0, 0, 20, 10}}), "rule interval");
+
+  const CapturedGraph copying = graph_of({kernel, kernel, copy}, {{0, 1}, {1, 2}});
+  CHECK(replay_breaches(copying, {{0, 0, 1, 2}, {0, 1, 2, 9000}, {0, 2, 7000, 9900}}).empty());
+  CHECK_CONTAINS(replay_breaches(copying, {{0, 0, 1, 2}, {0, 1, 2, 9000}, {0, 2, 3999, 9900}}),
+                 "node 2, copy");
+  CHECK_CONTAINS(replay_breaches(copying, {{0, 0, 1, 3}, {0, 1, 2, 9000}, {0, 2, 9000, 9900}}),
+                 "node 1, kernel");
 
   CapturedGraph early = graph_of({kernel, kernel}, {{0, 1, 1}});
   early.replays = {{0, 0, 1000, 5000}, {0, 1, 2000, 6000}};

@@ -10,6 +10,9 @@
 namespace kernelproof {
 namespace {
 
+// A real profile of an A100 has a copy begin 2 µs before the end of the kernel that it waited for.
+constexpr std::int64_t transfer_slack_ns = 5000;
+
 void require_count(const char* noun, std::int64_t stored, std::int64_t counted) {
   if (stored == counted) return;
   throw InputError(
@@ -59,12 +62,21 @@ void require_graphs(const CaseRecord& record, const std::vector<CapturedGraph>& 
 }
 
 TraceCheck check_replay(const GraphRecord& record, const CapturedGraph& shape, CallTimes times) {
-  CallTasks call(shape, times);
-  std::vector<TaskEdge> early;
-  call.graph.edges.clear();
-  for (const GraphEdge& edge : shape.edges)
-    (edge.programmatic != 0 ? early : call.graph.edges).push_back({edge.producer, edge.consumer});
-  TraceCheck check = check_task_order(call.graph, call.trace, early, [&](std::int32_t id) {
+  const CallTasks call(shape, times);
+  // A node without a record has the time of one before it, which may be a copy's.
+  const bool has_transfers = std::ranges::any_of(shape.nodes, [](const GraphNode& node) {
+    return node.kind == NodeKind::copy || node.kind == NodeKind::fill;
+  });
+  std::vector<LooseEdge> edges;
+  edges.reserve(shape.edges.size());
+  for (const auto [producer, consumer, programmatic] : shape.edges) {
+    const bool are_kernels = shape.nodes[producer].kind == NodeKind::kernel &&
+                             shape.nodes[consumer].kind == NodeKind::kernel;
+    edges.push_back({{producer, consumer},
+                     programmatic != 0,
+                     has_transfers && !are_kernels ? transfer_slack_ns : 0});
+  }
+  TraceCheck check = check_task_order(call.graph, call.trace, edges, [&](std::int32_t id) {
     return id < std::ssize(shape.nodes)
                ? fmt::format("node {}, {}", id,
                              short_names({node_name(record, shape.nodes[id])}, 60)[0])

@@ -74,17 +74,16 @@ class Checker {
     }
   }
 
-  void dependencies(const std::vector<TaskEdge>& edges, bool are_early = false) {
-    for (const TaskEdge& edge : edges) {
-      const TaskRecord* producer = by_id_.at(edge.producer);
-      const TaskRecord* consumer = by_id_.at(edge.consumer);
-      if (producer == nullptr || consumer == nullptr) continue;
-      if (consumer->start_ns >= (are_early ? producer->start_ns : producer->end_ns)) continue;
-      report("dependency", [&] {
-        return fmt::format("{} starts before its producer, {}, {}", describe(*consumer),
-                           describe(*producer), are_early ? "starts" : "ends");
-      });
-    }
+  void dependency(const LooseEdge& edge) {
+    const TaskRecord* producer = by_id_.at(edge.producer);
+    const TaskRecord* consumer = by_id_.at(edge.consumer);
+    if (producer == nullptr || consumer == nullptr) return;
+    const std::int64_t ready_ns = edge.is_early ? producer->start_ns : producer->end_ns;
+    if (consumer->start_ns >= ready_ns - edge.slack_ns) return;
+    report("dependency", [&] {
+      return fmt::format("{} starts before its producer, {}, {}", describe(*consumer),
+                         describe(*producer), edge.is_early ? "starts" : "ends");
+    });
   }
 
   void phases() {
@@ -224,13 +223,12 @@ std::string TraceCheck::breaches() const {
 }
 
 TraceCheck check_task_order(const TaskGraph& graph, const TaskTrace& trace,
-                            const std::vector<TaskEdge>& early,
+                            const std::vector<LooseEdge>& edges,
                             const std::function<std::string(std::int32_t)>& name_of) {
   Checker checker(graph, trace, name_of);
   checker.coverage();
   checker.visits_and_intervals();
-  checker.dependencies(graph.edges);
-  checker.dependencies(early, true);
+  for (const LooseEdge& edge : edges) checker.dependency(edge);
   return checker.take();
 }
 
@@ -240,7 +238,7 @@ TraceCheck check_task_trace(const TaskGraph& graph, const TaskTrace& trace,
                   [&](auto id) { return fmt::format("task {}", trace.given_id(id)); });
   checker.coverage();
   checker.visits_and_intervals();
-  checker.dependencies(graph.edges);
+  for (const TaskEdge& edge : graph.edges) checker.dependency({edge});
   checker.phases();
   checker.sm_range(device);
   checker.workers();

@@ -35,10 +35,15 @@ struct TraceCheck {
 TraceCheck check_task_trace(const TaskGraph& graph, const TaskTrace& trace,
                             const DeviceInfo& device);
 
-/// Only the rules that need no SM, worker or stage. The consumer of an `early` edge may start once
-/// its producer has.
+/// An edge that holds less than the usual.
+struct LooseEdge : TaskEdge {
+  bool is_early = false;      ///< The consumer may start once its producer has.
+  std::int64_t slack_ns = 0;  ///< Their clocks may differ by this much.
+};
+
+/// Only the rules that need no SM, worker or stage, with these edges in place of the graph's.
 TraceCheck check_task_order(const TaskGraph& graph, const TaskTrace& trace,
-                            const std::vector<TaskEdge>& early,
+                            const std::vector<LooseEdge>& edges,
                             const std::function<std::string(std::int32_t)>& name_of);
 
 }  // namespace kernelproof

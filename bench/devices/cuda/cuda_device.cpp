@@ -126,10 +126,12 @@ class CudaDevice final : public Device, public cuda::TensorKernels {
   void serve(const std::string& variant) override {
     if (!can_persist_) return;
     release_persisting_lines();
-    KERNELPROOF_CUDA(cudaStreamGetAttribute, stream_, cudaStreamAttributeAccessPolicyWindow,
-                     &windows_[served_]);
-    KERNELPROOF_CUDA(cudaStreamSetAttribute, stream_, cudaStreamAttributeAccessPolicyWindow,
-                     &windows_[served_ = variant]);
+    cudaStreamAttrValue& left = windows_[std::exchange(served_, variant)];
+    KERNELPROOF_CUDA(cudaStreamGetAttribute, stream_, cudaStreamAttributeAccessPolicyWindow, &left);
+    const cudaStreamAttrValue& next = windows_[variant];
+    if (left.accessPolicyWindow.num_bytes + next.accessPolicyWindow.num_bytes > 0)
+      KERNELPROOF_CUDA(cudaStreamSetAttribute, stream_, cudaStreamAttributeAccessPolicyWindow,
+                       &next);
   }
   void enqueue(const Launch& launch) override {
     stream_.run(launch);

@@ -52,6 +52,8 @@ class KernelTable {
   std::int32_t add(cudaGraphNode_t node) {
     CUDA_KERNEL_NODE_PARAMS given{};
     if (get_parameters_(node, &given) != CUDA_SUCCESS) return -1;
+    if (given.func == nullptr)
+      KERNELPROOF_FUNCTION(driver(), cuKernelGetFunction)(&given.func, given.kern);
     const auto [known, is_new] = functions_.try_emplace(given.func);
     if (is_new) known->second = describe(given.func);
     KernelLaunch launch = known->second;
