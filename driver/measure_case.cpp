@@ -121,10 +121,10 @@ void measure_case(const Execution& execution, const PlannedCase& planned, const 
       measure_in_process(execution, planned, request, processes.rounds(), turns,
                          [&](double fraction) { on_progress(processes.progress(fraction)); });
       if (run.settings.processes == 1) return;
-      if (!processes.add(read_case_record(path))) break;
+      if (!processes.add(read_case_record(path), read_case_traces(path))) break;
       processes.hand_on(request.precedent);
     }
-    write_case_file(path, processes.joined(), read_case_traces(path));
+    write_case_file(path, processes.joined(), processes.traces());
     folder.commit_case(name);
   } catch (...) {
     folder.discard_case(name);

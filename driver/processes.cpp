@@ -64,6 +64,21 @@ std::string reconcile(CaseRecord& record, const CaseRecord& earlier) {
   return unlike;
 }
 
+// The earlier ones stay if they failed, or did not match the nodes, or if there are no later ones.
+void keep_replays(CaseRecord& record, CaseTraces& traces, const CaseRecord& earlier,
+                  const CaseTraces& earlier_traces) {
+  for (CapturedGraph& capture : traces.captures) {
+    const auto before =
+        std::ranges::find(earlier_traces.captures, capture.twin, &CapturedGraph::twin);
+    if (before == earlier_traces.captures.end() || before->replays.empty()) continue;
+    const GraphRecord& graph = earlier.graphs.at(capture.twin);
+    const bool was_sound = earlier.passes(capture.twin) && !std::isnan(graph.critical_path_us);
+    if (!capture.replays.empty() && (was_sound || !record.passes(capture.twin))) continue;
+    record.graphs[capture.twin] = graph;
+    capture = *before;
+  }
+}
+
 }  // namespace
 
 bool wants_process(const CaseRecord& record, const Settings& settings) {
@@ -71,9 +86,11 @@ bool wants_process(const CaseRecord& record, const Settings& settings) {
          std::ranges::count(record.twins, Status::pass, &TwinRecord::status) > 0;
 }
 
-bool CaseProcesses::add(CaseRecord record) {
+bool CaseProcesses::add(CaseRecord record, CaseTraces traces) {
   const std::optional<CaseRecord> earlier = std::exchange(joined_, std::move(record));
+  const CaseTraces earlier_traces = std::exchange(traces_, std::move(traces));
   if (!earlier) return wants_process(*joined_, settings_);
+  keep_replays(*joined_, traces_, *earlier, earlier_traces);
   joined_->stopped_by = earlier->stopped_by;
   if (const std::string unlike = reconcile(*joined_, *earlier); !unlike.empty()) {
     joined_->notes.push_back(

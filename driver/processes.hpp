@@ -1,5 +1,6 @@
 // Joins what several processes have measured of one case. Each goes through the whole protocol. The
-// last one's record and tensors are kept, with the samples of all.
+// last one's record and tensors are kept, with the samples of all, and with an earlier one's
+// replays where those are the evidence of a fault.
 #pragma once
 
 #include <optional>
@@ -16,8 +17,9 @@ class CaseProcesses {
   explicit CaseProcesses(Settings settings) : settings_(std::move(settings)) {}
 
   /// Returns whether another process is due.
-  bool add(CaseRecord record);
+  bool add(CaseRecord record, CaseTraces traces);
   const CaseRecord& joined() const { return *joined_; }
+  const CaseTraces& traces() const { return traces_; }
 
   /// What the next process must keep to. The first is free, and gets 0.
   int rounds() const { return joined_ ? joined_->rounds / joined_->processes : 0; }
@@ -30,6 +32,7 @@ class CaseProcesses {
  private:
   Settings settings_;
   std::optional<CaseRecord> joined_;
+  CaseTraces traces_;
 };
 
 }  // namespace kernelproof

@@ -42,6 +42,9 @@ struct Graph {
   CapturedGraph shape;
   /// What DeviceWork calls each node, if a profiler was attached at the capture.
   std::vector<std::uint64_t> node_ids;
+  /// The name of a node that the stream does not wait for, if there is one. That is a fault only if
+  /// the capture is then refused, since a library may add such a node itself.
+  std::string loose_end;
 
   void count() {
     record.nodes = static_cast<int>(shape.nodes.size());
@@ -56,6 +59,10 @@ struct UnjoinedBranch : InputError {
   explicit UnjoinedBranch(const std::string& cure)
       : InputError("a branch was never joined, so a call could end before its work does; " + cure) {
   }
+  explicit UnjoinedBranch(const Graph& graph)
+      : UnjoinedBranch("the stream that is given must wait for " +
+                       (graph.loose_end.empty() ? "each one that forks from it"
+                                                : "the one that runs " + graph.loose_end)) {}
 };
 
 struct TimerOptions {
@@ -136,7 +143,7 @@ class Device {
   virtual Graph capture(const Launch& launch) = 0;
   /// For a framework that launches and captures by itself; 0 if there is no such handle.
   virtual std::uintptr_t stream_handle() const { return 0; }
-  /// Without its replay and its times. Throws UnjoinedBranch.
+  /// Without its replay and its times.
   virtual Graph captured_so_far() { return {}; }
   virtual void synchronize() = 0;
   /// Makes the stream usable again after a call has thrown, or throws DeviceLost.

@@ -3,7 +3,6 @@
 #include <kernelproof/cpu.hpp>
 
 #include "bench/protocol/prepared_variant.hpp"
-#include "core/system/clock.hpp"
 #include "core/text/text.hpp"
 
 namespace kernelproof {
@@ -40,33 +39,20 @@ Graph PreparedVariant::capture() {
   if (!guest_) return device.capture(launch_);
   if (device.stream_handle() == 0) throw Unavailable("on the CPU, such a function has no graph");
   Graph graph;
-  std::exception_ptr fault;  // It must not pass through the framework, which has a capture to end.
-  const std::int64_t start_ns = now_ns();
-  std::int64_t looked_ns = 0;
-  const auto look = [&] {
-    const double capture_us = elapsed_us(start_ns);
-    try {
-      graph = device.captured_so_far();
-    } catch (const std::exception&) {
-      fault = std::current_exception();
-    }
-    graph.record.capture_us = capture_us;
-    looked_ns = now_ns();
-  };
-  Call replay;
   try {
-    replay = guest_->capture(look);
+    const GuestGraph made = guest_->capture([&] { graph = device.captured_so_far(); });
+    graph.replay = made.replay;
+    graph.record.capture_us = made.capture_us;
+    graph.record.instantiate_us = made.instantiate_us;
   } catch (const Unavailable& error) {
-    if (fault) std::rethrow_exception(fault);
+    if (!graph.loose_end.empty()) throw UnjoinedBranch(graph);
     throw Unavailable(fmt::format(
         "{}. Each call therefore ends with a wait for the whole GPU, which its times include",
         error.what()));
   } catch (const std::exception&) {
-    if (!fault) throw;
+    if (!graph.loose_end.empty()) throw UnjoinedBranch(graph);
+    throw;
   }
-  if (fault) std::rethrow_exception(fault);
-  graph.replay = std::move(replay);
-  graph.record.instantiate_us = elapsed_us(looked_ns);
   is_captured_ = true;
   return graph;
 }

@@ -19,6 +19,13 @@ struct GuestFacts {
   bool has_held_results = false;
 };
 
+/// Its times leave out what is done to make a capture safe, such as collecting garbage.
+struct GuestGraph {
+  Call replay;
+  double capture_us = 0;
+  double instantiate_us = 0;
+};
+
 /// Only `call` and a replay are timed.
 struct GuestCalls {
   Call call;
@@ -32,9 +39,8 @@ struct GuestCalls {
   Call call_on_default_stream;
   std::function<std::optional<std::int64_t>()> measure_peak_bytes;  ///< By a call of its own.
   std::function<GuestFacts()> facts;
-  /// Gives the replay, and calls `before_end` while the stream is still being captured. Throws
-  /// Unavailable.
-  std::function<Call(const Call& before_end)> capture;
+  /// Calls `before_end` while the stream is still being captured. Throws Unavailable.
+  std::function<GuestGraph(const Call& before_end)> capture;
 };
 
 /// By the buffers' names. A function may keep its arguments for as long as it likes.

@@ -7,7 +7,7 @@
 namespace kernelproof {
 namespace {
 
-constexpr int most_kept_calls = 21;  // Later replays are checked, and kept only if they fail.
+constexpr int most_kept_calls = 21;  // Of later replays, the first to fail or not to match is kept.
 
 void keep_call(std::vector<NodeTime>& kept, int& calls, const std::vector<NodeTime>& times) {
   for (NodeTime time : times) {
@@ -82,7 +82,8 @@ void ReplayLog::add(Mode mode, std::vector<DeviceWork>& work) {
   const std::vector<NodeTime> times = match_replay(work);
   const TraceCheck check = check_replay(record_, shape_, times);
   const bool holds = check.violations.empty();
-  if (!holds || record_.replays < most_kept_calls)
+  const bool is_first_doubt = !check.warnings.empty() && !std::exchange(has_doubt_, true);
+  if (!holds || is_first_doubt || record_.replays < most_kept_calls)
     keep_call(shape_.replays, record_.replays, times);
   for (const std::string& warning : check.warnings)
     run_.add_note(fmt::format("in a replay of {}, {}", shape_.twin, warning));

@@ -27,6 +27,7 @@ class ReplayLog {
   CapturedGraph& shape_;
   std::unordered_map<std::uint64_t, std::int32_t> nodes_;  // By the profiler's ids.
   int stream_calls_ = 0;
+  bool has_doubt_ = false;
 };
 
 }  // namespace kernelproof

@@ -51,7 +51,10 @@ Severity trace_tasks(const Program& program, const TraceOptions& options, bool i
     if (!options.perfetto.empty()) timeline.add(found);
   };
   const auto examine_graph = [&](const CaseRecord& record, const CapturedGraph& capture) {
-    if (!is_chosen(record.full_name(capture.twin))) return;
+    const std::string& variant = find_named(record.twins, capture.twin)->variant;
+    if (!is_chosen(record.full_name(capture.twin)) &&
+        !is_chosen(record.full_name(twin_name(variant, Mode::stream))))
+      return;
     if (capture.replays.empty() && options.dot.empty()) return;
     graphs.emplace_back(record, capture);
     if (!options.perfetto.empty()) add_calls(timeline, graphs.back());

@@ -30,6 +30,10 @@ class StreamOf : public Stream {
   [[nodiscard]] virtual BackendStream& fork() = 0;
   /// The work that is enqueued here from now on follows all that `side` has so far.
   virtual void join(BackendStream& side) = 0;
+
+ private:
+  StreamOf() = default;
+  friend BackendStream;
 };
 
 /// Enqueues one call.

@@ -171,7 +171,8 @@ GuestCalls calls_of(const nb::object& calls) {
           },
           [calls] { return facts_of(calls); },
           [calls, bound, closer](const Call& before_end) {
-            return bound(call_python(Blame::kernel, calls.attr("capture"), before_end));
+            const nb::object made = call_python(Blame::kernel, calls.attr("capture"), before_end);
+            return GuestGraph{bound(made[0]), nb::cast<double>(made[1]), nb::cast<double>(made[2])};
           }};
 }
 

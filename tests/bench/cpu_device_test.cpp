@@ -114,7 +114,13 @@ TEST_CASE("work that the given stream does not wait for is refused however it br
                  }),
                  "never joined");
   CHECK_CONTAINS(refusal([](CpuStream& stream) { stream.fork().step("late"); }), "side stream");
-  CHECK_NOTHROW(device->enqueue(on_cpu(work)));
+  CHECK_NOTHROW(device->enqueue(on_cpu([&](CpuStream& stream) {
+    CpuStream& side = stream.fork();
+    work(side);
+    CpuStream& inner = side.fork();
+    work(inner);
+    stream.join(inner);
+  })));
 }
 
 TEST_CASE("each CPU worker is pinned to one CPU") {

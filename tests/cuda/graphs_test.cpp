@@ -54,7 +54,7 @@ TEST_CASE("branches pass by stream and by graph and one that is not waited for f
       CHECK_FALSE((twins.at(twin_name(wrong, mode)).passed ||
                    twins.at(twin_name(wrong, mode)).unavailable));
   }
-  for (const char* twin : {"unjoined_stream", "own_unjoined_graph", "after_join_graph"})
+  for (const char* twin : {"unjoined_stream", "own_unjoined_graph", "after_join_stream"})
     CHECK_CONTAINS(twins.at(twin).reason, "a branch was never joined");
   CHECK_CONTAINS(twins.at("own_unjoined_graph").reason, "affine");
   const CaseRecord record = read_case_record(scratch / "run/cases/branches-8.h5");
@@ -105,13 +105,16 @@ TEST_CASE("lines that persist are evicted too and one variant's window is not an
   const DeviceMemory to = device->allocate(bytes);
   const Subject cold{.call = device->copy_candidates(to.get(), from.get(), bytes).at(0),
                      .cold = true};
+  bool on_side = false;
   const auto window_bytes = [&](std::optional<std::size_t> set = {}) {
     cudaStreamAttrValue value{};
     value.accessPolicyWindow = {from.get(), set.value_or(0), 1, cudaAccessPropertyPersisting,
                                 cudaAccessPropertyStreaming};
-    device->enqueue(on_cuda([&](CudaStream& stream) {
+    device->enqueue(on_cuda([&](CudaStream& given) {
+      CudaStream& stream = on_side ? given.fork() : given;
       if (set) cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value);
       cudaStreamGetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &value);
+      given.join(stream);
     }));
     return value.accessPolicyWindow.num_bytes;
   };
@@ -124,7 +127,11 @@ TEST_CASE("lines that persist are evicted too and one variant's window is not an
   // On the model a miss costs 2 ns a byte, beside the time that it takes to run the kernel at all.
   CHECK(least_time_us(*device, cold, 11) >
         (simulated ? 4e-3 * static_cast<double>(bytes) : 0.93 * plain_us));
+  on_side = true;
+  CHECK(window_bytes(bytes) == bytes);
   device->serve("other");
+  CHECK(window_bytes() == 0);
+  on_side = false;
   CHECK(window_bytes() == 0);
   device->serve("pinning");
   CHECK(window_bytes() == bytes);

@@ -30,6 +30,9 @@ def test_a_framework_that_captures_has_both_twins_and_work_on_another_stream_is_
             "forked_graph",
         ]
         assert case["graphs"]["forked_graph"]["critical_path_us"] > 0
+        assert all(
+            case["graphs"]["forked_graph"][f"{it}_us"] > 0 for it in ("capture", "instantiate")
+        )
         assert all("kernel_busy_us" in metrics for metrics in case["variants"].values())
         assert "the stream that is given" in case["twins"]["aside_graph"]["reason"]
         reasons = {name: twin["reason"] for name, twin in case["twins"].items()}

@@ -23,7 +23,9 @@ TEST_CASE("a diamond's critical path and overlap and gaps are what its times say
   CapturedGraph shape =
       graph_of(std::vector(4, NodeKind::kernel), {{0, 1}, {0, 2}, {1, 3}, {2, 3}});
   shape.replays = {{0, 0, 1000, 3000},     {0, 1, 4000, 6000}, {0, 2, 4500, 9500},
-                   {0, 3, 12'000, 13'000}, {1, 0, 1, 2},       {2, 0, 1, 99'000}};
+                   {0, 3, 12'000, 13'000}, {1, 0, 1, 2},       {1, 1, 2, 3},
+                   {1, 2, 2, 3},           {1, 3, 3, 4},       {2, 1, 1, 2},
+                   {2, 2, 1, 2},           {2, 3, 1, 2},       {2, 0, 1, 99'000}};
   const CallFigures call = typical_call(shape, shape.replays).value();
   CHECK(call.span_us == 12);
   CHECK(call.critical_path == std::vector<std::int64_t>{0, 2, 3});
@@ -34,6 +36,10 @@ TEST_CASE("a diamond's critical path and overlap and gaps are what its times say
   CHECK(call.gaps_us == 3.5);
   CHECK(call.longest_gap_us == 2.5);
   CHECK(call.tasks.trace.tasks[2].worker == 1);
+  shape.replays[4].node = -1;  // In another call than the typical one.
+  CHECK(std::isnan(typical_call(shape, shape.replays)->critical_path_us));
+  shape.replays.erase(shape.replays.begin() + 4);
+  CHECK(std::isnan(typical_call(shape, shape.replays)->critical_path_us));
 }
 
 TEST_CASE("an order holds through a node without a record and a programmatic edge allows overlap") {

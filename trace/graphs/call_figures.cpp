@@ -69,7 +69,9 @@ std::optional<CallFigures> typical_call(const CapturedGraph& shape,
   }
 
   CallTasks& tasks = figures.tasks;
-  if (tasks.unmatched + tasks.unrecorded == 0) {
+  const auto work = std::ranges::count_if(shape.nodes, is_device_work, &GraphNode::kind);
+  if (tasks.unrecorded == 0 && std::ranges::count(all, -1, &NodeTime::node) == 0 &&
+      std::ranges::all_of(calls, [&](auto& call) { return std::ssize(call.second) >= work; })) {
     Schedule schedule = analyze_schedule(tasks.graph, tasks.trace);
     figures.critical_path_us = schedule.critical_path_us;
     figures.critical_path = std::move(schedule.critical_path);

@@ -16,7 +16,8 @@ struct CallFigures {
   std::int64_t gaps = 0;  ///< While none ran.
   double gaps_us = 0;
   double longest_gap_us = 0;
-  /// The longest chain of dependent nodes, without waits; NaN unless records and nodes all match.
+  /// The longest chain of dependent nodes, without waits; NaN unless records and nodes match in
+  /// every call.
   double critical_path_us = NAN;
   std::vector<std::int64_t> critical_path;
   std::vector<double> node_us;  ///< NaN for a node without a record.

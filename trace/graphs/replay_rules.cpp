@@ -37,7 +37,8 @@ void require_graph(const GraphRecord& record, const CapturedGraph& shape) {
     for (const NodeTime& time : *times) {
       if (time.node < -1 || time.node >= record.nodes)
         throw InputError(fmt::format("a record names node {}, of {}", time.node, record.nodes));
-      if (time.start_ns < 0 || time.end_ns < 0) throw InputError("a record has a negative time");
+      if (time.start_ns < 0 || time.end_ns < time.start_ns)
+        throw InputError("a record has a negative time");
     }
   }
   TaskGraph graph{std::vector<Task>(shape.nodes.size())};

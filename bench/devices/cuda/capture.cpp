@@ -10,15 +10,12 @@ OwnedGraph record(WorkStream& stream, const Launch& launch, Graph& result) {
   std::int64_t start_ns = now_ns();
   KERNELPROOF_CUDA(cudaStreamBeginCapture, stream, cudaStreamCaptureModeGlobal);
   std::string obstacle;
-  std::exception_ptr fault;
   try {
     stream.run(launch);
     cuda_check(cudaGetLastError(), "a call");
     const std::int64_t launched_ns = now_ns();
     result = captured_so_far(stream);
     start_ns += now_ns() - launched_ns;
-  } catch (const UnjoinedBranch&) {
-    fault = std::current_exception();
   } catch (const std::exception& error) {
     obstacle = error.what();
   }
@@ -26,9 +23,7 @@ OwnedGraph record(WorkStream& stream, const Launch& launch, Graph& result) {
   const cudaError_t ended = cudaStreamEndCapture(stream, &handle);
   OwnedGraph graph(handle);
   result.record.capture_us = elapsed_us(start_ns);
-  if (fault) std::rethrow_exception(fault);
-  if (obstacle.empty() && ended == cudaErrorStreamCaptureUnjoined)
-    throw UnjoinedBranch("the stream that is given must wait for each one that forks from it");
+  if (obstacle.empty() && ended == cudaErrorStreamCaptureUnjoined) throw UnjoinedBranch(result);
   if (obstacle.empty() && ended != cudaSuccess) obstacle = "it ended with " + error_text(ended);
   if (obstacle.empty()) return graph;
   throw Unavailable("it cannot be captured: " + obstacle);

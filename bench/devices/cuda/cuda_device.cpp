@@ -126,12 +126,9 @@ class CudaDevice final : public Device, public cuda::TensorKernels {
   void serve(const std::string& variant) override {
     if (!can_persist_) return;
     release_persisting_lines();
-    cudaStreamAttrValue& left = windows_[std::exchange(served_, variant)];
-    KERNELPROOF_CUDA(cudaStreamGetAttribute, stream_, cudaStreamAttributeAccessPolicyWindow, &left);
-    const cudaStreamAttrValue& next = windows_[variant];
-    if (left.accessPolicyWindow.num_bytes + next.accessPolicyWindow.num_bytes > 0)
-      KERNELPROOF_CUDA(cudaStreamSetAttribute, stream_, cudaStreamAttributeAccessPolicyWindow,
-                       &next);
+    windows_[std::exchange(served_, variant)] = stream_.exchange_window({});
+    stream_.exchange_window(windows_[variant]);
+    for (const auto& side : stream_.sides()) side->exchange_window({});
   }
   void enqueue(const Launch& launch) override {
     stream_.run(launch);
@@ -213,7 +210,7 @@ class CudaDevice final : public Device, public cuda::TensorKernels {
   cuda::WorkStream stream_;
   bool can_persist_ = has_persisting_cache();
   std::string served_;
-  std::map<std::string, cudaStreamAttrValue> windows_;  // By variant.
+  std::map<std::string, cudaAccessPolicyWindow> windows_;  // By variant.
   DeviceMemory sweep_;
   DeviceMemory sums_;
   std::size_t sums_bytes_ = 0;

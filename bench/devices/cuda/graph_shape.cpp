@@ -9,7 +9,6 @@
 #include "bench/devices/cuda/cupti.hpp"
 #include "bench/devices/cuda/work_stream.hpp"
 #include "core/text/short_names.hpp"
-#include "core/text/text.hpp"
 
 namespace kernelproof::cuda {
 namespace {
@@ -131,16 +130,14 @@ std::vector<GraphEdge> read_edges(cudaGraph_t graph, const NodeNumbers& numbers)
   return edges;
 }
 
-// Each node must lead to one that the stream waits for.
-void require_joined(const Graph& graph, const std::vector<std::int32_t>& awaited) {
+std::string loose_end_of(const Graph& graph, const std::vector<std::int32_t>& awaited) {
   std::vector<bool> is_followed(graph.shape.nodes.size());
   for (const GraphEdge& edge : graph.shape.edges) is_followed[edge.producer] = true;
   for (const std::int32_t node : awaited) is_followed[node] = true;
   const auto loose = std::find(is_followed.begin(), is_followed.end(), false);
-  if (loose == is_followed.end()) return;
+  if (loose == is_followed.end()) return "";
   const GraphNode& node = graph.shape.nodes[loose - is_followed.begin()];
-  throw UnjoinedBranch(fmt::format("the stream that is given must wait for the one that runs {}",
-                                   short_names({node_name(graph.record, node)}, 60)[0]));
+  return short_names({node_name(graph.record, node)}, 60)[0];
 }
 
 }  // namespace
@@ -166,7 +163,7 @@ Graph captured_so_far(cudaStream_t stream) {
   std::vector<std::int32_t> awaited;
   awaited.reserve(last_count);
   for (cudaGraphNode_t node : last_nodes) awaited.push_back(numbers.at(node));
-  require_joined(result, awaited);
+  result.loose_end = loose_end_of(result, awaited);
   return result;
 }
 

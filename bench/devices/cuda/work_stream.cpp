@@ -33,8 +33,19 @@ ForkingStream::ForkingStream(const CudaStream* main) : main_(main) {
 }
 
 void ForkingStream::wait_for(ForkingStream& other) const {
-  KERNELPROOF_CUDA(cudaEventRecord, other.reached_.get(), other.handle());
-  KERNELPROOF_CUDA(cudaStreamWaitEvent, handle(), other.reached_.get(), 0);
+  KERNELPROOF_CUDA(cudaEventRecord, other.reached_.get(), other.stream_.get());
+  KERNELPROOF_CUDA(cudaStreamWaitEvent, stream_.get(), other.reached_.get(), 0);
+}
+
+cudaAccessPolicyWindow ForkingStream::exchange_window(const cudaAccessPolicyWindow& window) const {
+  cudaStreamAttrValue value{};
+  KERNELPROOF_CUDA(cudaStreamGetAttribute, stream_.get(), cudaStreamAttributeAccessPolicyWindow,
+                   &value);
+  const cudaAccessPolicyWindow earlier = std::exchange(value.accessPolicyWindow, window);
+  if (earlier.num_bytes + window.num_bytes > 0)
+    KERNELPROOF_CUDA(cudaStreamSetAttribute, stream_.get(), cudaStreamAttributeAccessPolicyWindow,
+                     &value);
+  return earlier;
 }
 
 WorkStream::WorkStream() : spin_timeout_ns_(spin_timeout_ms() * 1'000'000) {}

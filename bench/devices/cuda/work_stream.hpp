@@ -14,12 +14,18 @@ class ForkingStream : public Forking<ForkingStream, CudaStream> {
  public:
   explicit ForkingStream(const CudaStream* main = nullptr);
 
-  cudaStream_t handle() const override { return stream_.get(); }
+  /// Launches cannot be seen, so taking a side's handle counts as one.
+  cudaStream_t handle() const override {
+    note_use();
+    return stream_.get();
+  }
   SpinLimit spin_limit() const override { return main_->spin_limit(); }
   void step(const std::string& name) override { note_step(name); }
 
   std::unique_ptr<ForkingStream> make_side() const { return std::make_unique<ForkingStream>(this); }
   void wait_for(ForkingStream& other) const;
+  /// Sets its window of persisting accesses, and returns the one that it had.
+  cudaAccessPolicyWindow exchange_window(const cudaAccessPolicyWindow& window) const;
 
  private:
   const CudaStream* main_;

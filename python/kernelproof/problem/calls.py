@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from time import perf_counter_ns
 from typing import Any
 
 from .. import _core
@@ -200,16 +201,22 @@ class Calls:
             bound = self.bind()[0]
             self.bound = bound if are_new else self.bound
 
-    def capture(self, before_end: Callable[[], None]) -> Callable[[], None]:
+    def capture(self, before_end: Callable[[], None]) -> tuple[Callable[[], None], float, float]:
+        """Gives the replay, and the microseconds of capturing and of instantiating."""
         self.discard()
+        marks: list[int] = []
 
         def work() -> None:
+            marks.append(perf_counter_ns())
             self.last = settled(self.bound(), waits=False)
+            marks.append(perf_counter_ns())
             before_end()
+            marks.append(perf_counter_ns())
 
         if self.stream:
             gc.collect()  # Garbage may hold memory on the GPU, which a capture must not free.
         launch = self.framework.capture(work, self.stream)
+        began, captured, looked, made = *marks[-3:], perf_counter_ns()
         outcome, blocks = self.outcome(), self.blocks()
         outcome.arrays.clear()  # The blocks keep the memory.
         replayed = Replayed(outcome, blocks, self.free_among(blocks))
@@ -220,7 +227,7 @@ class Calls:
             launch()
             self.last = replayed
 
-        return replay
+        return replay, (captured - began) / 1e3, (made - looked) / 1e3
 
     def facts(self) -> dict[str, Any]:
         if Scope.active is self.scope:

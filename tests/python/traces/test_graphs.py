@@ -57,6 +57,7 @@ class OnModel(Spoiling):
             (set_to("nodes/kind", 0, 99), "3 kernels"),
             (set_to("stream_calls/node", 0, 4), "names node 4"),
             (set_to("replays/start_ns", 0, -(2**63)), "negative time"),
+            (set_to("stream_calls/end_ns", 0, 1), "negative time"),
         ]:
             with self.subTest(part):
                 copy = self.copy(source)
@@ -72,6 +73,7 @@ class OnModel(Spoiling):
         dot, timeline = self.scratch / "g.dot", self.scratch / "t.json"
         text = self.execute(KERNELPROOF, "trace", run, "--dot", dot, "--perfetto", timeline)
         self.assertRegex(text, r"forked_graph +4 +4 +pass")
+        self.assertEqual(self.execute(KERNELPROOF, "trace", run, "--only", "forked_stream"), text)
 
         drawn = json.loads(self.execute("dot", "-Tjson", dot))
         nodes = drawn["objects"][1:]
