@@ -54,6 +54,18 @@ FAULTS = {
         "void evict_cache() override {\n    if (info_.cache_bytes > 0) return;",
         device_test("a copy that fits*"),
     ),
+    "kept-lines": Fault(
+        "bench/devices/cuda/cuda_device.cpp",
+        "if (can_persist_) release_persisting_lines();",
+        "",
+        device_test("lines that persist*"),
+    ),
+    "no-join": Fault(
+        "bench/devices/forking.hpp",
+        "static_cast<Own*>(this)->wait_for(side);",
+        "",
+        device_test("branches pass*"),
+    ),
     "short-shared": Fault(
         "kernels/window/cuda/fused.cu", "sizeof(BlockSpace<C>)", "sizeof(BlockSpace<C>) / 2", LAYERS
     ),

@@ -103,8 +103,9 @@ TEST_CASE("lines that persist are evicted too and one variant's window is not an
   }
   const DeviceMemory from = device->allocate(bytes);
   const DeviceMemory to = device->allocate(bytes);
-  const Subject cold{.call = device->copy_candidates(to.get(), from.get(), bytes).at(0),
-                     .cold = true};
+  const Subject cold{
+      .call = device->copy_candidates(to.get(), from.get(), bytes).at(simulated ? 1 : 0),
+      .cold = true};
   bool on_side = false;
   const auto window_bytes = [&](std::optional<std::size_t> set = {}) {
     cudaStreamAttrValue value{};
@@ -124,9 +125,7 @@ TEST_CASE("lines that persist are evicted too and one variant's window is not an
   device->serve("pinning");
   window_bytes(bytes);
   untimed_call(*device, cold);
-  // On the model a miss costs 2 ns a byte, beside the time that it takes to run the kernel at all.
-  CHECK(least_time_us(*device, cold, 11) >
-        (simulated ? 4e-3 * static_cast<double>(bytes) : 0.93 * plain_us));
+  CHECK(least_time_us(*device, cold, 11) > 0.93 * plain_us);
   on_side = true;
   CHECK(window_bytes(bytes) == bytes);
   device->serve("other");

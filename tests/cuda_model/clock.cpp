@@ -22,6 +22,7 @@ std::map<const void*, HostWord> host_words;
 std::uint64_t traffic = 0;
 std::map<const void*, std::uint64_t> traffic_at_last_use;  // By allocation.
 std::set<const void*> persisting;
+const void* window = nullptr;
 
 }  // namespace
 
@@ -61,9 +62,10 @@ void touch(const void* start, std::size_t bytes) {
   if (!is_cached && whole.size() <= l2_bytes / 2)
     add_time(miss_ns_per_byte * static_cast<std::int64_t>(bytes));
   traffic_at_last_use[whole.data()] = traffic += bytes;
+  if (whole.data() == window) persisting.insert(window);
 }
 
-void persist(const void* start) { persisting.insert(allocation_of(start).data()); }
+void set_persisting_window(const void* start) { window = allocation_of(start).data(); }
 
 }  // namespace cuda_model
 

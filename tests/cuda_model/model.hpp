@@ -64,8 +64,8 @@ void note_host_writes();
 /// Accesses from here to the allocation's end, or `bytes`. That takes time unless it is in the
 /// cache.
 void touch(const void* start, std::size_t bytes = SIZE_MAX);
-/// That allocation then stays in the cache, until such lines are reset.
-void persist(const void* start);
+/// If that allocation is then touched, it stays in the cache until such lines are reset.
+void set_persisting_window(const void* start);
 inline constexpr std::size_t l2_bytes = 128 << 10;
 
 // Work.

@@ -59,10 +59,11 @@ const std::set<CUstream_st*>& all_streams() { return streams; }
 cudaError_t submit(cudaStream_t handle, Operation operation) {
   if (handle != nullptr && !streams.contains(handle)) return cudaErrorInvalidResourceHandle;
   CUstream_st& stream = stream_of(handle);
-  if (operation.type == cudaGraphNodeTypeKernel && stream.window.num_bytes > 0) {
+  if (stream.window.num_bytes > 0) {
     operation.run = [run = operation.run, start = stream.window.base_ptr] {
+      set_persisting_window(start);
       const cudaError_t result = run();
-      persist(start);
+      set_persisting_window(nullptr);
       return result;
     };
   }

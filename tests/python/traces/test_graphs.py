@@ -85,7 +85,7 @@ class OnModel(Spoiling):
         events = json.loads(timeline.read_text())["traceEvents"]
         slices = [event for event in events if event["ph"] == "X"]
         self.assertEqual([event["name"] for event in slices].count(name), 2)
-        self.assertEqual(len({event["tid"] for event in slices}), 4)
+        self.assertEqual(len({event["tid"] for event in slices[4:]}), 2)  # The graph's lanes.
         self.assertEqual(sum(event["ph"] == "s" for event in events), 8)
 
         self.execute(KERNELPROOF, "report", run, "--out", self.scratch / "report.html")
