@@ -10,6 +10,7 @@ struct Quantiles {
   double p10 = 0;
   double median = 0;
   double p90 = 0;
+  bool is_mean = false;  ///< A mean stands for the median, since a file had no more.
 };
 
 /// See core/text/fields.hpp.

@@ -1,2 +1,2 @@
 kernelproof_layer(trace FOLDERS graphs profiles profiles/readers softmax tasks
-  USES kernelproof_reference SQLite3::SQLite3 Threads::Threads)
+  USES kernelproof_reference Threads::Threads)

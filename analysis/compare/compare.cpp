@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/compare/formats/align.hpp"
 #include "analysis/compare/significance.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
@@ -189,14 +190,15 @@ std::string devices_of(const std::vector<Timings>& runs) {
 
 void note_methods(Changes& changes, const std::vector<Match>& matches) {
   std::vector<std::string> other_timers;
-  std::vector<std::string> by_moments;
+  std::map<bool, std::vector<std::string>> by_moments;  // By whether they are means.
   std::map<std::string, std::vector<std::string>> by_precision;
   for (std::size_t i = 0; i < matches.size(); ++i) {
     const Timing* now = matches[i].now.first(Status::pass);
     if (now != nullptr && now->proof && !now->proof->computes_in.empty())
       by_precision[now->proof->computes_in].push_back(matches[i].name);
     if (matches[i].has_other_timers()) other_timers.push_back(matches[i].name);
-    if (changes.results[i].median.estimate.from_moments) by_moments.push_back(matches[i].name);
+    if (const Estimate& estimate = changes.results[i].median.estimate; estimate.from_moments)
+      by_moments[estimate.of_means].push_back(matches[i].name);
   }
   for (const auto& [precision, names] : by_precision)
     changes.notes.push_back(fmt::format("{}, computed in {}", benchmarks_text(names), precision));
@@ -205,10 +207,12 @@ void note_methods(Changes& changes, const std::vector<Match>& matches) {
                             ", timed both with and without the CUDA blocker: a time without it "
                             "includes the gaps between launches");
   }
-  if (!by_moments.empty()) {
-    changes.notes.push_back(benchmarks_text(by_moments) +
-                            ", judged by mean, deviation and count, since a file has no samples: "
-                            "the ratio is that of the means");
+  for (const auto& [of_means, names] : by_moments) {
+    changes.notes.push_back(
+        benchmarks_text(names) +
+        (of_means ? ", judged by mean, deviation and count, since a file has no samples and no "
+                    "median: the ratio is that of the means"
+                  : ", judged by median, spread and count, since a file has no samples"));
   }
 }
 
@@ -255,9 +259,7 @@ BenchmarkChange compare_one(const Match& match, const Changes& changes, const Po
   return result;
 }
 
-}  // namespace
-
-Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timings>& now,
+Changes compare_aligned(const std::vector<Timings>& base, const std::vector<Timings>& now,
                         const CompareOptions& options) {
   Changes changes{.metric = now.at(0).metric,
                   .threshold_percent = options.threshold_percent,
@@ -312,6 +314,17 @@ Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timi
   note_proofs(changes);
   accept_changes(changes, options.policy);
   return changes;
+}
+
+}  // namespace
+
+Changes compare_timings(const std::vector<Timings>& base, const std::vector<Timings>& now,
+                        const CompareOptions& options) {
+  if (std::ranges::none_of(base, may_need_aligning) && std::ranges::none_of(now, may_need_aligning))
+    return compare_aligned(base, now, options);
+  std::array sides = {base, now};
+  align_sides(sides[0], sides[1]);
+  return compare_aligned(sides[0], sides[1], options);
 }
 
 void accept_changes(Changes& changes, const Policy& policy) {

@@ -116,21 +116,37 @@ Estimate from_calls(std::vector<double> base, std::vector<double> now, Percentil
 
 Moments moments_of(const Timing& timing) {
   if (timing.moments) return *timing.moments;
-  return {mean_of(timing.samples_us), deviation_of(timing.samples_us),
-          std::ssize(timing.samples_us)};
+  std::vector<double> sorted = timing.samples_us;
+  std::ranges::sort(sorted);
+  const std::size_t quarter = sorted.size() / 4;
+  return {mean_of(sorted), deviation_of(sorted), std::ssize(sorted), quantiles(sorted).median,
+          sorted.empty() ? NAN : sorted[sorted.size() - 1 - quarter] - sorted[quarter]};
 }
 
-// Welch's test of the means' logarithms.
-Estimate from_moments(const Moments& base, const Moments& now, double level) {
+// What one sample adds to the error of the centre. Of normal samples, the interquartile range is
+// 1.349 deviations, and the median's error 1.253 times the mean's. A few samples have no quartiles
+// to speak of.
+double scatter_us(const Moments& side) {
+  constexpr std::int64_t least_for_quartiles = 10;
+  if (!side.has_median()) return side.deviation_us;
+  const bool has_quartiles = side.interquartile_us >= 0 && side.count >= least_for_quartiles;
+  return 1.253 * (has_quartiles ? side.interquartile_us / 1.349 : side.deviation_us);
+}
+
+// Welch's test of the logarithms of the medians or, if a side has none, of the means.
+Estimate from_moments(Moments base, Moments now, double level) {
   constexpr std::int64_t least_count = 3;
   constexpr double most_freedom = 1000;  // More would change nothing, and take longer.
-  Estimate estimate{.ratio = ratio_of(now.mean_us, base.mean_us), .from_moments = true};
+  if (!base.has_median() || !now.has_median()) base.median_us = now.median_us = NAN;
+  Estimate estimate{.ratio = ratio_of(now.centre_us(), base.centre_us()),
+                    .from_moments = true,
+                    .of_means = !base.has_median()};
   double variance = 0;
   double spent = 0;
   for (const Moments& side : {base, now}) {
-    if (side.count < least_count || !std::isfinite(side.deviation_us))
+    if (side.count < least_count || !std::isfinite(scatter_us(side)))
       estimate.samples_needed = least_count;
-    const double own = std::pow(side.deviation_us / std::max(side.mean_us, unseen_us), 2) /
+    const double own = std::pow(scatter_us(side) / std::max(side.centre_us(), unseen_us), 2) /
                        static_cast<double>(side.count);
     variance += own;
     spent += own * own / static_cast<double>(side.count - 1);
@@ -240,9 +256,13 @@ std::vector<double> Side::calls_us() const {
 Quantiles Side::spread() const {
   if (std::ranges::none_of(runs, [](const Timing* run) { return run != nullptr && run->moments; }))
     return quantiles(calls_us());
-  std::vector<double> means_us;
-  for (const TimeReading& run : readings(SampleKind::run)) means_us.push_back(run.time_us.median);
-  return {NAN, quantiles(means_us).median, NAN};
+  std::vector<double> centres_us;
+  bool is_mean = false;
+  for (const TimeReading& run : readings(SampleKind::run)) {
+    centres_us.push_back(run.time_us.median);
+    is_mean |= run.time_us.is_mean;
+  }
+  return {NAN, quantiles(centres_us).median, NAN, is_mean};
 }
 
 std::vector<TimeReading> Side::readings(SampleKind kind) const {

@@ -34,6 +34,7 @@ struct Estimate {
   double p_value = NAN;
   std::size_t samples_needed = 0;  ///< A side, if there were too few for a test.
   bool from_moments = false;
+  bool of_means = false;
   bool machine_may_explain = false;  ///< It would be clear, had the machine been steady.
   bool within_ticks = false;         ///< No number of samples would settle it.
 };

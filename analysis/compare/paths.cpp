@@ -2,12 +2,21 @@
 #include <algorithm>
 
 #include "analysis/compare/compare.hpp"
+#include "core/context.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
 #include "store/flat/flat_layout.hpp"
-#include "trace/profiles/profile.hpp"
 
 namespace kernelproof {
 namespace {
+
+const FileType& type_at(const Path& path) {
+  static constexpr FileType folder{.content = Content::run, .name = "a folder"};
+  std::error_code ignored;
+  if (is_directory(path, ignored)) return folder;
+  return with_context(
+      path.string(), [&]() -> auto& { return identify(path); });
+}
 
 // A bare case is named after its folder, but `old/` and `new/` mean the same case.
 void name_alike(std::vector<Timings>& base, std::vector<Timings>& now) {
@@ -28,10 +37,14 @@ Changes compare_paths(const std::vector<std::string>& base, const std::vector<st
                       const std::string& metric, const CompareOptions& options) {
   std::vector<std::string> all = base;
   all.insert(all.end(), now.begin(), now.end());
-  if (const auto profiles = std::ranges::count_if(all, is_surely_profile); profiles > 0) {
-    if (profiles < std::ssize(all)) {
-      throw InputError(fmt::format("{} is no profile, and a profile is compared only with another",
-                                   *std::ranges::find_if_not(all, is_surely_profile)));
+  if (std::ranges::any_of(all, [](const Path& path) { return type_at(path).is_profile(); })) {
+    for (const std::string& path : all) {
+      const FileType& type = type_at(path);
+      if (type.content != Content::run && type.format != FileFormat::results_json &&
+          type.format != FileFormat::google_benchmark_csv)
+        continue;
+      throw InputError(
+          fmt::format("{} is {}, and a profile is compared only with another", path, type.name));
     }
     if (!metric.empty())
       throw InputError("--metric: profiles are compared by their kernels' times alone");

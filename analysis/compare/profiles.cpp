@@ -15,7 +15,11 @@ double total_us(const Timing& kernel) {
 
 Timings kernel_timings(const Profile& profile, const std::string& path) {
   Timings timings{.path = path, .metric = kernel_metric, .warnings = profile.warnings};
-  if (!profile.device.empty()) timings.conditions["device"] = printable(profile.device);
+  for (const auto& [key, value] : profile.conditions) {
+    if (!value.empty()) timings.conditions[key] = printable(value);
+  }
+  // Nsight Compute also empties the caches and fixes the clocks.
+  timings.conditions["launches"] = profile.has_timeline ? "timed as they ran" : "replayed alone";
   std::map<std::uint32_t, std::vector<double>> times_us;
   bool is_rounded = true;
   for (const GpuWork& item : profile.work) {
@@ -123,10 +127,13 @@ DeviceUse median_use(const std::vector<ProfileSummary>& profiles, bool per_step)
 std::string UseChange::sentence() const {
   constexpr double notable_share = 0.02;
   constexpr double most_of_it = 0.8;
-  std::string figures =
-      fmt::format("{}, busy time went from {} to {} microseconds, and idle time from {} to {}.",
-                  per_step ? "In the median step" : "Over the whole profile", figure(base.busy_us),
-                  figure(now.busy_us), figure(base.idle_us), figure(now.idle_us));
+  if (std::isnan(base.idle_us + now.idle_us))
+    return fmt::format("The time of all launches went from {} to {}.", time_text(base.busy_us),
+                       time_text(now.busy_us));
+  std::string figures = fmt::format(
+      "{}, busy time went from {} to {}, and idle time from {} to {}.",
+      per_step ? "In the median step" : "Over the whole profile", time_text(base.busy_us),
+      time_text(now.busy_us), time_text(base.idle_us), time_text(now.idle_us));
   if (lost_work)
     return figures + " Work is missing from a recording, so nothing follows from these.";
   const double change_us = now.busy_us + now.idle_us - base.busy_us - base.idle_us;
@@ -145,12 +152,14 @@ Changes compare_profiles(const std::vector<std::string>& base, const std::vector
   std::array<std::vector<Timings>, 2> timings;
   std::array<std::vector<ProfileSummary>, 2> summaries;
   UseChange use{.per_step = true};
+  bool has_timelines = true;
   for (const int side : {0, 1}) {
     for (const std::string& path : side == 0 ? base : now) {
       const Profile profile = read_profile(path, "");
       timings.at(side).push_back(kernel_timings(profile, path));
       summaries.at(side).push_back(summarize_profile(profile));
       use.per_step = use.per_step && !profile.steps.empty();
+      has_timelines &= profile.has_timeline;
       use.lost_work |= profile.damage.lost_work();
       use.base_lost_work |= side == 0 && use.lost_work;
     }
@@ -163,6 +172,7 @@ Changes compare_profiles(const std::vector<std::string>& base, const std::vector
   }
   use.base = median_use(summaries[0], use.per_step);
   use.now = median_use(summaries[1], use.per_step);
+  if (!has_timelines) use.base.idle_us = use.now.idle_us = NAN;
   changes.use = use;
   blame_more_work(changes, loads_of(timings[0], summaries[0], use.per_step),
                   loads_of(timings[1], summaries[1], use.per_step));

@@ -242,14 +242,15 @@ Timings read_timings(const Path& path, const std::string& metric) {
   for (std::string& file : timings.changed_files)
     file = (is_folder(path) ? path : path.parent_path()) / file;
   for (Timing& timing : timings.benchmarks) {
-    const auto bad = std::ranges::find_if(
-        timing.samples_us, [](double time) { return !(std::isfinite(time) && time >= 0); });
+    const auto is_time = [](double time) { return std::isfinite(time) && time >= 0; };
+    const auto bad = std::ranges::find_if_not(timing.samples_us, is_time);
     if (timing.status == Status::pass && bad != timing.samples_us.end()) {
       timing = {timing.name, Status::fail, fmt::format("one of its times is {}", *bad)};
     } else if (timing.moments &&
-               !(std::isfinite(timing.moments->mean_us) && timing.moments->mean_us >= 0)) {
+               !(is_time(timing.moments->mean_us) && is_time(timing.moments->centre_us()))) {
       timing = {timing.name, Status::fail,
-                fmt::format("its mean time is {}", timing.moments->mean_us)};
+                fmt::format("its mean time is {}, and its median {}", timing.moments->mean_us,
+                            timing.moments->median_us)};
     }
   }
   return timings;

@@ -28,6 +28,12 @@ struct Moments {
   double mean_us = 0;
   double deviation_us = NAN;
   std::int64_t count = 1;
+  /// Where a file has it, it takes the mean's place, which rare stalls move.
+  double median_us = NAN;
+  double interquartile_us = NAN;
+
+  bool has_median() const { return !std::isnan(median_us); }
+  double centre_us() const { return has_median() ? median_us : mean_us; }
 };
 
 struct Timing {
@@ -49,10 +55,13 @@ struct Timing {
   double paired_ratio = NAN;  ///< The median of its time over the partner's in the same round.
   std::optional<bool> blocked;  ///< Whether CUDA's blocker kept the launches out of most samples.
   std::optional<GraphRecord> graph;  ///< Of its variant.
+  /// If its name holds a device's index: what it is, whichever index that device has.
+  std::string identity;
 
-  /// A mean stands for the median, and has no percentiles beside it.
+  /// Moments have no percentiles beside their centre.
   Quantiles spread() const {
-    return moments ? Quantiles{NAN, moments->mean_us, NAN} : quantiles(samples_us);
+    return moments ? Quantiles{NAN, moments->centre_us(), NAN, !moments->has_median()}
+                   : quantiles(samples_us);
   }
   /// One for each of so many equal shares of its samples.
   std::vector<TimeReading> readings(int parts) const;

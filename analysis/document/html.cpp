@@ -170,7 +170,7 @@ Html as_html(const Document& document) {
   return all;
 }
 
-std::string page(const Html& body) {
+std::string page(const Html& body, const std::string& title) {
   // The browser runs no other script than the one with this hash.
   std::string hash(SHA256_DIGEST_LENGTH, '\0');
   SHA256(reinterpret_cast<const unsigned char*>(filter_script.data()), filter_script.size(),
@@ -180,8 +180,8 @@ std::string page(const Html& body) {
       "<meta name=viewport content='width=device-width,initial-scale=1'>\n"
       "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
       "'unsafe-inline'; img-src data:; script-src 'sha256-{}'\">\n"
-      "<title>kernelproof report</title><style>{}</style></head>\n<body>{}</body></html>\n",
-      base64(hash), style_sheet, body.markup());
+      "{}<style>{}</style></head>\n<body>{}</body></html>\n",
+      base64(hash), element("title", title).markup(), style_sheet, body.markup());
 }
 
 }  // namespace kernelproof::html

@@ -35,6 +35,6 @@ Html filtered(const std::string& prompt, const Html& content);
 Html as_html(const Cell& cell);
 Html as_html(const Document& document);
 /// A whole file, with the style sheet of the documents and the charts.
-std::string page(const Html& body);
+std::string page(const Html& body, const std::string& title = "kernelproof report");
 
 }  // namespace kernelproof::html

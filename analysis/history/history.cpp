@@ -1,5 +1,6 @@
 // Sorts the runs' timings into one history for each benchmark.
 #include "analysis/history/history.hpp"
+#include "analysis/compare/formats/align.hpp"
 
 #include <algorithm>
 #include <ctime>
@@ -29,12 +30,16 @@ std::optional<double> seconds_of(std::string date) {
 
 // A run with its samples boiled down, so that many fit in memory.
 struct Night {
-  explicit Night(Timings given) : run(std::move(given)) {
+  Night(Timings given, FirstNames& first_names) : run(std::move(given)) {
+    first_names.give_to(run);
     run.conditions["simulated"] = run.simulated ? "true" : "false";
     for (Timing& timing : std::exchange(run.benchmarks, {})) {
       names.insert(timing.name);
       if (timing.status == Status::unavailable) continue;
       if (timing.blocked) timing.conditions["CUDA blocker"] = *timing.blocked ? "on" : "off";
+      if (timing.status == Status::pass)
+        timing.conditions["figure"] =
+            timing.moments && !timing.moments->has_median() ? "mean" : "median";
       if (timing.proof)
         timing.conditions["timed inputs"] = timing.proof->timed_on_unseen ? "unseen" : "repeated";
       timing.conditions.insert(run.conditions.begin(), run.conditions.end());
@@ -129,7 +134,8 @@ History history_of(std::vector<Night> nights, const CompareOptions& options,
 History history_of(std::vector<Timings> runs, const CompareOptions& options) {
   std::vector<Night> nights;
   nights.reserve(runs.size());
-  for (Timings& run : runs) nights.emplace_back(std::move(run));
+  FirstNames first_names;
+  for (Timings& run : runs) nights.emplace_back(std::move(run), first_names);
   return history_of(std::move(nights), options, "");
 }
 
@@ -138,10 +144,11 @@ History read_history(const std::vector<std::string>& paths, const std::string& m
   const std::string chosen = common_metric(paths, metric);
   std::vector<Night> nights;
   std::vector<std::string> changed_files;
+  FirstNames first_names;
   for (const std::string& path : paths) {
     Timings run = read_timings(path, chosen);
     std::ranges::copy(run.changed_files, std::back_inserter(changed_files));
-    if (run.changed_files.empty()) nights.emplace_back(std::move(run));
+    if (run.changed_files.empty()) nights.emplace_back(std::move(run), first_names);
   }
   History history = history_of(std::move(nights), options, only);
   history.changed_files = changed_files;

@@ -49,13 +49,13 @@ class DumpRun {
   }
 
   /// If there is none, `reason` says why.
-  std::optional<StoredTensor> dump(const std::string& name) {
+  std::optional<TensorEntry> dump(const std::string& name) {
     if (!ending_.ok()) return std::nullopt;
     const Path file = folder_.root() / name;
     std::error_code error;
     const auto bytes = static_cast<std::int64_t>(file_size(file, error));
     if (!error && bytes > 0 && bytes % 4 == 0)
-      return StoredTensor{file, {name, DType::f32, {bytes / 4}, false}};
+      return TensorEntry{name, file, DType::f32, {bytes / 4}, false};
     fail(error ? fmt::format("left no {} in the folder that it was given", name)
                : fmt::format("left {} bytes in {}, which are no float32 values", bytes, name));
     return std::nullopt;

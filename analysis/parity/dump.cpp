@@ -1,9 +1,12 @@
 #include "analysis/parity/dump.hpp"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
+#include "core/dtype.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
 
 namespace kernelproof {
 namespace {
@@ -39,10 +42,57 @@ struct FolderWalk {
           fmt::format("{}: its link leads nowhere: {}", entry.string(), error.message()));
     if (is_directory(found) && !name.starts_with('.')) return enter(entry);
     const bool holds_tensors =
-        !is_directory(found) && is_tensor_format(entry) && !name.starts_with("._");
+        !is_directory(found) && !name.starts_with("._") && is_meant_for_tensors(entry);
     (holds_tensors ? tensor_files : other_files).push_back(entry);
   }
 };
+
+// Without an index, only their names show that one of a checkpoint's shards is lost.
+void require_all_shards(const std::vector<Path>& files) {
+  static const std::regex numbered(R"((.*)-\d{1,9}-of-(\d{1,9})(\.\w+))");
+  std::map<std::pair<std::string, std::int64_t>, std::int64_t> counts;
+  for (const Path& file : files) {
+    const std::string name = file.filename();
+    std::smatch parts;
+    if (name.find("-of-") == std::string::npos || !std::regex_match(name, parts, numbered))
+      continue;
+    ++counts[{file.parent_path() / parts.format("$1-*-of-$2$3"), std::stoll(parts[2])}];
+  }
+  for (const auto& [series, count] : counts) {
+    if (count < series.second)
+      throw InputError(fmt::format("{}: only {} of the {} shards are there", series.first, count,
+                                   series.second));
+  }
+}
+
+// An index speaks for its shards, and for all other files of their format beside it.
+std::map<Path, TensorListing> list_files(const std::vector<Path>& files,
+                                         std::vector<std::string>& left_out) {
+  std::map<Path, TensorListing> listings;
+  std::set<Path> shards;
+  std::map<std::pair<Path, Path>, Path> indices;  // By folder and extension.
+  for (const Path& file : files) {
+    if (lower_case(file.extension().string()) != ".json") continue;
+    for (const Path& shard : (listings[file] = list_tensors(file)).shards) {
+      shards.insert(shard);
+      indices[{file.parent_path(), shard.extension()}] = file;
+    }
+  }
+  std::vector<Path> rest;
+  for (const Path& file : files) {
+    if (listings.contains(file) || (!shards.empty() && shards.contains(file.lexically_normal())))
+      continue;
+    if (const auto index = indices.find({file.parent_path(), file.extension()});
+        index != indices.end()) {
+      left_out.push_back(
+          fmt::format("{} is not in {}", file.string(), index->second.filename().string()));
+    } else {
+      listings[rest.emplace_back(file)] = list_tensors(file);
+    }
+  }
+  require_all_shards(rest);
+  return listings;
+}
 
 }  // namespace
 
@@ -61,29 +111,34 @@ Dump list_dump(const Path& path) {
   std::error_code ignored;
   Dump dump{path, is_directory(path, ignored)};
   FolderWalk walk;
-  dump.is_folder ? walk.enter(path) : walk.tensor_files.push_back(path);
+  if (dump.is_folder) walk.enter(path);
+  const std::map<Path, TensorListing> listings =
+      dump.is_folder ? list_files(walk.tensor_files, dump.left_out)
+                     : std::map<Path, TensorListing>{{path, list_tensors(path)}};
   std::set<Path> descriptions;
-  std::multimap<std::string, NamedTensor> all;
-  for (const Path& file : walk.tensor_files) {
+  std::multimap<std::string, std::pair<const Path*, NamedTensor>> all;
+  for (const auto& [file, listing] : listings) {
     const std::string folder = dump.is_folder ? file.lexically_relative(path).parent_path() : "";
     const std::string prefix = folder.empty() ? "" : folder + "/";
-    const TensorListing listing = list_tensors(file);
     for (const TensorEntry& entry : listing.entries)
-      all.emplace(name_key(prefix + entry.name), NamedTensor{prefix + entry.name, {file, entry}});
+      all.insert({name_key(prefix + entry.name), {&file, {prefix + entry.name, entry}}});
     for (const std::string& name : listing.order) dump.order.push_back(prefix + name);
+    std::ranges::copy(listing.left_out, std::back_inserter(dump.left_out));
+    if (!parse_dtype(file.extension().string().erase(0, 1))) continue;
     for (const Path& description : description_files(file)) descriptions.insert(description);
   }
-  std::ranges::copy_if(walk.other_files, std::back_inserter(dump.other_files),
-                       [&](const Path& file) { return !descriptions.contains(file); });
-  for (auto [key, each] : all) {
-    const Path& file = each.tensor.file;
+  for (const Path& file : walk.other_files) {
+    if (!descriptions.contains(file)) dump.left_out.push_back(file.string() + " is no tensor file");
+  }
+  for (auto& [key, found] : all) {
+    auto& [file, each] = found;
     if (all.count(key) > 1)
-      each.name = (file.lexically_relative(path).parent_path() / file.stem()).string() + "/" +
-                  each.tensor.entry.name;
+      each.name = (file->lexically_relative(path).parent_path() / file->stem()).string() + "/" +
+                  each.tensor.name;
     const auto [place, is_new] = dump.tensors.emplace(name_key(each.name), each);
     if (!is_new) {
       throw InputError(fmt::format("{} and {} both hold {}", place->second.tensor.file.string(),
-                                   file.string(), each.tensor.entry.name));
+                                   file->string(), each.tensor.name));
     }
   }
   if (dump.tensors.empty())

@@ -11,7 +11,7 @@ namespace kernelproof {
 
 struct NamedTensor {
   std::string name;
-  StoredTensor tensor;  ///< Its entry may have an obstacle.
+  TensorEntry tensor;  ///< It may have an obstacle.
 };
 
 struct Dump {
@@ -19,7 +19,7 @@ struct Dump {
   bool is_folder = false;
   std::map<std::string, NamedTensor> tensors;  ///< By name_key.
   std::vector<std::string> order;              ///< What its files state.
-  std::vector<Path> other_files;               ///< Those that hold no tensors.
+  std::vector<std::string> left_out;           ///< A sentence for each other thing that it holds.
 
   /// Null if there is none.
   const NamedTensor* find(const std::string& name) const;

@@ -1,6 +1,7 @@
 #include "analysis/parity/dumps.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "analysis/parity/error_places.hpp"
@@ -18,14 +19,12 @@ constexpr Criterion all_but_the_size{.tolerance = Tolerance{INFINITY, 0}};
 
 struct TensorPair {
   std::size_t line = 0;
-  const StoredTensor* reference = nullptr;
-  const StoredTensor* actual = nullptr;
+  const TensorEntry* reference = nullptr;
+  const TensorEntry* actual = nullptr;
   Criterion criterion;
   double allowed_error = NAN;  // Scaled, if a control has judged it.
 
-  bool has_floats() const {
-    return is_float(reference->entry.dtype) && is_float(actual->entry.dtype);
-  }
+  bool has_floats() const { return is_float(reference->dtype) && is_float(actual->dtype); }
 };
 
 std::string first_names(const Dump& dump) {
@@ -46,24 +45,29 @@ std::string excess_text(const Excess& excess, std::int64_t count) {
 
 // Under a criterion for the whole tensor, the elements to show are those that carry its error.
 std::string locate_errors(const TensorPair& pair, const TensorFigures& figures) {
-  const TensorEntry& reference = pair.reference->entry;
+  const TensorEntry& reference = *pair.reference;
   const bool is_exact = pair.criterion.exact || !pair.has_floats();
-  Tolerance allowed = tolerance_for(reference.dtype, pair.actual->entry.dtype, pair.criterion);
+  Tolerance allowed = tolerance_for(reference.dtype, pair.actual->dtype, pair.criterion);
   if (std::isfinite(figures.max_abs) &&
       (std::isinf(allowed.absolute) || figures.tolerance_used <= 1))
     allowed = {std::min(figures.max_abs / 4, figures.relative_l2 * figures.reference_rms), 0};
-  ErrorPlaces places(common_shape(reference, pair.actual->entry));
+  const std::size_t parts = reference.is_complex || pair.actual->is_complex ? 2 : 1;
+  Shape shape = common_shape(reference, *pair.actual);
+  shape.resize(shape.size() + 1 - parts);
+  ErrorPlaces places(shape);
+  std::int64_t last_place = -1;
   std::vector<double> errors;
   read_values(*pair.reference, *pair.actual, [&](std::int64_t first, auto expected, auto found) {
     scaled_errors(expected, found, errors);
     for (std::size_t i = 0; i < errors.size(); ++i) {
+      const double size = std::max(std::abs(expected[i]), std::abs(expected[i ^ (parts - 1)]));
       const bool is_off =
           is_exact ? found[i] != expected[i] || std::signbit(found[i]) != std::signbit(expected[i])
-          : pair.allowed_error > 0
-              ? errors[i] > pair.allowed_error
-              : errors[i] > 0 && !(std::abs(found[i] - expected[i]) <
-                                   allowed.absolute + allowed.relative * std::abs(expected[i]));
-      if (is_off) places.add(first + static_cast<std::int64_t>(i));
+          : pair.allowed_error > 0 ? errors[i] > pair.allowed_error
+                                   : errors[i] > 0 && !(std::abs(found[i] - expected[i]) <
+                                                        allowed.absolute + allowed.relative * size);
+      const auto place = static_cast<std::int64_t>((first + i) / parts);
+      if (is_off && std::exchange(last_place, place) != place) places.add(place);
     }
   });
   return places.text();
@@ -124,13 +128,11 @@ class DumpJudge {
   }
 
   // Adds a line if it is not.
-  bool is_readable(const std::string& name, const StoredTensor& tensor) {
-    if (!tensor.entry.assumption.empty())
-      warn(tensor.file.string() + ": " + tensor.entry.assumption);
-    if (!tensor.entry.obstacle.empty())
+  bool is_readable(const std::string& name, const TensorEntry& tensor) {
+    if (!tensor.obstacle.empty())
       add_unread(name, fmt::format("it cannot be read from {}: {}", tensor.file.string(),
-                                   tensor.entry.obstacle));
-    return tensor.entry.obstacle.empty();
+                                   tensor.obstacle));
+    return tensor.obstacle.empty();
   }
 
   const NamedTensor* partner_in(const Dump& dump, const std::string& name) const {
@@ -144,16 +146,18 @@ class DumpJudge {
     paired_.insert(partner);
     const std::optional<Criterion> criterion = rules_.criterion(name);
     if (!criterion) return result_.not_compared.push_back(name + " is skipped by a rule");
-    if (!is_readable(name, expected.tensor) ||
-        (partner != nullptr && !is_readable(name, partner->tensor)))
-      return;
+    const TensorEntry& reference = typed(name, expected.tensor);
+    const TensorEntry* actual = partner != nullptr ? &typed(name, partner->tensor) : nullptr;
+    if (reference.is_untyped && actual != nullptr && actual->is_untyped)
+      return judge_bytes(name, reference, *actual, criterion->exact);
+    if (!is_readable(name, reference) || (actual != nullptr && !is_readable(name, *actual))) return;
     if (partner == nullptr) {
       return result_.lines.push_back(
           {.name = name,
            .message = fmt::format("{} is missing from {}", wanted == name ? "it" : wanted,
                                   actual_.path.string())});
     }
-    TensorPair pair{result_.lines.size(), &expected.tensor, &partner->tensor, *criterion};
+    TensorPair pair{result_.lines.size(), &reference, actual, *criterion};
     if (control_ && criterion->is_default() && pair.has_floats()) {
       const NamedTensor* known = control_->find(name);
       return judge_by_control(name, pair, known != nullptr ? known : partner_in(*control_, wanted));
@@ -166,12 +170,36 @@ class DumpJudge {
     pairs_.push_back(pair);
   }
 
+  // With the type that the user has named, if its file has none.
+  const TensorEntry& typed(const std::string& name, const TensorEntry& tensor) {
+    const std::string type = tensor.is_untyped ? rules_.byte_type(name) : "";
+    return type.empty() ? tensor : retyped_.emplace_back(with_byte_type(tensor, type));
+  }
+
+  // Equal bytes are equal whatever their type. How far apart others are depends on it.
+  void judge_bytes(const std::string& name, const TensorEntry& reference, const TensorEntry& actual,
+                   bool is_exact) {
+    const TensorPair pair{result_.lines.size(),
+                          &retyped_.emplace_back(with_byte_type(reference, "uint8")),
+                          &retyped_.emplace_back(with_byte_type(actual, "uint8")),
+                          {.exact = true}};
+    TensorFigures line = compare_stored(name, *pair.reference, *pair.actual, pair.criterion);
+    if (line.differing > 0 && !is_exact) {
+      return add_unread(name, fmt::format("{} of its {} bytes differ, and {}", line.differing,
+                                          line.elements, reference.obstacle));
+    }
+    if (line.differing > 0) line.message = "as a byte, " + line.message;
+    result_.lines.push_back(line);
+    pairs_.push_back(pair);
+  }
+
   void judge_by_control(const std::string& name, TensorPair pair, const NamedTensor* known) {
     if (known == nullptr)
       return add_unread(name, fmt::format("the control, {}, lacks it", control_->path.string()));
-    if (!is_readable(name, known->tensor)) return;
+    const TensorEntry& control = typed(name, known->tensor);
+    if (!is_readable(name, control)) return;
     const TensorFigures of_control =
-        compare_stored(name, *pair.reference, known->tensor, all_but_the_size);
+        compare_stored(name, *pair.reference, control, all_but_the_size);
     if (!of_control.passed || of_control.hopeless) {
       return add_unread(
           name, "the control is no right run: " +
@@ -179,8 +207,8 @@ class DumpJudge {
                          ? fmt::format("its relative L2 error is {:.2g}", of_control.relative_l2)
                          : of_control.message));
     }
-    const DType own_type = pair.actual->entry.dtype;
-    const DType control_type = known->tensor.entry.dtype;
+    const DType own_type = pair.actual->dtype;
+    const DType control_type = control.dtype;
     if (float_format(control_type).roundoff() > float_format(own_type).roundoff()) {
       warn(
           fmt::format("the control is saved as {} and your side as {}; unless both were computed "
@@ -192,7 +220,7 @@ class DumpJudge {
         compare_stored(name, *pair.reference, *pair.actual, pair.criterion));
     if (line.passed && line.elements > 0) {
       const ErrorSizes own(*pair.reference, *pair.actual);
-      const ErrorSizes usual(*pair.reference, known->tensor);
+      const ErrorSizes usual(*pair.reference, control);
       const Excess excess = largest_excess(own, usual);
       line.over_control = own.median() / usual.median();
       if (excess.ratio > excess.allowed_ratio) {
@@ -209,8 +237,7 @@ class DumpJudge {
 
   void list_the_rest() {
     for (const Dump* dump : {&reference_, &actual_}) {
-      for (const Path& file : dump->other_files)
-        result_.not_compared.push_back(file.string() + " is no tensor file");
+      std::ranges::copy(dump->left_out, std::back_inserter(result_.not_compared));
     }
     for (const auto& [key, each] : actual_.tensors) {
       if (!paired_.contains(&each))
@@ -264,6 +291,7 @@ class DumpJudge {
   Dump actual_;
   std::optional<Dump> control_;
   const Rules& rules_;
+  std::deque<TensorEntry> retyped_;
   std::vector<TensorPair> pairs_;
   std::set<const NamedTensor*> paired_;
   DumpComparison result_;

@@ -42,9 +42,8 @@ void scaled_errors(std::span<const double> reference, std::span<const double> ac
   }
 }
 
-ErrorSizes::ErrorSizes(const StoredTensor& reference, const StoredTensor& actual,
-                       std::int64_t limit)
-    : bins_(bin_of(largest_error) + 1), roundoff_(float_format(actual.entry.dtype).roundoff()) {
+ErrorSizes::ErrorSizes(const TensorEntry& reference, const TensorEntry& actual, std::int64_t limit)
+    : bins_(bin_of(largest_error) + 1), roundoff_(float_format(actual.dtype).roundoff()) {
   std::vector<double> errors;
   const auto add = [&](std::int64_t, std::span<const double> expected,
                        std::span<const double> found) {

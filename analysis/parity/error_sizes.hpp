@@ -15,7 +15,7 @@ void scaled_errors(std::span<const double> reference, std::span<const double> ac
 /// A histogram of the scaled errors, without the masks.
 class ErrorSizes {
  public:
-  ErrorSizes(const StoredTensor& reference, const StoredTensor& actual,
+  ErrorSizes(const TensorEntry& reference, const TensorEntry& actual,
              std::int64_t limit = INT64_MAX);
 
   std::int64_t count() const { return count_; }

@@ -5,6 +5,7 @@
 #include "core/context.hpp"
 #include "core/text/json.hpp"
 #include "core/text/text.hpp"
+#include "store/tensors/tensor_file.hpp"
 
 namespace kernelproof {
 namespace {
@@ -72,6 +73,11 @@ Rules::Rules(const Path& path) {
         with_context("order", [&] {
           for (const Json& name : value.array()) order_.emplace_back(trim(name.text()));
         });
+      } else if (plain_key(key) == "dtypes") {
+        for (const auto& [pattern, type] : value.object()) {
+          with_byte_type({}, type.text());
+          types_.push_back({std::string(trim(pattern)), {}, type.text()});
+        }
       } else if (plain_key(key) == "names") {
         for (const auto& [pattern, actual] : value.object()) {
           names_.push_back({std::string(trim(pattern)), {}, std::string(trim(actual.text()))});
@@ -80,9 +86,10 @@ Rules::Rules(const Path& path) {
               fmt::format("names: {} has more stars than {}", actual.brief(), printable(pattern)));
         }
       } else {
-        throw InputError(fmt::format(
-            "it has the key \"{}\", but may have only \"rules\", \"names\" and \"order\"",
-            printable(key)));
+        throw InputError(
+            fmt::format("it has the key \"{}\", but may have only \"rules\", \"names\", \"dtypes\" "
+                        "and \"order\"",
+                        printable(key)));
       }
     }
   });
@@ -95,6 +102,20 @@ std::optional<Criterion> Rules::criterion(const std::string& name) const {
     return rule.criterion;
   }
   return otherwise_;
+}
+
+std::string Rules::byte_type(const std::string& name) const {
+  for (const Rule& rule : types_) {
+    if (!match_pattern(rule.pattern, name)) continue;
+    rule.used = true;
+    return rule.actual;
+  }
+  return other_type_;
+}
+
+void Rules::set_byte_type(const std::string& type) {
+  with_byte_type({}, type);
+  other_type_ = type;
 }
 
 std::string Rules::actual_name(const std::string& name) const {
@@ -112,7 +133,7 @@ std::string Rules::actual_name(const std::string& name) const {
 
 std::vector<std::string> Rules::unused() const {
   std::vector<std::string> patterns;
-  for (const auto* list : {&criteria_, &names_}) {
+  for (const auto* list : {&criteria_, &names_, &types_}) {
     for (const Rule& rule : *list) {
       if (!rule.used) patterns.push_back(rule.pattern);
     }

@@ -1,4 +1,4 @@
-// The file of `gate tensors --rules`: criteria by name pattern, names that differ, and the order.
+// The file of `gate tensors --rules`: criteria and types by name pattern, names, and the order.
 #pragma once
 
 #include <optional>
@@ -19,6 +19,10 @@ class Rules {
 
   /// Empty if the tensor is skipped.
   std::optional<Criterion> criterion(const std::string& name) const;
+  /// The type of a tensor whose file states none; empty if the user has named none.
+  std::string byte_type(const std::string& name) const;
+  /// For those that the rules give none. Throws InputError for an unknown one.
+  void set_byte_type(const std::string& type);
   std::string actual_name(const std::string& name) const;
   const std::vector<std::string>& order() const { return order_; }
   /// The patterns that have matched nothing so far.
@@ -28,13 +32,15 @@ class Rules {
   struct Rule {
     std::string pattern;
     std::optional<Criterion> criterion;
-    std::string actual;  // For a name.
+    std::string actual;  // For a name or a type.
     mutable bool used = false;
   };
 
   Criterion otherwise_;
   std::vector<Rule> criteria_;
   std::vector<Rule> names_;
+  std::vector<Rule> types_;
+  std::string other_type_;
   std::vector<std::string> order_;
 };
 

@@ -18,10 +18,10 @@ constexpr std::size_t parts_in_flight = 8;
 
 class ReaderPair {
  public:
-  ReaderPair(const StoredTensor& reference, const StoredTensor& actual)
-      : reference_(reference.file, reference.entry),
-        actual_(actual.file, actual.entry),
-        widths_{dtype_bytes(reference.entry.dtype), dtype_bytes(actual.entry.dtype)} {}
+  ReaderPair(const TensorEntry& reference, const TensorEntry& actual)
+      : reference_(reference),
+        actual_(actual),
+        widths_{dtype_bytes(reference.dtype), dtype_bytes(actual.dtype)} {}
 
   bool is_plain() const { return reference_.is_plain() && actual_.is_plain(); }
 
@@ -48,6 +48,11 @@ class ReaderPair {
 // Why they cannot be compared element by element; empty if they can. Axes of length 1 do not
 // count, and a raw file with no stated shape need only have the other's size.
 std::string shape_mismatch(const TensorEntry& reference, const TensorEntry& actual) {
+  // A real tensor may hold complex numbers as pairs.
+  if (reference.is_complex != actual.is_complex &&
+      element_count(reference.shape) != element_count(actual.shape))
+    return actual.is_complex ? "it is complex, but the reference is real"
+                             : "it is real, but the reference is complex";
   if (!(reference.shape_stated && actual.shape_stated)) {
     if (element_count(reference.shape) == element_count(actual.shape)) return "";
     return fmt::format("it has {} values, but the reference has {}", element_count(actual.shape),
@@ -57,25 +62,29 @@ std::string shape_mismatch(const TensorEntry& reference, const TensorEntry& actu
     std::erase(shape, 1);
     return shape;
   };
-  return squeezed(reference.shape) == squeezed(actual.shape)
-             ? ""
-             : unlike_shapes("", reference.shape, actual.shape).message;
+  if (squeezed(reference.shape) == squeezed(actual.shape)) return "";
+  const auto stated = [](const TensorEntry& entry) {
+    return Shape(entry.shape.begin(), entry.shape.end() - (entry.is_complex ? 1 : 0));
+  };
+  return unlike_shapes("", stated(reference), stated(actual)).message;
 }
 
 }  // namespace
 
 const Shape& common_shape(const TensorEntry& reference, const TensorEntry& actual) {
-  return reference.shape_stated ? reference.shape : actual.shape;
+  return reference.is_complex || (reference.shape_stated && !actual.is_complex) ? reference.shape
+                                                                                : actual.shape;
 }
 
-TensorFigures compare_stored(const std::string& name, const StoredTensor& reference,
-                             const StoredTensor& actual, const Criterion& criterion) {
-  if (std::string mismatch = shape_mismatch(reference.entry, actual.entry); !mismatch.empty())
+TensorFigures compare_stored(const std::string& name, const TensorEntry& reference,
+                             const TensorEntry& actual, Criterion criterion) {
+  criterion.is_complex = reference.is_complex || actual.is_complex;
+  if (std::string mismatch = shape_mismatch(reference, actual); !mismatch.empty())
     return {.name = name, .message = std::move(mismatch)};
-  const Shape& shape = common_shape(reference.entry, actual.entry);
+  const Shape& shape = common_shape(reference, actual);
   const std::int64_t count = element_count(shape);
   ReaderPair readers(reference, actual);
-  const TensorComparer empty(reference.entry.dtype, actual.entry.dtype, shape, criterion);
+  const TensorComparer empty(reference.dtype, actual.dtype, shape, criterion);
   const auto compare_part = [&](std::int64_t first) {
     TensorComparer part = empty;
     readers.read(first, std::min(first + part_elements, count),
@@ -100,12 +109,12 @@ TensorFigures compare_stored(const std::string& name, const StoredTensor& refere
   return comparer.figures(name);
 }
 
-void read_values(const StoredTensor& reference, const StoredTensor& actual,
-                 const OnValues& on_values, std::int64_t limit) {
+void read_values(const TensorEntry& reference, const TensorEntry& actual, const OnValues& on_values,
+                 std::int64_t limit) {
   std::array<double, 512> expected{};
   std::array<double, 512> found{};
-  const DType left_type = reference.entry.dtype;
-  const DType right_type = actual.entry.dtype;
+  const DType left_type = reference.dtype;
+  const DType right_type = actual.dtype;
   const auto on_piece = [&](std::int64_t first, const auto& left, const auto& right) {
     const std::size_t count = left.size() / dtype_bytes(left_type);
     for (std::size_t at = 0; at < count; at += expected.size()) {
@@ -116,8 +125,7 @@ void read_values(const StoredTensor& reference, const StoredTensor& actual,
                 std::span(found).first(size));
     }
   };
-  ReaderPair(reference, actual)
-      .read(0, std::min(limit, element_count(reference.entry.shape)), on_piece);
+  ReaderPair(reference, actual).read(0, std::min(limit, element_count(reference.shape)), on_piece);
 }
 
 }  // namespace kernelproof

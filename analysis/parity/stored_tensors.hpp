@@ -10,21 +10,16 @@
 
 namespace kernelproof {
 
-struct StoredTensor {
-  Path file;
-  TensorEntry entry;
-};
-
 /// The shape in which places are named.
 const Shape& common_shape(const TensorEntry& reference, const TensorEntry& actual);
 
-TensorFigures compare_stored(const std::string& name, const StoredTensor& reference,
-                             const StoredTensor& actual, const Criterion& criterion);
+TensorFigures compare_stored(const std::string& name, const TensorEntry& reference,
+                             const TensorEntry& actual, Criterion criterion);
 
 /// Gives the first `limit` values of both, in order, in blocks of 512.
 using OnValues = std::function<void(std::int64_t first, std::span<const double> reference,
                                     std::span<const double> actual)>;
-void read_values(const StoredTensor& reference, const StoredTensor& actual,
-                 const OnValues& on_values, std::int64_t limit = INT64_MAX);
+void read_values(const TensorEntry& reference, const TensorEntry& actual, const OnValues& on_values,
+                 std::int64_t limit = INT64_MAX);
 
 }  // namespace kernelproof

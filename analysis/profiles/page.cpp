@@ -42,7 +42,7 @@ html::Html timeline_figure(const ProfileSummary& summary, const std::string& lab
   if (summary.timeline.empty()) return strips;
   html::Html ticks;
   for (const double share : {0.0, 0.25, 0.5, 0.75, 1.0})
-    ticks += html::element("span", figure(share * summary.span_us) + " \u00b5s");
+    ticks += html::element("span", time_text(share * summary.span_us));
   html::Html legend;
   for (int kind = 0; kind < std::ssize(activity_names); ++kind)
     legend += html::key(activity_names.at(kind), kind, false);
@@ -58,8 +58,9 @@ html::Html timeline_figure(const ProfileSummary& summary, const std::string& lab
 
 }  // namespace
 
-std::string profile_page(const std::vector<ProfileSummary>& profiles, bool are_ranks) {
-  html::Html body = html::element("h1", "kernelproof profile");
+std::string profile_page(const std::string& title, const std::vector<ProfileSummary>& profiles,
+                         bool are_ranks) {
+  html::Html body = html::element("h1", title);
   body += html::as_html(are_ranks ? ranks_section(profiles) : profile_sections(profiles.at(0))[0]) +
           html::element("h2", "Timeline");
   for (const ProfileSummary& summary : profiles)
@@ -71,7 +72,7 @@ std::string profile_page(const std::vector<ProfileSummary>& profiles, bool are_r
     body +=
         html::as_html(are_ranks ? Document().fold("All about " + rank_label(summary), all) : all);
   }
-  return html::page(body);
+  return html::page(body, title);
 }
 
 }  // namespace kernelproof

@@ -31,7 +31,7 @@ Table with_short_names(Table table, std::size_t width) {
 
 template <class Row>
 Column<Row> time_column(const char* title, double Row::*time_us) {
-  return {title, [=](const Row& row) { return figure(row.*time_us); }};
+  return {title, [=](const Row& row) { return time_text(row.*time_us); }};
 }
 
 template <class Row>
@@ -43,17 +43,17 @@ Document titled(const std::string& title) { return Document().gap().heading({tit
 
 Document opening(const ProfileSummary& summary) {
   Document section;
-  section.paragraph(fmt::format(
-      "{} profile: {} kernels, {} copies, {} memsets and {} graph launches. Times are in "
-      "microseconds.",
-      summary.format, summary.kernels, summary.memcpys, summary.memsets, summary.graph_launches));
-  if (!summary.devices.empty())
-    section.paragraph(fmt::format("GPUs were busy for {} in a span of {}.", figure(summary.busy_us),
-                                  figure(summary.span_us)));
+  section.paragraph(main_finding(summary), Style::bold)
+      .paragraph(fmt::format("{} is a profile from {}, with {}, {} {}, {} and {} graph {}{}.",
+                             summary.file, summary.format, count_of(summary.kernels, "kernel"),
+                             summary.memcpys, summary.memcpys == 1 ? "copy" : "copies",
+                             count_of(summary.memsets, "memset"), summary.graph_launches,
+                             summary.graph_launches == 1 ? "launch" : "launches",
+                             summary.devices.empty() ? "" : " in " + time_text(summary.span_us)));
   if (!summary.devices.empty() && !std::isnan(summary.launch_delay_us.median)) {
     section.paragraph(
         fmt::format("From launch to start, p10/med/p90: {}; {} kernels have no launch on record.",
-                    spread_text(summary.launch_delay_us), summary.kernels_without_launch));
+                    time_spread_text(summary.launch_delay_us), summary.kernels_without_launch));
   }
   for (const std::string& warning : summary.warnings) section.note(warning);
   return section;
@@ -84,7 +84,7 @@ Document activity_section(const ProfileSummary& summary) {
     section.remark(
         fmt::format("Of the communication, {} lies under other kernels, and {} is exposed.",
                     share_text(summary.overlapped_us, communication_us),
-                    figure(communication_us - summary.overlapped_us)));
+                    time_text(communication_us - summary.overlapped_us)));
     if (summary.damage.lost_work())
       section.note("work is missing from the recording, so more of it may be hidden");
   }
@@ -108,13 +108,9 @@ Document step_section(const ProfileSummary& summary) {
                   : "");
 }
 
-bool has_launches(const ProfileSummary& summary) {
-  return summary.kernels == 0 || summary.kernels > summary.kernels_without_launch;
-}
-
 // A time that rests on the launch calls.
 std::string wait_text(const ProfileSummary& summary, double time_us) {
-  return has_launches(summary) ? (summary.damage.any() ? "?" : "") + figure(time_us) : "-";
+  return summary.has_launches() ? (summary.damage.any() ? "?" : "") + time_text(time_us) : "-";
 }
 
 Document utilization_section(const ProfileSummary& summary) {
@@ -149,7 +145,7 @@ Document kernel_section(const ProfileSummary& summary) {
       {count_column("count", &KernelSummary::count),
        time_column("total", &KernelSummary::total_us),
        {"share", [&](auto& kernel) { return share_text(kernel.total_us, summary.kernel_time_us); }},
-       {"p10/med/p90", [](auto& kernel) { return spread_text(kernel.duration_us); }},
+       {"p10/med/p90", [](auto& kernel) { return time_spread_text(kernel.duration_us); }},
        {"name", &KernelSummary::name, Align::left}});
   return titled("Top kernels").table(with_short_names(table, 56));
 }
@@ -188,7 +184,7 @@ Document graph_section(const ProfileSummary& summary) {
       table_of(first_of(summary.graphs, shown_groups),
                {count_column("launches", &GraphSummary::launches),
                 count_column("kernels", &GraphSummary::kernels),
-                {"span p10/med/p90", [](auto& graph) { return spread_text(graph.span_us); }},
+                {"span p10/med/p90", [](auto& graph) { return time_spread_text(graph.span_us); }},
                 {"first kernel", first_kernel, Align::left}});
   return titled("Graphs").table(with_short_names(table, 55));
 }
@@ -198,7 +194,7 @@ std::string why_no_candidate(const ProfileSummary& summary) {
   if (summary.damage.any())
     return "None is given, since the recording is damaged: see the notes above. --range may find a "
            "part that is whole.";
-  if (!has_launches(summary)) return "Unknown: the profile has no launch calls.";
+  if (!summary.has_launches()) return "Unknown: the profile has no launch calls.";
   const double whole_us = summary.busy_us + summary.idle_us();
   if (!(summary.host_wait_us() > notable_share * whole_us))
     return "None: no repeated sequence of launches keeps the GPU waiting for the host.";
@@ -221,7 +217,7 @@ Document candidate_section(const ProfileSummary& summary) {
       obstacles.push_back(fmt::format("{} ({})", call, count));
     section.remark(fmt::format(
         "{} times a sequence of {}: saves at most {}, {} of the span. It starts with {}{}",
-        candidate.count, candidate.launches, figure(candidate.max_saving_us),
+        candidate.count, candidate.launches, time_text(candidate.max_saving_us),
         share_text(candidate.max_saving_us, summary.span_us), name,
         obstacles.empty() ? "" : ". Capture is prevented by " + list_text(obstacles)));
   }
@@ -236,12 +232,12 @@ std::string straggler_sentence(const std::vector<ProfileSummary>& ranks) {
     case Basis::waited_for:
       return fmt::format(
           "The straggler is {}. The others spend {} longer in collectives, where they wait for it.",
-          label, figure(found.lag_us));
+          label, time_text(found.lag_us));
     case Basis::busiest:
       return fmt::format(
           "No collectives show who waits for whom. The straggler by busy time is {}, with {} more "
           "than the others.",
-          label, figure(found.lag_us));
+          label, time_text(found.lag_us));
     case Basis::damaged: return "No straggler is named, since work is missing from a recording.";
     case Basis::not_ranks:
       return "No straggler is named, since that takes one file for each of several ranks.";
@@ -283,10 +279,10 @@ std::vector<std::string> profile_warnings(const std::vector<ProfileSummary>& pro
 
 Document ranks_section(const std::vector<ProfileSummary>& ranks) {
   const auto time_of = [](Activity activity) {
-    return [activity](const ProfileSummary& rank) { return figure(rank.time_us(activity)); };
+    return [activity](const ProfileSummary& rank) { return time_text(rank.time_us(activity)); };
   };
   Document section;
-  section.heading({"Ranks, in microseconds"})
+  section.paragraph(straggler_sentence(ranks), Style::bold)
       .table(table_of(
           ranks,
           {{"", rank_label, Align::left},
@@ -296,12 +292,11 @@ Document ranks_section(const std::vector<ProfileSummary>& ranks) {
            {"communication", time_of(Activity::communication)},
            {"exposed",
             [](auto& rank) {
-              return figure(rank.time_us(Activity::communication) - rank.overlapped_us);
+              return time_text(rank.time_us(Activity::communication) - rank.overlapped_us);
             }},
            {"copies", time_of(Activity::copies)},
-           {"idle", [](auto& rank) { return figure(rank.idle_us()); }},
-           {"waiting for host", [](auto& rank) { return wait_text(rank, rank.host_wait_us()); }}}))
-      .remark(straggler_sentence(ranks));
+           {"idle", [](auto& rank) { return time_text(rank.idle_us()); }},
+           {"waiting for host", [](auto& rank) { return wait_text(rank, rank.host_wait_us()); }}}));
   for (const std::string& warning : profile_warnings(ranks)) section.note(warning);
   return section;
 }

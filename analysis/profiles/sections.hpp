@@ -6,6 +6,8 @@
 
 namespace kernelproof {
 
+/// One or two sentences.
+std::string main_finding(const ProfileSummary& summary);
 /// The first opens the page, and has the warnings.
 std::vector<Document> profile_sections(const ProfileSummary& summary);
 Document ranks_section(const std::vector<ProfileSummary>& ranks);
@@ -15,6 +17,7 @@ std::vector<std::string> profile_warnings(const std::vector<ProfileSummary>& pro
 std::string rank_label(const ProfileSummary& summary);
 
 /// The findings and a timeline of each profile, as one page that needs no network.
-std::string profile_page(const std::vector<ProfileSummary>& profiles, bool are_ranks);
+std::string profile_page(const std::string& title, const std::vector<ProfileSummary>& profiles,
+                         bool are_ranks);
 
 }  // namespace kernelproof

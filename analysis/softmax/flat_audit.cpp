@@ -229,7 +229,7 @@ class FlatCaseCheck {
       if (size >= 0 && element_count(entry.shape) != size) {
         throw InputError(fmt::format("it has {} values, not {}", element_count(entry.shape), size));
       }
-      into[buffer] = read_tensor(path(name), entry);
+      into[buffer] = read_tensor(entry);
       share_equal_outputs(into, earlier);
     });
   }

@@ -23,6 +23,24 @@ inline std::string figure(double value) {
                                       : 3);
 }
 
+struct TimeUnit {
+  const char* name;
+  double us;
+};
+/// The one in which this time has one to three digits before its point.
+inline TimeUnit unit_for(double time_us) {
+  const double size = std::abs(time_us);
+  return size >= 999'500 ? TimeUnit{"s", 1e6}
+         : size >= 999.5 ? TimeUnit{"ms", 1e3}
+                         : TimeUnit{"\u00b5s", 1};
+}
+
+/// "158 ms".
+inline std::string time_text(double time_us) {
+  const TimeUnit unit = unit_for(time_us);
+  return std::isfinite(time_us) ? figure(time_us / unit.us) + " " + unit.name : "-";
+}
+
 inline std::string percent_text(double share) {
   return std::isnan(share) ? "-" : fmt::format("{:.0f}%", 100 * share);
 }
@@ -30,9 +48,16 @@ inline std::string percent_text(double share) {
 /// "p10/median/p90".
 inline std::string spread_text(const Quantiles& value) {
   if (std::isnan(value.median)) return "-";
-  if (std::isnan(value.p10))
-    return "mean " + figure(value.median);  // That is all that a file gave.
+  if (std::isnan(value.p10))  // That is all that a file gave.
+    return (value.is_mean ? "mean " : "median ") + figure(value.median);
   return fmt::format("{}/{}/{}", figure(value.p10), figure(value.median), figure(value.p90));
+}
+
+/// The same in the median's unit, and with it.
+inline std::string time_spread_text(const Quantiles& time_us) {
+  if (std::isnan(time_us.median)) return "-";
+  const auto [name, us] = unit_for(time_us.median);
+  return spread_text({time_us.p10 / us, time_us.median / us, time_us.p90 / us}) + " " + name;
 }
 
 /// "1.25x (1.22-1.27)". A `?` marks a ratio of too few rounds for an interval.

@@ -3,7 +3,9 @@
 #include "analysis/profiles/sections.hpp"
 #include "cli/command.hpp"
 #include "cli/text/figures_text.hpp"
+#include "core/context.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
 #include "store/run/output_guard.hpp"
 #include "trace/tasks/perfetto.hpp"
 
@@ -18,6 +20,7 @@ struct TraceOptions {
   std::string dot;
   std::string only;
   std::string html;
+  std::vector<std::string> communication;
 };
 
 void add_calls(PerfettoTimeline& timeline, const GraphResult& graph) {
@@ -35,8 +38,10 @@ void add_calls(PerfettoTimeline& timeline, const GraphResult& graph) {
 }
 
 Severity trace_tasks(const Program& program, const TraceOptions& options, bool is_folder) {
-  if (!options.range.empty() || !options.html.empty())
-    throw InputError("--range and --html are for an application's profile, not for task traces");
+  if (!options.range.empty() || !options.html.empty() || !options.communication.empty())
+    throw InputError(
+        "--communication, --html and --range are for an application's profile, not for task "
+        "traces");
   if (is_folder && !options.edges.empty())
     throw InputError("--edges goes with one CSV file, not with a folder");
   std::vector<TraceResult> results;
@@ -79,6 +84,17 @@ Severity trace_tasks(const Program& program, const TraceOptions& options, bool i
                  Json::Object{{"traces", of_traces}, {"graphs", of_graphs}});
 }
 
+// Throws unless it holds either tasks or a timeline.
+bool holds_tasks(const Path& file) {
+  return with_context(file.string(), [&] {
+    const FileType& type = identify(file);
+    const bool has_timeline = type.is_profile() && type.format != FileFormat::ncu_table;
+    if (has_timeline || type.format == FileFormat::broken_json) return false;
+    if (type.format == FileFormat::task_table) return true;
+    throw InputError(type.refusal(Content::tasks));
+  });
+}
+
 Severity trace(const Program& program, const TraceOptions& options) {
   std::error_code ignored;
   const bool is_folder = is_directory(Path(options.path), ignored);
@@ -90,7 +106,7 @@ Severity trace(const Program& program, const TraceOptions& options) {
                                   weakly_canonical(Path(".") / options.perfetto))
     throw InputError("--dot and --perfetto name the same file");
   const std::vector<Path> ranks = is_folder ? profiles_in(options.path) : std::vector<Path>{};
-  if (is_folder ? ranks.empty() : !is_profile(options.path))
+  if (is_folder ? ranks.empty() : holds_tasks(options.path))
     return trace_tasks(program, options, is_folder);
   if (!options.edges.empty() || !options.perfetto.empty() || !options.only.empty() ||
       !options.dot.empty()) {
@@ -102,9 +118,14 @@ Severity trace(const Program& program, const TraceOptions& options) {
   if (!is_folder) inputs = {options.path};
   if (!options.html.empty()) require_free_output("--html", options.html, inputs);
   const std::vector<ProfileSummary> profiles =
-      is_folder ? summarize_ranks(ranks, options.range)
-                : std::vector{summarize_profile(read_profile(options.path, options.range))};
-  if (!options.html.empty()) write_file(options.html, profile_page(profiles, is_folder));
+      is_folder ? summarize_ranks(ranks, options.range, options.communication)
+                : std::vector{summarize_profile(read_profile(options.path, options.range),
+                                                options.communication)};
+  if (!options.html.empty()) {
+    const Path whole = weakly_canonical(absolute(Path(options.path)));
+    const std::string title = is_folder ? printable(whole.filename().string()) : profiles[0].file;
+    write_file(options.html, profile_page(title, profiles, is_folder));
+  }
   Document text;
   for (const Document& section :
        is_folder ? std::vector{ranks_section(profiles)} : profile_sections(profiles[0]))
@@ -114,9 +135,10 @@ Severity trace(const Program& program, const TraceOptions& options) {
     findings.add(finding::warning, "", warning);
     if (program.json) complain(program, warning);
   }
-  return deliver(
-      program, findings, text,
-      is_folder ? ranks_json(profiles) : Json::Object{{"profile", profile_json(profiles[0])}});
+  return deliver(program, findings, text,
+                 is_folder ? ranks_json(profiles)
+                           : Json::Object{{"profile", profile_json(profiles[0])},
+                                          {"finding", main_finding(profiles[0])}});
 }
 
 }  // namespace
@@ -140,6 +162,9 @@ Command trace_command() {
         &options->perfetto},
        {"--dot", "FILE", "Write a run's graphs, with their times, for Graphviz", &options->dot},
        {"--html", "FILE", "Write a profile's findings and timeline as one page", &options->html},
+       {"--communication", "PATTERN",
+        "Count kernels with this in their name as communication too; * stands for any text",
+        &options->communication},
        {"--range", "NAME", "Take only what a profile launched in this NVTX range or annotation",
         &options->range}},
       [options](const Program& program) { return trace(program, *options); }};

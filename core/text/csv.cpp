@@ -13,7 +13,6 @@
 namespace kernelproof {
 namespace {
 
-constexpr int max_lines_before_header = 100;
 constexpr std::string_view separators = ",;\t|";
 
 using Fields = std::vector<std::string_view>;
@@ -28,18 +27,29 @@ class Lines {
   /// The fields of the next line that holds any, without their quotes. False at the end.
   bool next(char separator, Fields& fields) {
     while (!rest_.empty()) {
-      line_ = next_line_;
-      const bool comment = is_comment(rest_);
-      fields.clear();
-      while (take_field(separator, comment, fields)) {
-      }
-      if (!comment &&
-          std::ranges::any_of(fields, [](auto field) { return !trim(field).empty(); })) {
-        return true;
-      }
+      if (take_line(separator, fields)) return true;
     }
     return false;
   }
+
+  /// The same for the very next line. False if it holds none.
+  bool take_line(char separator, Fields& fields) {
+    line_ = next_line_;
+    const bool comment = is_comment(rest_);
+    fields.clear();
+    while (take_field(separator, comment, fields)) {
+    }
+    return !comment && std::ranges::any_of(fields, [](auto field) { return !trim(field).empty(); });
+  }
+
+  /// Whatever quotes it holds.
+  void pass_line() {
+    const std::size_t end = std::min(rest_.find_first_of("\r\n"), rest_.size());
+    rest_.remove_prefix(std::min(rest_.size(), end + (rest_.substr(end, 2) == "\r\n" ? 2 : 1)));
+    ++next_line_;
+  }
+
+  bool is_at_end() const { return rest_.empty(); }
 
   [[noreturn]] void fail(const std::string& cause) const {
     throw InputError(fmt::format("line {}: {}", line_, cause));
@@ -103,6 +113,13 @@ struct Header {
   char separator;
   std::size_t width;
   std::vector<int> places;  // Of each column; -1 if it is absent.
+  std::vector<std::string> names;
+
+  bool is_whole(const std::vector<CsvColumn>& columns) const {
+    return std::ranges::equal(columns, places, [](const CsvColumn& column, int place) {
+      return !column.required || place >= 0;
+    });
+  }
 
   /// The next row, which must have a field at the place `needed`. False at the end.
   bool next_row(Fields& fields, int needed) {
@@ -114,9 +131,10 @@ struct Header {
   }
 };
 
-std::vector<int> find_places(const Fields& fields, const std::vector<CsvColumn>& columns,
-                             const Lines& lines) {
+Header header_of(const Fields& fields, const std::vector<CsvColumn>& columns, const Lines& lines,
+                 char separator) {
   std::vector<int> places(columns.size(), -1);
+  std::vector<std::string> used(columns.size());
   for (std::size_t field = 0; field < fields.size(); ++field) {
     std::string name = lower_case(trim(fields[field]));
     std::ranges::replace_if(
@@ -126,33 +144,49 @@ std::vector<int> find_places(const Fields& fields, const std::vector<CsvColumn>&
       if (places[i] >= 0)
         lines.fail(fmt::format("the column {} is there twice", columns[i].names[0]));
       places[i] = static_cast<int>(field);
+      used[i] = name;
     }
   }
-  return places;
+  return {lines, separator, fields.size(), std::move(places), std::move(used)};
 }
 
-// The header is the early line, under any separator, that names the most columns.
-Header find_header(std::string_view text, const std::vector<CsvColumn>& columns) {
+// The first line that names all required columns under some separator, or else the one that names
+// the most. What stands above it may be any text, such as a program's own output.
+std::optional<Header> best_header(std::string_view text, const std::vector<CsvColumn>& columns) {
   std::optional<Header> best;
   std::ptrdiff_t most = 0;
   Fields fields;
-  for (const char separator : separators) {
-    Lines lines(text);
-    for (int i = 0; i < max_lines_before_header && lines.next(separator, fields); ++i) {
-      if (i == 0 && fields.size() == columns.size() && std::ranges::all_of(fields, [](auto field) {
-            return parse_integer(trim(field)).has_value();
-          })) {
-        Header bare{Lines(text), separator, fields.size(), std::vector<int>(fields.size())};
+  bool is_first = true;
+  for (Lines start(text); !start.is_at_end() && !(best && best->is_whole(columns));
+       start.pass_line()) {
+    bool has_fields = true;
+    for (const char separator : separators) {
+      Lines lines = start;
+      try {
+        has_fields &= lines.take_line(separator, fields);
+      } catch (const InputError&) {
+        continue;
+      }
+      if (!has_fields) break;
+      if (is_first && fields.size() == columns.size() &&
+          std::ranges::all_of(fields, [](auto f) { return parse_integer(trim(f)).has_value(); })) {
+        Header bare{start, separator, fields.size(), std::vector<int>(fields.size()), {}};
         std::iota(bare.places.begin(), bare.places.end(), 0);
         return bare;
       }
-      std::vector<int> places = find_places(fields, columns, lines);
-      const auto named = std::ssize(places) - std::ranges::count(places, -1);
+      Header header = header_of(fields, columns, lines, separator);
+      const auto named = std::ssize(columns) - std::ranges::count(header.places, -1);
       if (named <= most) continue;
       most = named;
-      best = Header{lines, separator, fields.size(), std::move(places)};
+      best = std::move(header);
     }
+    is_first = is_first && !has_fields;
   }
+  return best;
+}
+
+Header find_header(std::string_view text, const std::vector<CsvColumn>& columns) {
+  const std::optional<Header> best = best_header(text, columns);
   std::vector<std::string> missing;
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].required && (!best || best->places[i] < 0))
@@ -164,6 +198,10 @@ Header find_header(std::string_view text, const std::vector<CsvColumn>& columns)
 }
 
 }  // namespace
+
+std::vector<std::string> csv_names(std::string_view text, const std::vector<CsvColumn>& columns) {
+  return find_header(utf8_text(text), columns).names;
+}
 
 std::vector<bool> read_integer_csv(
     std::string_view text, const std::vector<CsvColumn>& columns,

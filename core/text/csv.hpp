@@ -1,5 +1,5 @@
 // Reads tables from UTF-8 CSV: with a byte order mark, any line ends, `,` `;` `|` or
-// tabs, quotes, blank lines, "# " comments, a title above the header, and columns in any order and
+// tabs, quotes, blank lines, "# " comments, any text above the header, and columns in any order and
 // letter case.
 #pragma once
 
@@ -18,6 +18,9 @@ struct CsvColumn {
   std::int64_t absent = 0;  ///< The value of an optional column that the file lacks.
   bool wide = false;        ///< Takes 64 bits instead of 32.
 };
+
+/// Which of each column's names the header has, or nothing. Throws as the next two do.
+std::vector<std::string> csv_names(std::string_view text, const std::vector<CsvColumn>& columns);
 
 /// Calls `on_row` with a value for each of `columns`, and returns which of them the file has. A
 /// file with no header must have exactly these columns. Throws InputError with the line and the

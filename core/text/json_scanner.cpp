@@ -192,8 +192,7 @@ void JsonScanner::scalar(std::string& into) {
   if (into == "null") into.clear();
 }
 
-// With no `next_keys`, any key will do.
-bool JsonScanner::ends_member(std::span<const std::string_view> next_keys) {
+bool JsonScanner::ends_member(const NextKeys& next) {
   constexpr std::ptrdiff_t lookahead = 256;
   if (end_ - at_ < lookahead) refill(end_ - at_);
   std::string_view rest(at_, std::min(end_ - at_, lookahead));
@@ -203,26 +202,33 @@ bool JsonScanner::ends_member(std::span<const std::string_view> next_keys) {
     rest.remove_prefix(found ? 1 : 0);
     return found;
   };
-  if (take_sign("}"))
-    return (take_sign("]") ? take_sign(",}") : take_sign(",") && take_sign("{]")) || rest.empty();
+  if (take_sign("}")) {
+    return next.may_be_last &&
+           ((take_sign("]") ? take_sign(",}") : take_sign(",") && take_sign("{]")) || rest.empty());
+  }
   if (!take_sign(",") || !take_sign("\"")) return rest.empty();
-  const std::string_view next = rest.substr(0, rest.find('"'));
-  rest.remove_prefix(std::min(next.size() + 1, rest.size()));
+  const std::string_view key = rest.substr(0, rest.find('"'));
+  rest.remove_prefix(std::min(key.size() + 1, rest.size()));
   return (take_sign(":") || rest.empty()) &&
-         (next_keys.empty() || std::ranges::count(next_keys, next) > 0);
+         (next.keys.empty() || std::ranges::count(next.keys, key) > 0);
 }
 
-void JsonScanner::text_with_bare_quotes(std::string& into,
-                                        std::span<const std::string_view> next_keys) {
-  const bool is_text = peek() == '"';
-  scalar(into);
-  if (!is_text || ends_member({})) return;
+void JsonScanner::text_with_bare_quotes(std::string& into, const NextKeys& next,
+                                        std::string_view sign_of_next_object) {
+  if (peek() != '"') return scalar(into);
+  into.clear();
+  const std::int64_t first_line = line_;
+  read_string(&into);
+  if (ends_member(line_ == first_line ? NextKeys{} : next)) return;
   do {
     into += '"';
-    for (char letter = take(); letter != '"'; letter = take()) into += letter;
-    if (into.find('\n') != std::string::npos || into.size() > buffer_bytes)
-      fail("a string has a bare quote, and no end on its line");
-  } while (!ends_member(next_keys));
+    for (char letter = take(); letter != '"'; letter = take()) {
+      into += letter;
+      line_ += letter == '\n' ? 1 : 0;
+    }
+    if (into.size() > max_text_bytes || into.ends_with(sign_of_next_object))
+      fail(fmt::format("the string that begins in line {} has no end", first_line));
+  } while (!ends_member(next));
 }
 
 Json JsonScanner::value() {

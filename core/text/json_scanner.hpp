@@ -49,9 +49,16 @@ class JsonScanner {
 
   /// A string's contents, or a number's or a literal's text. Empty for null, an object or an array.
   void scalar(std::string& into);
-  /// The same, for a string into which a program may have put quotes without escaping them. After
-  /// such a quote, it ends only in front of one of `next_keys`, or of the end of its object.
-  void text_with_bare_quotes(std::string& into, std::span<const std::string_view> next_keys);
+  /// What may follow a member.
+  struct NextKeys {
+    std::span<const std::string_view> keys;  ///< If there are none, any will do.
+    bool may_be_last = true;
+  };
+  /// The same, for a string into which a program may have put quotes and line ends without escaping
+  /// them. It then ends only in front of what is `next`. It fails on meeting `sign_of_next_object`
+  /// before a quote, so that a string whose end was lost swallows no object.
+  void text_with_bare_quotes(std::string& into, const NextKeys& next,
+                             std::string_view sign_of_next_object);
   /// The whole next value, in memory.
   Json value();
   void skip();
@@ -62,7 +69,7 @@ class JsonScanner {
 
  private:
   bool refill(std::size_t kept = 0);
-  bool ends_member(std::span<const std::string_view> next_keys);
+  bool ends_member(const NextKeys& next);
   char skip_space();
   char take();
   [[noreturn]] void unexpected(const char* wanted);

@@ -14,7 +14,7 @@ Tensor load_offsets(const InputOptions& options, std::int64_t values) {
   // Values and offsets may share one file.
   const std::vector<TensorEntry> entries = list_tensors(options.offsets_file).entries;
   const TensorEntry entry = find_tensor(options.offsets_file, entries.size() > 1 ? "offsets" : "");
-  const Tensor given = read_tensor(options.offsets_file, entry);
+  const Tensor given = read_tensor(entry);
   return with_context(options.offsets_file, [&] {
     if (is_float(given.dtype()) || given.shape().size() != 1) {
       throw InputError(fmt::format("offsets must be a list of integers, not {} {}",
@@ -60,8 +60,7 @@ Shape shape_for(const InputOptions& options, const TensorEntry& entry) {
 UserInput load_user_input(const InputOptions& options) {
   const TensorEntry entry = find_tensor(options.file, options.tensor);
   const Shape shape = with_context(options.file, [&] { return shape_for(options, entry); });
-  UserInput input{read_tensor(options.file, entry).reshaped(shape), std::nullopt,
-                  options.keep_type};
+  UserInput input{read_tensor(entry).reshaped(shape), std::nullopt, options.keep_type};
   if (!options.offsets_file.empty()) input.offsets = load_offsets(options, input.values.size());
   return input;
 }
@@ -71,7 +70,7 @@ std::map<std::string, std::string> describe_user_input(const InputOptions& optio
   if (options.file.empty()) return description;
   const TensorEntry entry = find_tensor(options.file, options.tensor);
   description = {{"file", printable(Path(options.file).filename().string())},
-                 {"sha256", sha256_of_file(options.file)},
+                 {"sha256", sha256_of_file(entry.file)},
                  {"tensor", printable(entry.name)},
                  {"dtype", std::string(dtype_name(entry.dtype))},
                  {"shape", shape_text(shape_for(options, entry))}};

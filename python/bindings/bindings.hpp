@@ -47,6 +47,7 @@ inline std::byte* at(std::uintptr_t address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 DType dtype_named(const std::string& name);
+void read_torch_files_with_python();
 void bind_memory(nb::module_& module);
 
 }  // namespace kernelproof

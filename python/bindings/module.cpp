@@ -133,6 +133,7 @@ std::tuple<std::string, int, std::string> verify_with(const nb::object& problem,
 
 void bind_all(nb::module_& module) {
   nb::register_exception_translator(&raise_in_python);
+  read_torch_files_with_python();
   nb::set_leak_warnings(false);  // A user's array may hold an Allocation until Python ends.
   bind_memory(module);
 

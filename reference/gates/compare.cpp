@@ -22,15 +22,18 @@ struct Rule {
   bool masks = false;
   double ulp_floor = 1;
   double ulps_per_power = 0;  // 0 for integers, whose unit is 1.
+  bool is_complex = false;
 };
 
 Rule rule_for(DType reference, DType actual, const Criterion& criterion) {
   if (!is_float(reference) || !is_float(actual)) return {};
   const FloatFormat format = float_format(actual);
-  return {tolerance_for(reference, actual, criterion), criterion.exact,
-          criterion.masks && !criterion.exact,
+  return {tolerance_for(reference, actual, criterion),
+          criterion.exact,
+          criterion.masks && !criterion.exact && !criterion.is_complex,
           std::ldexp(1.0, actual == DType::f16 ? -10 : format.least_exponent),
-          std::ldexp(1.0, format.fraction_bits)};
+          std::ldexp(1.0, format.fraction_bits),
+          criterion.is_complex};
 }
 
 long double whole_value(DType dtype, const std::byte* from, std::size_t index) {
@@ -79,7 +82,12 @@ sum_up(const Block& reference, const Block& target, const Block& actual, std::si
     const auto power =
         Values(Bits(size > rule.ulp_floor ? size : rule.ulp_floor) & 0x7FF0000000000000);
     const Values ulps = rule.ulps_per_power > 0 ? error / power * rule.ulps_per_power : error;
-    const Values allowed = rule.tolerance.absolute + rule.tolerance.relative * size;
+    Values scale = size;
+    if (rule.is_complex) {
+      const auto other = Values(Bits(Values{r[1], r[0], r[3], r[2]}) & INT64_MAX);
+      scale = (other > size) & (other < INFINITY) ? other : size;
+    }
+    const Values allowed = rule.tolerance.absolute + rule.tolerance.relative * scale;
     const Values share = error / allowed;
     differing -= differs;
     misses -= broken | (rule.exact ? differs : error > allowed);
@@ -216,8 +224,14 @@ std::string TensorComparer::describe(const Element& element) const {
                ? fmt::format("{}", static_cast<float>(value))
                : fmt::format("{}", value);
   };
-  return fmt::format("element {}{} is {}, but the reference has {}", element.index,
-                     shape_.size() > 1 ? " at " + index_text(element.index, shape_) : "",
+  const bool is_part = criterion_.is_complex;
+  const Shape shape(shape_.begin(), shape_.end() - (is_part ? 1 : 0));
+  const std::int64_t index = element.index / (is_part ? 2 : 1);
+  return fmt::format("{}element {}{} is {}, but the reference has {}",
+                     !is_part                 ? ""
+                     : element.index % 2 == 0 ? "the real part of "
+                                              : "the imaginary part of ",
+                     index, shape.size() > 1 ? " at " + index_text(index, shape) : "",
                      text(element.actual), text(element.reference));
 }
 

@@ -18,6 +18,8 @@ struct Criterion {
   std::optional<double> min_psnr_db;
   double max_error_share = INFINITY;  ///< With a PSNR: the largest error over the peak.
   bool masks = true;                  ///< See is_mask.
+  /// The last axis holds complex numbers. Each part's tolerance follows the larger of the two.
+  bool is_complex = false;
 
   bool is_default() const { return !exact && !tolerance && !min_psnr_db; }
 };

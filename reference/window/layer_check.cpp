@@ -31,7 +31,7 @@ class NamedTensors {
   Tensor read(const std::string& name) const {
     if (!has(name))
       throw InputError(fmt::format("{}: the tensor {} is missing", path_.string(), name));
-    const Tensor tensor = read_tensor(path_, entries_.at(name));
+    const Tensor tensor = read_tensor(entries_.at(name));
     const Shape& shape = tensor.shape();
     return shape.size() == 4 && shape[0] == 1 ? tensor.reshaped({shape.begin() + 1, shape.end()})
                                               : tensor;

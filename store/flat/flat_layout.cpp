@@ -6,6 +6,7 @@
 
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
 #include "store/run/review_bundle.hpp"
 
 namespace kernelproof {
@@ -63,11 +64,10 @@ FolderKind classify_folder(const Path& folder) {
   if (is_there(folder / "run.json") || is_there(folder / "cases")) return FolderKind::run;
   if (is_flat_case(folder)) return FolderKind::flat_case;
   if (has_sides(folder) || is_there(folder / "manifest.json")) return FolderKind::flat_bundle;
-  throw InputError(fmt::format("{}: {}", folder.string(),
-                               !is_there(folder) ? "no such folder"
-                               : is_directory(folder, ignored)
-                                   ? "it is no run, review bundle or flat layout"
-                                   : "it is a file; name the folder of a run or a bundle"));
+  refuse_file_as_run(folder);
+  throw InputError(fmt::format(
+      "{}: {}", folder.string(),
+      is_there(folder) ? "it is no run, review bundle or flat layout" : "no such folder"));
 }
 
 std::vector<Path> folder_entries(const Path& folder) {

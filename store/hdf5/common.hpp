@@ -3,6 +3,7 @@
 
 #include <hdf5.h>
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -23,6 +24,12 @@ Shape shape_of(hid_t space);
 /// Also checks that the file really stores that much, in a form that this library can read.
 DatasetInfo dataset_info(hid_t dataset);
 Shape checked_shape(hid_t dataset, hid_t type);
+/// A compound of two floats that are called r and i, as h5py writes it, or real and imag.
+struct ComplexType {
+  DType part;
+  std::array<const char*, 2> names;
+};
+std::optional<ComplexType> complex_type_of(hid_t type);
 void read_box(hid_t dataset, DType dtype, const Shape& start, const Shape& extent, std::byte* into);
 
 // Links can form cycles, and can reach a few objects along very many paths.

@@ -81,6 +81,34 @@ DatasetInfo dataset_info(hid_t dataset) {
           static_cast<std::int64_t>(H5Dget_offset(dataset))};
 }
 
+std::optional<ComplexType> complex_type_of(hid_t type) {
+  if (H5Tget_class(type) != H5T_COMPOUND || H5Tget_nmembers(type) != 2) return std::nullopt;
+  const auto part_called = [&](const char* name) -> std::optional<DType> {
+    const int member = H5Tget_member_index(type, name);
+    if (member < 0) return std::nullopt;
+    return dtype_for(Handle(check(H5Tget_member_type(type, member))).get());
+  };
+  for (const auto& names : {std::array{"r", "i"}, std::array{"real", "imag"}}) {
+    const std::optional<DType> part = part_called(names[0]);
+    if (part && is_float(*part) && part_called(names[1]) == part) return {{*part, names}};
+  }
+  return std::nullopt;
+}
+
+namespace {
+
+Handle type_in_memory(hid_t dataset, DType dtype) {
+  const auto complex = complex_type_of(Handle(check(H5Dget_type(dataset))).get());
+  if (!complex) return element_type(dtype);
+  Handle pair(check(H5Tcreate(H5T_COMPOUND, 2 * dtype_bytes(dtype))));
+  for (std::size_t i = 0; i < 2; ++i)
+    check(H5Tinsert(pair.get(), complex->names.at(i), i * dtype_bytes(dtype),
+                    element_type(dtype).get()));
+  return pair;
+}
+
+}  // namespace
+
 void read_box(hid_t dataset, DType dtype, const Shape& start, const Shape& extent,
               std::byte* into) {
   const std::vector<hsize_t> first(start.begin(), start.end());
@@ -91,8 +119,8 @@ void read_box(hid_t dataset, DType dtype, const Shape& start, const Shape& exten
   if (!counts.empty())
     check(H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, first.data(), nullptr, counts.data(),
                               nullptr));
-  check(H5Dread(dataset, element_type(dtype).get(), in_memory.get(), in_file.get(), H5P_DEFAULT,
-                into));
+  check(H5Dread(dataset, type_in_memory(dataset, dtype).get(), in_memory.get(), in_file.get(),
+                H5P_DEFAULT, into));
 }
 
 Dataset::Dataset(const Path& file, const std::string& name)

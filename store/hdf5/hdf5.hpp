@@ -88,7 +88,8 @@ class Reader {
 struct Member {
   std::string name;
   DatasetInfo info;
-  std::string obstacle;  ///< Why it cannot be read; empty if it can.
+  std::string obstacle;     ///< Why it cannot be read; empty if it can.
+  bool is_complex = false;  ///< Then the type is that of each part.
 };
 struct Survey {
   std::vector<Member> members;     ///< Every dataset, and every link that leads nowhere.
@@ -102,7 +103,7 @@ class Dataset {
 
   /// Empty unless it is stored in chunks.
   Shape chunk() const;
-  /// A box of it, in C order.
+  /// A box of it, in C order. Of a complex one, `dtype` is that of each part.
   void read(DType dtype, const Shape& start, const Shape& extent, std::byte* into) const;
 
  private:

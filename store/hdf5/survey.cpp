@@ -42,7 +42,11 @@ struct Walk {
 
   void dataset(hid_t object, const std::string& name) {
     try {
-      found.push_back({name, dataset_info(object), ""});
+      const Handle type(check(H5Dget_type(object)));
+      const auto complex = complex_type_of(type.get());
+      found.push_back(
+          complex ? Member{name, {complex->part, checked_shape(object, type.get())}, "", true}
+                  : Member{name, dataset_info(object), ""});
     } catch (const AccessError&) {
       throw;
     } catch (const InputError& error) {

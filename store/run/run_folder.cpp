@@ -4,6 +4,7 @@
 
 #include "core/context.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
 #include "store/run/case_file.hpp"
 #include "store/run/stored_text.hpp"
 
@@ -40,6 +41,7 @@ bool RunFolder::has_case(const std::string& name) const { return is_there(case_p
 
 RunRecord RunFolder::read_record() const {
   if (!is_started()) {
+    refuse_file_as_run(root_);
     throw InputError(fmt::format(
         "{}: {}", root_.string(),
         is_there(root_) ? "not a run's folder: it holds no run.json" : "no such folder"));

@@ -8,6 +8,7 @@
 
 #include "core/context.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
 
 namespace kernelproof {
 namespace {
@@ -146,6 +147,8 @@ GgufTensor read_tensor_info(Cursor& cursor) {
 
 ShardHeader read_shard(const Path& path) {
   return with_context(path.string(), [&] {
+    if (const FileType& type = identify(path); type.format != FileFormat::gguf)
+      throw InputError(type.refusal(Content::weights));
     Cursor cursor(path);
     if (cursor.size() < 4 || cursor.take(4) != "GGUF")
       throw InputError("it does not begin with GGUF");

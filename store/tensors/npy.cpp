@@ -33,12 +33,14 @@ std::string_view value_of(std::string_view header, std::string_view key) {
 void read_descr(std::string_view descr, TensorEntry& entry) {
   entry.big_endian = descr.starts_with('>');
   const bool ordered = descr.find_first_of("<>|=") == 0;
-  // NumPy has no narrow floats of its own. It saves those of ml_dtypes as plain bytes, but for one.
-  static const std::map<std::string_view, DType> types = {
-      {"f2", DType::f16},  {"f4", DType::f32},    {"f8", DType::f64},   {"i1", DType::i8},
-      {"i2", DType::i16},  {"i4", DType::i32},    {"i8", DType::i64},   {"u1", DType::u8},
-      {"u2", DType::u16},  {"u4", DType::u32},    {"u8", DType::u64},   {"b1", DType::boolean},
-      {"V2", DType::bf16}, {"V1", DType::f8e4m3}, {"f1", DType::f8e5m2}};
+  // NumPy saves the types of ml_dtypes as plain bytes. Only bfloat16 has two, and only E5M2 says
+  // that it is a float.
+  static const std::map<std::string_view, std::string> types = {
+      {"f2", "f16"},       {"f4", "f32"},       {"f8", "f64"},         {"i1", "i8"},
+      {"i2", "i16"},       {"i4", "i32"},       {"i8", "i64"},         {"u1", "u8"},
+      {"u2", "u16"},       {"u4", "u32"},       {"u8", "u64"},         {"b1", "bool"},
+      {"c4", "complex32"}, {"c8", "complex64"}, {"c16", "complex128"}, {"V2", "bf16"},
+      {"V1", "u8"},        {"f1", "f8e5m2"}};
   const auto found = types.find(descr.substr(ordered ? 1 : 0));
   if (found == types.end()) {
     entry.obstacle = fmt::format(
@@ -46,9 +48,8 @@ void read_descr(std::string_view descr, TensorEntry& entry) {
         printable(descr.substr(0, 20)));
     return;
   }
-  entry.dtype = found->second;
-  if (entry.dtype == DType::f8e4m3)
-    entry.assumption = "NumPy does not say which 8-bit type it is, so it was read as float8_e4m3fn";
+  set_element_type(entry, found->second);
+  entry.is_untyped = found->first == "V1";
 }
 
 Shape read_shape(std::string_view text) {
@@ -73,8 +74,7 @@ TensorEntry read_header(
     std::int64_t size,
     const std::function<std::string(std::int64_t from, std::int64_t bytes)>& next) {
   if (size < 6 || next(0, 6) != "\x93NUMPY")
-    throw InputError(size == 0 ? "the file is empty"
-                               : "not a .npy file: it does not start with \\x93NUMPY");
+    throw InputError("not a .npy file: it does not start with \\x93NUMPY");
   const int version = static_cast<unsigned char>(next(6, 2)[0]);
   if (version < 1 || version > 3) throw InputError(fmt::format("unknown .npy version {}", version));
   const int length_bytes = version == 1 ? 2 : 4;
@@ -82,10 +82,9 @@ TensorEntry read_header(
   std::memcpy(&length, next(8, length_bytes).data(), length_bytes);
   const std::string header = next(8 + length_bytes, length);
 
-  TensorEntry entry;
+  TensorEntry entry{.shape = read_shape(value_of(header, "shape"))};
   read_descr(value_of(header, "descr"), entry);
   if (!entry.obstacle.empty()) return entry;
-  entry.shape = read_shape(value_of(header, "shape"));
   const std::string_view order = value_of(header, "fortran_order");
   if (order != "True" && order != "False") {
     throw InputError("the .npy header's fortran_order is neither True nor False");
@@ -93,6 +92,11 @@ TensorEntry read_header(
   entry.fortran_order = order == "True";
   entry.offset = 8 + length_bytes + std::int64_t{length};
   require_exact_size(entry, size - entry.offset);
+  if (entry.is_untyped) {
+    entry.obstacle =
+        "NumPy does not record which type of one byte it has; save it as float32, or name the type "
+        "with `gate tensors --dtype`";
+  }
   return entry;
 }
 

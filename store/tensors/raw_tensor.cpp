@@ -44,7 +44,13 @@ void apply_description(const Json& description, TensorEntry& entry) {
 
 }  // namespace
 
-TensorEntry describe_raw_file(const Path& path, DType dtype) {
+std::vector<Path> description_files(const Path& path) {
+  return {Path(path) += ".json", Path(path).replace_extension(".json")};
+}
+
+TensorEntry describe_raw_file(const Path& path) {
+  const std::string name = path.filename();
+  const DType dtype = parse_dtype(name.substr(name.rfind('.') + 1)).value_or(DType::u8);
   const std::int64_t bytes = InputFile(path).size();
   const auto element_bytes = static_cast<std::int64_t>(dtype_bytes(dtype));
   if (bytes % element_bytes != 0) {

@@ -1,5 +1,4 @@
 // safetensors: a 64-bit length, a JSON header with each tensor's byte range, and the data.
-#include "core/dtype.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
 #include "store/tensors/tensor_headers.hpp"
@@ -30,14 +29,10 @@ TensorListing read_safetensors_header(const InputFile& file) {
     }
     with_context("tensor " + printable(member.first), [&] {
       const Json& description = member.second;
-      const auto dtype = parse_dtype(description.at("dtype").text());
-      if (!dtype) {
-        return entries.push_back(
-            {.name = member.first,
-             .obstacle = fmt::format("the element type {:.40} is not supported; save it as "
-                                     "float32, or view it as uint8",
-                                     description.at("dtype").brief())});
-      }
+      TensorEntry& entry = entries.emplace_back(
+          TensorEntry{.name = member.first, .shape = from_json<Shape>(description.at("shape"))});
+      set_element_type(entry, description.at("dtype").text());
+      if (!entry.obstacle.empty()) return;
       const auto range = from_json<std::vector<std::int64_t>>(description.at("data_offsets"));
       if (range.size() != 2 || range[0] < 0 || range[0] > range[1]) {
         throw InputError("data_offsets is not a range of bytes");
@@ -46,11 +41,8 @@ TensorListing read_safetensors_header(const InputFile& file) {
         throw InputError(fmt::format("truncated: it ends at byte {} of the data, but there are {}",
                                      range[1], file.size() - data_start));
       }
-      entries.push_back({.name = member.first,
-                         .dtype = *dtype,
-                         .shape = from_json<Shape>(description.at("shape")),
-                         .offset = data_start + range[0]});
-      require_exact_size(entries.back(), range[1] - range[0]);
+      entry.offset = data_start + range[0];
+      require_exact_size(entry, range[1] - range[0]);
     });
   }
   return listing;

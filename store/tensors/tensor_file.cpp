@@ -1,97 +1,116 @@
 #include "store/tensors/tensor_file.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/context.hpp"
 #include "core/dtype.hpp"
 #include "core/system/host_limits.hpp"
 #include "core/text/fields.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
+#include "store/tensors/element_codes.hpp"
 #include "store/tensors/tensor_headers.hpp"
 #include "store/tensors/tensor_reader.hpp"
 
 namespace kernelproof {
 namespace {
 
-std::string extension_of(const Path& path) { return lower_case(path.extension().string()); }
-
-std::optional<DType> raw_type(const Path& path) {
-  for (const DType dtype : all_dtypes) {
-    if (extension_of(path) == fmt::format(".{}", dtype_name(dtype))) return dtype;
-  }
-  return std::nullopt;
-}
-
 double claimed_bytes(const TensorEntry& entry) {
   auto bytes = static_cast<double>(dtype_bytes(entry.dtype));
   for (const std::int64_t extent : entry.shape) bytes *= static_cast<double>(extent);
-  return bytes;
-}
-
-// What to do about a format that holds tensors but is not read; empty for any other.
-std::string way_out(const Path& path) {
-  const std::string extension = extension_of(path);
-  const auto is_among = [&](std::initializer_list<const char*> all) {
-    return std::ranges::count(all, extension) > 0;
-  };
-  if (is_among({".pt", ".pth", ".ckpt", ".pkl", ".pickle"}))
-    return "it is a Python pickle, which cannot be read without running it; save it with "
-           "safetensors.torch.save_file or numpy.save";
-  if (is_among({".bin", ".raw"}))
-    return "its name does not give the element type; if it is a raw array, name it .f32, .f16, "
-           ".bf16 or the like";
-  if (extension == ".gguf")
-    return "it is a GGUF file; `gate quant --dump` writes one of its tensors as .f32";
-  return is_among({".mat", ".pb", ".msgpack"})
-             ? "this format is not read; save it as .npz or .safetensors"
-             : "";
+  return entry.is_packed ? bytes / 2 : bytes;
 }
 
 TensorListing list_hdf5(const Path& path) {
   hdf5::Survey found = hdf5::survey(path);
   TensorListing listing{{}, found.order.size() == 1 ? split_order(found.order[0]) : found.order};
-  for (const hdf5::Member& member : found.members)
-    listing.entries.push_back({.name = member.name,
-                               .dtype = member.info.dtype,
-                               .shape = member.info.shape,
-                               .obstacle = member.obstacle});
+  for (const hdf5::Member& member : found.members) {
+    TensorEntry& entry = listing.entries.emplace_back(TensorEntry{.name = member.name,
+                                                                  .dtype = member.info.dtype,
+                                                                  .shape = member.info.shape,
+                                                                  .is_complex = member.is_complex,
+                                                                  .in_hdf5 = true,
+                                                                  .obstacle = member.obstacle});
+    if (entry.is_complex) entry.shape.push_back(2);
+  }
   return listing;
 }
 
-TensorListing read_entries(const Path& path) {
-  const InputFile file(path);
-  const std::string extension = extension_of(path);
-  if (extension == ".safetensors") return read_safetensors_header(file);
-  if (extension == ".npz") return {read_npz_headers(path), {}};
-  if (is_hdf5(path)) return list_hdf5(path);
-  if (!is_tensor_format(path)) {
-    throw InputError(
-        "unknown tensor format; use .npy, .npz, .safetensors, .h5, or a raw file named .f32, .f16, "
-        ".bf16, .f64, .i32 or .i64");
+TensorListing list_format(const Path& path, const FileType& type) {
+  const auto lone = [&](TensorEntry entry) {
+    entry.name = path.stem().string();
+    return TensorListing{{entry}};
+  };
+  switch (type.format) {
+    case FileFormat::safetensors: return read_safetensors_header(InputFile(path));
+    case FileFormat::npz: return {read_npz_headers(path)};
+    case FileFormat::hdf5: return list_hdf5(path);
+    case FileFormat::npy: return lone(read_npy_header(InputFile(path)));
+    case FileFormat::raw_tensor: return lone(describe_raw_file(path));
+    case FileFormat::torch:
+      if (torch_file_lister() != nullptr) return torch_file_lister()(path);
+      return lone({.obstacle = "it is a file of torch.save, which only the kernelproof that pip "
+                               "installs reads; use that, or safetensors.torch.save_file"});
+    case FileFormat::checkpoint_index: throw InputError("it is an index, and no shard");
+    default: break;
   }
-  TensorEntry entry = extension == ".npy" ? read_npy_header(file)
-                      : raw_type(path)    ? describe_raw_file(path, *raw_type(path))
-                                          : TensorEntry{.obstacle = way_out(path)};
-  entry.name = path.stem().string();
-  return {{entry}, {}};
+  if (type.content != Content::tensors && type.content != Content::weights)
+    throw InputError(type.refusal(Content::tensors));
+  return lone({.obstacle = type.refusal(Content::tensors)});
+}
+
+TensorListing list_own_tensors(const Path& path, const FileType& type) {
+  TensorListing listing = list_format(path, type);
+  for (TensorEntry& entry : listing.entries) entry.file = path;
+  return listing;
 }
 
 }  // namespace
 
-bool is_hdf5(const Path& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".h5" || extension == ".hdf5" || extension == ".hdf";
+TensorListing list_shard(const Path& path) { return list_own_tensors(path, identify(path)); }
+
+TorchFileLister& torch_file_lister() {
+  static TorchFileLister lister = nullptr;
+  return lister;
 }
 
-bool is_tensor_format(const Path& path) {
-  return is_hdf5(path) || raw_type(path) || extension_of(path) == ".npy" ||
-         extension_of(path) == ".npz" || extension_of(path) == ".safetensors" ||
-         !way_out(path).empty();
+void set_element_type(TensorEntry& entry, const std::string& name) {
+  static const std::map<std::string, DType> parts = {{"complex32", DType::f16},
+                                                     {"complex64", DType::f32},
+                                                     {"complex128", DType::f64},
+                                                     {"C64", DType::f32}};
+  if (const std::optional<DType> dtype = parse_dtype(name)) {
+    entry.dtype = *dtype;
+  } else if (parts.contains(name)) {
+    entry.dtype = parts.at(name);
+    entry.is_complex = true;
+    entry.shape.push_back(2);
+  } else if (name == "F4") {
+    entry.code = find_element_code(name);
+    entry.dtype = entry.code->read_as;
+    entry.is_packed = true;
+  } else {
+    entry.obstacle = printable(fmt::format(
+        "the element type {:.40} is not supported; save it as float32, or view it as uint8", name));
+  }
 }
 
-std::vector<Path> description_files(const Path& path) {
-  if (!raw_type(path)) return {};
-  return {Path(path) += ".json", Path(path).replace_extension(".json")};
+TensorEntry with_byte_type(TensorEntry entry, const std::string& name) {
+  entry.code = find_element_code(name);
+  const std::optional<DType> dtype = entry.code ? entry.code->read_as : parse_dtype(name);
+  if (!dtype || dtype_bytes(*dtype) != 1) {
+    throw InputError(
+        fmt::format("{} is no type of one byte that is known; name float8_e4m3fn, float8_e4m3fnuz, "
+                    "float8_e5m2fnuz, float8_e8m0fnu, float6_e2m3fn, float6_e3m2fn, float4_e2m1fn, "
+                    "int4, uint4, "
+                    "int2, uint2, int8 or uint8",
+                    printable(name)));
+  }
+  entry.dtype = *dtype;
+  entry.is_untyped = false;
+  entry.obstacle.clear();
+  return entry;
 }
 
 std::vector<std::string> split_order(const std::string& text) {
@@ -117,16 +136,20 @@ void require_exact_size(const TensorEntry& entry, std::int64_t bytes) {
   }
   const double claimed = claimed_bytes(entry);
   if (claimed != static_cast<double>(bytes)) {
-    throw InputError(fmt::format("the shape {} of {} takes {:.0f} bytes, but the data has {}{}",
-                                 shape_text(entry.shape), dtype_name(entry.dtype), claimed, bytes,
-                                 claimed > static_cast<double>(bytes)
-                                     ? "; the file is truncated or its header is wrong"
-                                     : ""));
+    throw InputError(fmt::format(
+        "the shape {} of {} takes {:.16g} bytes, but the data has {}{}", shape_text(entry.shape),
+        entry.code ? entry.code->name : dtype_name(entry.dtype), claimed, bytes,
+        claimed > static_cast<double>(bytes) ? "; the file is truncated or its header is wrong"
+                                             : ""));
   }
 }
 
 TensorListing list_tensors(const Path& path) {
-  return with_context(path.string(), [&] { return read_entries(path); });
+  return with_context(path.string(), [&] {
+    const FileType& type = identify(path);
+    return type.format == FileFormat::checkpoint_index ? read_checkpoint_index(path)
+                                                       : list_own_tensors(path, type);
+  });
 }
 
 TensorEntry find_tensor(const Path& path, const std::string& name) {
@@ -157,11 +180,15 @@ TensorEntry find_tensor(const Path& path, const std::string& name) {
                                      list_text(names)));
 }
 
-Tensor read_tensor(const Path& path, const TensorEntry& entry) {
+Tensor read_tensor(const TensorEntry& entry) {
+  if (entry.is_complex) {
+    throw InputError(fmt::format("{}: {} is complex, and real values are needed",
+                                 entry.file.string(), printable(entry.name)));
+  }
   if (claimed_bytes(entry) > 1e7)
-    require_host_memory(claimed_bytes(entry), "reading " + path.string());
+    require_host_memory(claimed_bytes(entry), "reading " + entry.file.string());
   Tensor tensor(entry.dtype, entry.shape);
-  TensorReader(path, entry).read(0, tensor.bytes());
+  TensorReader(entry).read(0, tensor.bytes());
   return tensor;
 }
 

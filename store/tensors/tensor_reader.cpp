@@ -5,6 +5,7 @@
 
 #include "core/context.hpp"
 #include "core/system/host_limits.hpp"
+#include "store/tensors/element_codes.hpp"
 
 namespace kernelproof {
 namespace {
@@ -24,22 +25,22 @@ void scatter(const std::byte* tile, std::int64_t rows, std::span<const std::int6
 
 }  // namespace
 
-TensorReader::TensorReader(Path path, TensorEntry entry, std::int64_t least_band)
-    : path_(std::move(path)),
-      entry_(std::move(entry)),
-      width_(static_cast<std::int64_t>(dtype_bytes(entry_.dtype))),
+TensorReader::TensorReader(TensorEntry entry, std::int64_t least_band)
+    : entry_(std::move(entry)),
+      width_(static_cast<std::int64_t>(dtype_bytes(entry_.dtype)) * (entry_.is_complex ? 2 : 1)),
       least_band_(least_band) {
-  with_context(path_.string(), [&] {
+  with_context(entry_.file.string(), [&] {
     if (!entry_.obstacle.empty()) throw InputError(entry_.obstacle);
-    if (is_hdf5(path_)) {
-      granule_ = dataset_.emplace(path_, entry_.name).chunk();
+    if (entry_.is_complex) entry_.shape.pop_back();
+    if (entry_.in_hdf5) {
+      granule_ = dataset_.emplace(entry_.file, entry_.name).chunk();
       granule_.resize(std::max<std::size_t>(entry_.shape.size(), 1), 1);
       return;
     }
     if (entry_.zip_index >= 0) {
-      member_.emplace(entry_.archive ? *entry_.archive : ZipArchive(path_), entry_.zip_index);
-    } else {
-      file_.emplace(path_);
+      member_.emplace(entry_.archive ? *entry_.archive : ZipArchive(entry_.file), entry_.zip_index);
+    } else if (!entry_.memory) {
+      file_.emplace(entry_.file);
     }
     std::erase(entry_.shape, 1);
     if (!entry_.fortran_order || entry_.shape.size() < 2) return;
@@ -49,7 +50,10 @@ TensorReader::TensorReader(Path path, TensorEntry entry, std::int64_t least_band
 }
 
 void TensorReader::read(std::int64_t first, std::span<std::byte> into) {
-  with_context(path_.string(), [&] {
+  with_context(entry_.file.string(), [&] {
+    if (into.empty()) return;
+    if (entry_.is_packed) return read_packed(first, into);
+    if (entry_.is_complex) first /= 2;
     if (granule_.empty()) return read_stored(first, into);
     while (!into.empty()) {
       if (first < band_first_ || first >= band_end_) load_band(first);
@@ -61,11 +65,28 @@ void TensorReader::read(std::int64_t first, std::span<std::byte> into) {
   });
 }
 
+void TensorReader::read_bytes(std::int64_t offset, std::span<std::byte> into) {
+  offset += entry_.offset;
+  if (file_) return file_->read(offset, into);
+  if (member_) return member_->read(offset, into);
+  std::memcpy(into.data(), entry_.memory.get() + offset, into.size());
+}
+
 void TensorReader::read_stored(std::int64_t first, std::span<std::byte> into) {
-  const std::int64_t offset = entry_.offset + first * width_;
-  file_ ? file_->read(offset, into) : member_->read(offset, into);
-  for (std::size_t i = 0; entry_.big_endian && i < into.size(); i += width_)
-    std::ranges::reverse(into.subspan(i, width_));
+  read_bytes(first * width_, into);
+  const std::size_t number = dtype_bytes(entry_.dtype);
+  for (std::size_t i = 0; entry_.big_endian && i < into.size(); i += number)
+    std::ranges::reverse(into.subspan(i, number));
+  if (entry_.code == nullptr) return;
+  for (std::byte& byte : into) byte = entry_.code->bytes[std::to_integer<int>(byte)];
+}
+
+void TensorReader::read_packed(std::int64_t first, std::span<std::byte> into) {
+  const std::size_t lead = first % 2;
+  std::vector<std::byte> pairs((lead + into.size() + 1) / 2);
+  read_bytes(first / 2, pairs);
+  for (std::size_t i = lead; i < lead + into.size(); ++i)
+    into[i - lead] = entry_.code->bytes[std::to_integer<int>(pairs[i / 2] >> (i % 2 * 4)) & 0xF];
 }
 
 void TensorReader::load_band(std::int64_t first) {
@@ -86,10 +107,10 @@ void TensorReader::load_band(std::int64_t first) {
   }
   const std::int64_t count = element_count(extent);
   band_end_ = band_first_ + count;
-  if (band_.size() < count) {
+  if (band_.size() < count * width_) {
     if (count > least_band_)
-      require_host_memory(static_cast<double>(count * width_), "reading " + path_.string());
-    band_ = Tensor(entry_.dtype, {count});
+      require_host_memory(static_cast<double>(count * width_), "reading " + entry_.file.string());
+    band_ = Tensor(DType::u8, {count * width_});
   }
   dataset_ ? dataset_->read(entry_.dtype, start, extent, band_.bytes().data())
            : transpose_band(start, extent);
@@ -100,7 +121,7 @@ void TensorReader::transpose_band(const Shape& start, const Shape& extent) {
   const Shape& shape = entry_.shape;
   const std::int64_t row_elements = element_count(shape) / shape[0];
   const std::int64_t rows = std::min(extent[0], fortran_tile_elements);
-  Tensor tile(entry_.dtype, {fortran_tile_elements});
+  Tensor tile(DType::u8, {fortran_tile_elements * width_});
   std::vector<std::int64_t> columns;  // The place of each in a row.
   for (std::int64_t column = 0; column < row_elements; column += std::ssize(columns)) {
     columns.resize(std::min(fortran_tile_elements / rows, row_elements - column));
@@ -120,7 +141,8 @@ void TensorReader::transpose_band(const Shape& start, const Shape& extent) {
       const auto place = width_ == 1   ? scatter<1>
                          : width_ == 2 ? scatter<2>
                          : width_ == 4 ? scatter<4>
-                                       : scatter<8>;
+                         : width_ == 8 ? scatter<8>
+                                       : scatter<16>;
       place(tile.bytes().data(), count, columns, &band_.bytes()[row * row_elements * width_],
             row_elements);
     }

@@ -16,21 +16,22 @@ class TensorReader {
   static constexpr std::int64_t usual_band = 1 << 20;  ///< In elements.
 
   /// Errors are InputError, and name the file.
-  TensorReader(Path path, TensorEntry entry, std::int64_t least_band = usual_band);
+  explicit TensorReader(TensorEntry entry, std::int64_t least_band = usual_band);
 
   /// If so, several threads may read at once, and anywhere. Else each read must follow the last.
-  bool is_plain() const { return file_ && granule_.empty(); }
-  /// Fills `into`, beginning with the element `first`.
+  bool is_plain() const { return (file_ || entry_.memory) && granule_.empty(); }
+  /// Fills `into`, beginning with the element `first`. It never parts a complex number.
   void read(std::int64_t first, std::span<std::byte> into);
 
  private:
   void read_stored(std::int64_t first, std::span<std::byte> into);
+  void read_packed(std::int64_t first, std::span<std::byte> into);
+  void read_bytes(std::int64_t offset, std::span<std::byte> into);
   void load_band(std::int64_t first);
   void transpose_band(const Shape& start, const Shape& extent);
 
-  Path path_;
   TensorEntry entry_;
-  std::int64_t width_;
+  std::int64_t width_;  // Within this class, a complex number is one element.
   std::int64_t least_band_;
   std::optional<InputFile> file_;
   std::optional<ZipMember> member_;

@@ -29,7 +29,7 @@ TEST_CASE("pieces and bands of any size read a Fortran file in C order") {
     }
     const Path file = scratch.write(
         "f.npy", npy(fmt::format("({})", fmt::join(shape, ", ")), bytes_of(stored), "<i4", true));
-    TensorReader reader(file, find_tensor(file, ""),
+    TensorReader reader(find_tensor(file, ""),
                         static_cast<std::int64_t>(1 + random.below(1 << random.below(9))));
     std::vector<std::int32_t> found(stored.size());
     const std::size_t piece = 1 + random.below(stored.size());

@@ -21,13 +21,6 @@ SMALL = ("--case", "row-1x8", "--variant", "fused", "--batch", "1")
 HOSTILE = "<img src=x onerror=document.title='ran'>|*"
 
 
-# Cases in the folder of bug reports that the product does not get right. Each is shown as skipped.
-UNMENDED = {
-    *("lost_shard", "stale_shard", "four_bit_npy", "mx_types", "complex"),
-    *("nvbench_median", "nvbench_index", "ncu_csv", "perfetto", "proton"),
-}
-
-
 @contextlib.contextmanager
 def edit_json(path):
     document = json.loads(path.read_text())
@@ -82,17 +75,13 @@ class ProgramTest(unittest.TestCase):
     def reported(self, command, out=""):
         """Runs that command's cases from bug reports, and yields those that were not refused."""
         folder = self.shared_data("reported")
-        for name, case in json.loads((folder / "expected.json").read_text()).items():
+        for case in json.loads((folder / "expected.json").read_text()).values():
             if not case.get("command", "").startswith(command):  # The others are Python scripts.
-                continue
-            if name in UNMENDED:
-                with self.subTest(name):
-                    self.skipTest("the product does not handle this yet")
                 continue
             words = [KERNELPROOF, *case["command"].replace("OUT", str(out)).split(), "--json"]
             done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
             if done.returncode == 2 and (cause := case.get("or_refused")):
-                self.assertIn("" if cause is True else cause, done.stderr)
+                self.assertIn("" if cause is True else cause, done.stderr.lower())
                 continue
             with self.subTest(case["kind"]):
                 self.assertEqual(done.returncode, case["exit"], done.stdout + done.stderr)
@@ -142,3 +131,18 @@ class Spoiling(ProgramTest):
         found = self.verify(folder, code=1)
         self.assertFalse(found["ok"])
         self.assertIn(part, " ".join(f"{p['file']}: {p['message']}" for p in found["problems"]))
+
+
+class Gating(ProgramTest):
+    def gate(self, *words, code=0):
+        command = [str(word) for word in (KERNELPROOF, "gate", "tensors", "--json", *words)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        self.assertEqual(done.returncode, code, done.stdout + done.stderr)
+        return json.loads(done.stdout or "{}") | {"error": done.stderr}
+
+    def folders(self):
+        sides = self.scratch / "ref", self.scratch / "out"
+        for side in sides:
+            side.mkdir()
+            np.save(side / "same.npy", np.ones(3))
+        return sides

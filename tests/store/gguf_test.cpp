@@ -68,7 +68,7 @@ TEST_CASE("the 4-bit types with tables give the values that their formats define
   const auto values = [&](std::uint32_t type, std::uint64_t count, const std::string& block) {
     gate_quant(scratch.write("m.gguf", gguf({}, "w", {count}, type, block)),
                {"--dump", scratch / "w.f32"});
-    return read_tensor(scratch / "w.f32", find_tensor(scratch / "w.f32", ""));
+    return read_tensor(find_tensor(scratch / "w.f32", ""));
   };
   const Tensor mxfp4 = values(39, 32, "\x81\xF7" + std::string(15, '\x18'));  // A scale of 4.
   CHECK(std::vector{mxfp4.get(0), mxfp4.get(16), mxfp4.get(17)} == std::vector{24.0, -24.0, 2.0});

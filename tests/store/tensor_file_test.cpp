@@ -12,7 +12,7 @@ namespace {
 const std::vector<float> six = {1, 2, 3, 4, 5, 6};
 const std::string six_header = R"({"x":{"dtype":"F32","shape":[2,3],"data_offsets":[0,24]}})";
 
-Tensor load(const Path& path) { return read_tensor(path, find_tensor(path, "")); }
+Tensor load(const Path& path) { return read_tensor(find_tensor(path, "")); }
 
 }  // namespace
 
@@ -45,11 +45,11 @@ TEST_CASE("a bad tensor file is refused with its name and the cause") {
   };
   CHECK_CONTAINS(refusal("a.npy", npy("(2, 4)", bytes_of(six))), "truncated");
   CHECK_CONTAINS(refusal("b.npy", npy("(4000000000, 4000000000)", "")), "header is wrong");
-  CHECK_CONTAINS(refusal("c.npy", npy("(3,)", bytes_of(six), "<c8")), "c8");
+  CHECK_CONTAINS(refusal("c.npy", npy("(3,)", bytes_of(six), "<c8")), "is complex");
   CHECK_CONTAINS(refusal("d.safetensors", std::string(16, '\x7F')), "header");
   CHECK_CONTAINS(refusal("e.f32", "12345"), "5 bytes");
   CHECK_CONTAINS(refusal("f.h5", "not HDF5"), "HDF5");
-  CHECK_CONTAINS(refusal("g.txt", "1 2 3"), "unknown tensor format");
+  CHECK_CONTAINS(refusal("g.txt", "1 2 3"), "name a .npy");
 }
 
 TEST_CASE("a damaged tensor file is read or refused and never takes more than its size") {

@@ -54,7 +54,7 @@ void gguf(std::string_view bytes) {
 }
 
 void tensors(const char* name, std::string_view bytes) {
-  for (const TensorEntry& entry : list_tensors(save(name, bytes)).entries) read_tensor(name, entry);
+  for (const TensorEntry& entry : list_tensors(save(name, bytes)).entries) read_tensor(entry);
 }
 
 }  // namespace
@@ -65,6 +65,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
       {"csv", task_csv},
       {"gguf", gguf},
       {"kineto", kineto},
+      {"tables", kineto},
       {"npy", [](std::string_view bytes) { tensors("x.npy", bytes); }},
       {"safetensors", [](std::string_view bytes) { tensors("x.safetensors", bytes); }}};
   static const auto target = targets.at(std::getenv("FUZZ_TARGET"));

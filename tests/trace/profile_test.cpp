@@ -2,6 +2,7 @@
 
 #include "core/text/text.hpp"
 #include "tests/support/process.hpp"
+#include "trace/profiles/communication.hpp"
 #include "trace/profiles/profile_summary.hpp"
 
 namespace kernelproof::test {
@@ -98,6 +99,34 @@ Agent 2,1,k,10,11
                  "5/9 0/9 ");
 }
 
+TEST_CASE("kernels that exchange data are told from local ones with similar names") {
+  for (const char* name :
+       {"ncclDevKernel_AllReduce_Sum_bf16_RING_LL(ncclDevKernelArgsStorage<4096ul>)",
+        "void (anonymous namespace)::two_shot_all_reduce_kernel_inplace<float, 16, 8>(float**)",
+        "c10d::symmetric_memory::barrier_kernel(unsigned int**, int)",
+        "void c10d::intra_node_comm::oneShotAllReduceKernel<8u, true>(at::BFloat16*)",
+        "void vllm::cross_device_reduce_2stage<__half, 4>(vllm::RankData*)",
+        "_ZN5aiter26cross_device_reduce_1stageIDF16bLi8EEEvPNS_8RankDataE",
+        "void sglang::nvlink_push_kernel<8>(Params)",
+        "void flashinfer::trtllm_mnnvl_allreduce::twoshotAllreduceKernel<8>(Params)",
+        "void tensorrt_llm::kernels::moe_comm::moeA2ADispatchKernel<8>(Pointers)",
+        "void deep_ep::internode_ll::clean_low_latency_buffer<256>(int*)",
+        "void dpsk::ep::internode::cached_notify<false>(int)"}) {
+    INFO(name);
+    CHECK(is_communication(name));
+  }
+  for (const char* name :
+       {"void at::native::reduce_kernel<512, 1, AllReduceOp<float>>(ncclFloat)",
+        "small_reduce_rows", "triton_poi_fused_all_reduce_0", "block_all_reduce_sum_f32_kernel",
+        "_fwd_kernel_ep_gather", "void flash::flash_fwd_splitkv_combine_kernel<64>(Params)",
+        "void deep_ep::layout::get_dispatch_layout<256>(long const*)",
+        "void flashinfer::trtllm_allreduce::reduce_fusion::rms_norm_kernel<half>(AllReduceParams)",
+        "void dpsk::gemm::fp8_gemm_kernel<4096>(float*)", ""}) {
+    INFO(name);
+    CHECK_FALSE(is_communication(name));
+  }
+}
+
 TEST_CASE("a bad profile is refused with its place") {
   const auto refusal = [](const std::string& text) {
     return input_error([&] { summarize(text); });
@@ -105,7 +134,7 @@ TEST_CASE("a bad profile is refused with its place") {
   CHECK_CONTAINS(refusal(mixed.substr(0, 400)), "p.json: line 4, byte 400");
   CHECK_CONTAINS(refusal(R"([{"cat": "kernel", "name": "k", "ts": 1e30}])"), "has 1e30 for \"ts\"");
   CHECK_CONTAINS(refusal(R"([{"cat": "kernel", "name": "k", "ts": 1, "dur": NaN}])"), "\"dur\"");
-  CHECK_CONTAINS(refusal(R"({"benchmarks": []})"), "no PyTorch profile");
+  CHECK_CONTAINS(refusal(R"({"benchmarks": []})"), "`kernelproof compare` reads it");
   const Scratch scratch;
   const Outcome report = execute({"kernelproof", "trace", scratch.write("a.nsys-rep", "NVIDIA")});
   CHECK(report.code == 2);

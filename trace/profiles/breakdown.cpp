@@ -1,7 +1,9 @@
 // Where the time goes: by activity, by step, over time, and by what launched it.
 #include <algorithm>
+#include <set>
 
 #include "core/text/text.hpp"
+#include "trace/profiles/communication.hpp"
 #include "trace/profiles/profile_summary.hpp"
 
 namespace kernelproof {
@@ -12,15 +14,23 @@ constexpr std::size_t max_shapes = 5;
 
 class Activities {
  public:
-  explicit Activities(const Profile& profile) : is_collective_(profile.names.size()) {
-    for (std::uint32_t id = 0; id < is_collective_.size(); ++id) {
-      const std::string name =
-          lower_case(profile.names[id].substr(0, profile.names[id].find_first_of("<(")));
-      for (const char* mark :
-           {"nccl", "rccl", "msccl", "oneccl", "nvshmem", "deep_ep", "cross_device_reduce"})
-        is_collective_[id] = is_collective_[id] || name.find(mark) != std::string::npos;
+  Activities(const Profile& profile, const std::vector<std::string>& patterns)
+      : is_collective_(profile.names.size()) {
+    std::vector<bool> is_seen(profile.names.size());
+    unused_patterns.insert(patterns.begin(), patterns.end());
+    for (const GpuWork& item : profile.work) {
+      if (item.kind != WorkKind::kernel || is_seen[item.name]) continue;
+      is_seen[item.name] = true;
+      is_collective_[item.name] = is_communication(profile.names[item.name]);
+      for (const std::string& pattern : patterns) {
+        if (!fits_user_pattern(pattern, profile.names[item.name])) continue;
+        is_collective_[item.name] = true;
+        unused_patterns.erase(pattern);
+      }
     }
   }
+
+  std::set<std::string> unused_patterns;
 
   std::size_t of(const GpuWork& item) const {
     const bool is_copy = item.kind == WorkKind::memcpy || item.kind == WorkKind::memset;
@@ -139,9 +149,12 @@ std::vector<ScopeSummary> by_scope(const Profile& profile, std::uint32_t GpuWork
 
 }  // namespace
 
-void add_breakdown(const Profile& profile, ProfileSummary& summary) {
+void add_breakdown(const Profile& profile, const std::vector<std::string>& communication_patterns,
+                   ProfileSummary& summary) {
   if (profile.work.empty()) return;
-  const Activities activities(profile);
+  const Activities activities(profile, communication_patterns);
+  for (const std::string& pattern : activities.unused_patterns)
+    summary.warnings.push_back(printable("--communication " + pattern + " matches no kernel"));
   std::map<std::int64_t, DeviceCovers> devices;
   for (const GpuWork& item : profile.work) {
     DeviceCovers& covers = devices[profile.lanes[item.lane].device];

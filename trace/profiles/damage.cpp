@@ -35,16 +35,43 @@ std::vector<Span> captures_of(const Profile& profile) {
   return captures;
 }
 
-// Launches into a capture run nothing, and the last ones of a recording may have run after it.
+// The time in which a launch must have its work on record. A later one may have run after the
+// recording's end: a call does not name its stream, so it may be on any that has no later launch on
+// record and has been that far behind. In the last hundredth, no figure would change anyway.
+Span recorded_launches(const Profile& profile) {
+  struct Stream {
+    std::int64_t last_launch_ns = INT64_MIN;
+    std::int64_t longest_lag_ns = 0;
+  };
+  std::vector<Stream> streams(profile.lanes.size());
+  Span launches{INT64_MAX, INT64_MIN};
+  std::int64_t end_ns = INT64_MIN;
+  for (const GpuWork& item : profile.work) {
+    end_ns = std::max(end_ns, item.end_ns);
+    if (item.launch == no_call) continue;
+    const std::int64_t issued_ns = profile.issued_ns(item);
+    launches = {std::min(launches.start_ns, issued_ns), std::max(launches.end_ns, issued_ns)};
+    Stream& stream = streams[item.lane];
+    stream = {std::max(stream.last_launch_ns, issued_ns),
+              std::max(stream.longest_lag_ns, item.end_ns - issued_ns)};
+  }
+  if (launches.end_ns <= launches.start_ns) return launches;
+  launches.end_ns = std::min(launches.end_ns, end_ns - (end_ns - launches.start_ns) / 100);
+  for (const auto& [last_launch_ns, lag_ns] : streams) {
+    if (last_launch_ns == INT64_MIN) continue;
+    const std::int64_t reach_ns = 2 * std::min(lag_ns, max_profile_time_ns / 2);
+    launches.end_ns = std::min(launches.end_ns, std::max(last_launch_ns, end_ns - reach_ns));
+  }
+  return launches;
+}
+
+// Launches into a capture run nothing.
 std::int64_t count_lost_launches(const Profile& profile) {
   std::vector<bool> has_work(profile.calls.size());
-  Span recorded{INT64_MAX, INT64_MIN};
   for (const GpuWork& item : profile.work) {
-    if (item.launch == no_call) continue;
-    has_work[item.launch] = true;
-    recorded = {std::min(recorded.start_ns, profile.issued_ns(item)),
-                std::max(recorded.end_ns, profile.issued_ns(item))};
+    if (item.launch != no_call) has_work[item.launch] = true;
   }
+  const Span recorded = recorded_launches(profile);
   std::vector<bool> launches(profile.names.size());
   for (std::uint32_t name = 0; name < launches.size(); ++name)
     launches[name] = launches_work(profile.names[name]);
@@ -105,7 +132,8 @@ void find_damage(Profile& profile) {
       profile.warnings.push_back(fmt::format("{} {} {}", count, count == 1 ? one : many, rest));
   };
   warn(damage.untimed, "kernel or copy has", "kernels or copies have",
-       "no time on record. Such work is left out, so idle time is overstated");
+       profile.has_timeline ? "no time on record. Such work is left out, so idle time is overstated"
+                            : "no time on record. Such work is left out");
   warn(damage.lost_launches, "launch has", "launches have",
        "no GPU work on record, so idle time is overstated");
   warn(damage.hollow_graphs, "graph launch has", "graph launches have",

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -88,11 +89,14 @@ void sort_by(Items& items, Key key) {
 
 /// Deques, so that growing takes no second copy.
 struct Profile {
+  std::string file;  ///< Its name.
   std::string format;
+  /// False if each launch was timed on its own. The work then stands end to end.
+  bool has_timeline = true;
   Names names;
   Names threads;  ///< "<process>/<thread>".
   Names scopes;   ///< Operators and annotations. An operator's input shapes follow a zero byte.
-  std::string device;  ///< Its name, if the file has it.
+  std::map<std::string, std::string> conditions;  ///< What the file says of the device.
   std::optional<std::int64_t> rank;
   std::vector<Step> steps;  ///< By start.
   Damage damage;
@@ -109,10 +113,6 @@ struct Profile {
   std::ptrdiff_t range_at(std::int64_t time_ns) const;
 };
 
-/// Whether the file is a profile of some kind and no table of tasks, by its first bytes.
-bool is_profile(const Path& path);
-/// The same, where it could also be JSON of another kind.
-bool is_surely_profile(const Path& path);
 /// With a `range`, keeps only what was launched while an annotation of that name was open. Throws
 /// InputError, naming the file and the place.
 Profile read_profile(const Path& path, const std::string& range);

@@ -160,8 +160,10 @@ double ProfileSummary::host_wait_us() const {
                                std::mem_fn(&Utilization::host_wait_us));
 }
 
-ProfileSummary summarize_profile(const Profile& profile) {
+ProfileSummary summarize_profile(const Profile& profile,
+                                 const std::vector<std::string>& communication_patterns) {
   ProfileSummary summary;
+  summary.file = profile.file;
   summary.format = profile.format;
   summary.warnings = profile.warnings;
   summary.rank = profile.rank;
@@ -176,7 +178,7 @@ ProfileSummary summarize_profile(const Profile& profile) {
   add_graphs(profile, summary);
   const std::vector<Wait> waits = add_utilization(profile, summary);
   if (!profile.damage.any()) summary.candidates = find_capture_candidates(profile, waits);
-  add_breakdown(profile, summary);
+  add_breakdown(profile, communication_patterns, summary);
   return summary;
 }
 

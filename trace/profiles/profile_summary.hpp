@@ -102,7 +102,7 @@ struct ProfileSummary {
   std::vector<CaptureCandidate> candidates;
   std::vector<std::string> warnings;
 
-  std::string file;  ///< Its name, if it is one of a folder's.
+  std::string file;  ///< Its name.
   std::optional<std::int64_t> rank;
   Damage damage;
   ByActivity activity_us{};  ///< The time in which any of it ran, summed over the devices.
@@ -117,6 +117,7 @@ struct ProfileSummary {
   }
   double idle_us() const;
   double host_wait_us() const;
+  bool has_launches() const { return kernels == 0 || kernels > kernels_without_launch; }
 };
 
 inline constexpr std::size_t max_listed = 20;
@@ -133,9 +134,12 @@ std::vector<CaptureCandidate> find_capture_candidates(const Profile& profile,
                                                       const std::vector<Wait>& waits);
 
 /// Adds the activities, steps, timeline and scopes, once the span and the streams are known.
-void add_breakdown(const Profile& profile, ProfileSummary& summary);
+void add_breakdown(const Profile& profile, const std::vector<std::string>& communication_patterns,
+                   ProfileSummary& summary);
 
-ProfileSummary summarize_profile(const Profile& profile);
+/// Kernels that fit a pattern count as communication, beside those that are known to be.
+ProfileSummary summarize_profile(const Profile& profile,
+                                 const std::vector<std::string>& communication_patterns = {});
 Json profile_json(const ProfileSummary& summary);
 
 }  // namespace kernelproof

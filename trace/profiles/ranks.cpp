@@ -6,16 +6,16 @@
 #include <set>
 #include <thread>
 
+#include "core/context.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
 
 namespace kernelproof {
 namespace {
 
 constexpr double least_lag_share = 0.05;
 
-ProfileSummary summarize_rank(const Path& file, const std::string& range) {
-  ProfileSummary summary = summarize_profile(read_profile(file, range));
-  summary.file = printable(file.filename().string());
+ProfileSummary with_rank_from_name(ProfileSummary summary) {
   const std::size_t word = lower_case(summary.file).rfind("rank");  // "rank3", "rank-3" or "rank_3"
   if (summary.rank || word == std::string::npos) return summary;
   std::string_view rest = std::string_view(summary.file).substr(word + 4);
@@ -34,16 +34,19 @@ std::vector<Path> profiles_in(const Path& folder) {
     if (name == "run.json" || name == "manifest.json" || name == "metadata.jsonl") return {};
     // A trace that is cut short or damaged must be refused, and not passed over.
     const bool is_named_so = name.find("trace.json") != std::string::npos;
-    if (!name.starts_with('.') && !name.ends_with(".nsys-rep") &&
-        (is_named_so || is_surely_profile(entry.path())))
+    if (name.starts_with('.') || !entry.is_regular_file(ignored)) continue;
+    const FileType& type = with_context(
+        entry.path(), [&]() -> auto& { return identify(entry); });
+    if (is_named_so || (type.is_profile() && type.format != FileFormat::ncu_table))
       files.push_back(entry.path());
   }
   std::ranges::sort(files);
   return files;
 }
 
-std::vector<ProfileSummary> summarize_ranks(const std::vector<Path>& files,
-                                            const std::string& range) {
+std::vector<ProfileSummary> summarize_ranks(
+    const std::vector<Path>& files, const std::string& range,
+    const std::vector<std::string>& communication_patterns) {
   constexpr std::size_t most_threads = 8;  // Each holds a whole profile.
   std::vector<ProfileSummary> ranks(files.size());
   std::atomic<std::size_t> next = 0;
@@ -53,7 +56,8 @@ std::vector<ProfileSummary> summarize_ranks(const std::vector<Path>& files,
   for (std::future<void>& reader : readers) {
     reader = std::async(std::launch::async, [&] {
       for (std::size_t i = next++; i < files.size(); i = next++)
-        ranks[i] = summarize_rank(files[i], range);
+        ranks[i] = with_rank_from_name(
+            summarize_profile(read_profile(files[i], range), communication_patterns));
     });
   }
   for (std::future<void>& reader : readers) reader.get();

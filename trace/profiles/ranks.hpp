@@ -9,7 +9,8 @@ namespace kernelproof {
 std::vector<Path> profiles_in(const Path& folder);
 /// By rank. They are read side by side, on as many threads as there are cores. Throws InputError.
 std::vector<ProfileSummary> summarize_ranks(const std::vector<Path>& files,
-                                            const std::string& range);
+                                            const std::string& range,
+                                            const std::vector<std::string>& communication_patterns);
 
 struct Straggler {
   /// The first two name a rank, and the others say why none is named.

@@ -99,7 +99,7 @@ void GoogleBenchmarkReader::add(TextFields entry) {
     series.timing = {own_name, Status::unavailable, entry["skip_message"]};
   } else if (!is_aggregate && series.timing.status == Status::pass) {
     series.timing.samples_us.push_back(microseconds(entry));
-  } else if (is_aggregate && (kind == "mean" || kind == "stddev")) {
+  } else if (is_aggregate && (kind == "mean" || kind == "median" || kind == "stddev")) {
     series.aggregates_us[kind] = microseconds(entry);
     series.repetitions =
         parse_integer(entry[entry["repetitions"].empty() ? "iterations" : "repetitions"])
@@ -164,8 +164,10 @@ Timings GoogleBenchmarkReader::finish() && {
     if (!known.contains("mean"))
       throw InputError(printable(
           fmt::format("the benchmark {:.100} has neither samples nor a mean", timing.name)));
-    timing.moments = {known.at("mean"), known.contains("stddev") ? known.at("stddev") : NAN,
-                      series.repetitions};
+    const auto stated = [&](const char* kind) {
+      return known.contains(kind) ? known.at(kind) : NAN;
+    };
+    timing.moments = {known.at("mean"), stated("stddev"), series.repetitions, stated("median")};
   }
   if (timings_.benchmarks.empty()) throw InputError("it lists no benchmarks");
   return std::move(timings_);

@@ -1,4 +1,5 @@
 // nvbench's JSON. It has times in seconds, numbers as strings, and null for an empty list.
+#include <set>
 
 #include "analysis/compare/formats/result_file.hpp"
 #include "core/context.hpp"
@@ -70,12 +71,14 @@ void read_times(Timing& timing, Timings& timings, const Path& path, const Nvbenc
     return;
   }
   timing.moments = {mean_us, mean_us * state.number(prefix + "stdev/relative"),
-                    static_cast<std::int64_t>(count)};
+                    static_cast<std::int64_t>(count), 1e6 * state.number(prefix + "median"),
+                    1e6 * (state.number(prefix + "q3") - state.number(prefix + "q1"))};
   if (by_host && on_gpu) return;  // Only the GPU's samples are kept.
   const auto samples = state.samples_us(path, group, *timing.moments);
   if (!samples && timings.warnings.empty())
     timings.warnings.emplace_back(
-        "Sample files that it names are missing or are another run's, so its means are used there");
+        "Sample files that it names are missing or are another run's, so its summaries are used "
+        "there");
   if (!samples || samples->empty()) return;
   timing.samples_us = *samples;
   timing.moments.reset();
@@ -90,6 +93,11 @@ Timings read_nvbench(const Path& path, const Json& head, const Json::Array& benc
       timings.metric != "batch_time")
     throw InputError(
         fmt::format("it has no time called {}; choose gpu_time, cpu_time or batch_time", metric));
+  std::map<std::string, std::string> models;  // By index.
+  for (const Json& device : list_at(head, "devices"))
+    models[device.at("id").brief()] = device.at("name").text();
+  std::set<std::string> used;
+  std::map<std::string, int> uses;
   for (const Json& benchmark : benchmarks) {
     with_context("benchmark " + printable(benchmark.at("name").text()), [&] {
       for (const Json& state : list_at(benchmark, "states")) {
@@ -100,16 +108,25 @@ Timings read_nvbench(const Path& path, const Json& head, const Json::Array& benc
           const Json* reason = state.find("skip_reason");
           timing = {timing.name, Status::unavailable,
                     reason != nullptr ? reason->text() : "skipped"};
-          continue;
+        } else {
+          read_times(timing, timings, path, NvbenchState(state));
         }
-        for (const Json& device : list_at(head, "devices")) {
-          if (const Json* id = state.find("device"); id != nullptr && *id == device.at("id"))
-            timing.conditions["device"] = device.at("name").text();
-        }
-        read_times(timing, timings, path, NvbenchState(state));
+        const Json* id = state.find("device");
+        if (id == nullptr || !models.contains(id->brief())) continue;
+        const std::string& model = timing.conditions["device"] = models.at(id->brief());
+        used.insert(model);
+        const std::string index = "Device=" + id->brief();
+        if (!(state.at("name").text() + " ").starts_with(index + " ")) continue;
+        // Several GPUs of one model are told apart by their order.
+        const std::string identity =
+            fmt::format("{}/Device={}{}", benchmark.at("name").text(), model,
+                        state.at("name").text().substr(index.size()));
+        const int use = ++uses[identity];
+        timing.identity = use > 1 ? fmt::format("{} #{}", identity, use) : identity;
       }
     });
   }
+  if (used.size() == 1) timings.conditions["device"] = *used.begin();
   return timings;
 }
 

@@ -41,9 +41,12 @@ Timings read_pytest_benchmark(const Json& head, const Json::Array& benchmarks,
         for (const Json& seconds : data->array())
           timing.samples_us.push_back(1e6 * number_in(seconds));
       }
-      if (timing.samples_us.empty())
-        timing.moments = {1e6 * number_in(stats.at("mean")), 1e6 * number_in(stats.at("stddev")),
-                          stats.at("rounds").integer()};
+      if (!timing.samples_us.empty()) return;
+      const auto stated_us = [&](const char* key) {
+        return stats.find(key) != nullptr ? 1e6 * number_in(stats.at(key)) : NAN;
+      };
+      timing.moments = {1e6 * number_in(stats.at("mean")), 1e6 * number_in(stats.at("stddev")),
+                        stats.at("rounds").integer(), stated_us("median"), stated_us("iqr")};
     });
   }
   return timings;

@@ -1,8 +1,8 @@
 #include "analysis/compare/formats/result_file.hpp"
 
-#include "core/context.hpp"
 #include "core/text/json_scanner.hpp"
 #include "core/text/text.hpp"
+#include "store/files/file_type.hpp"
 
 namespace kernelproof {
 namespace {
@@ -14,18 +14,16 @@ class JsonResults {
       : path_(path), metric_(std::move(metric)), json_(path) {}
 
   // A program may print before and after its document, and several programs into one file.
-  std::optional<Timings> read() {
-    bool has_object = false;
-    while (
-        json_.members_of_next_object([&](std::string_view key) { read_member(std::string(key)); }))
-      has_object = true;
+  Timings read() {
+    while (json_.members_of_next_object(
+        [&](std::string_view key) { read_member(std::string(key)); })) {
+    }
     if (!nvbench_.empty()) return read_nvbench(path_, head_, nvbench_, metric_);
     if (!pytest_.empty()) return read_pytest_benchmark(head_, pytest_, metric_);
     if (google_) {
       google_->add_context(context_);
       return std::move(*google_).finish();
     }
-    if (!has_object) return std::nullopt;
     throw InputError(
         "it lists no benchmarks; expected the results of Google Benchmark, nvbench or "
         "pytest-benchmark, or the folder of a run");
@@ -100,8 +98,7 @@ class JsonResults {
 
 Timings read_csv_results(const Path& path, const std::string& metric) {
   GoogleBenchmarkReader reader(metric);
-  with_context("read as Google Benchmark's CSV, since it holds no JSON results",
-               [&] { reader.add_csv(read_text_file(path)); });
+  reader.add_csv(read_text_file(path));
   return std::move(reader).finish();
 }
 
@@ -118,9 +115,11 @@ double number_in(const Json& json) {
 }
 
 Timings read_result_file(const Path& path, const std::string& metric) {
-  const bool is_csv = lower_case(path.extension().string()) == ".csv";
-  std::optional<Timings> found = is_csv ? std::nullopt : JsonResults(path, metric).read();
-  Timings timings = found ? std::move(*found) : read_csv_results(path, metric);
+  const FileType& type = identify(path);
+  const bool is_csv = type.format == FileFormat::google_benchmark_csv;
+  if (!is_csv && type.format != FileFormat::results_json && type.format != FileFormat::broken_json)
+    throw InputError(type.refusal(Content::results));
+  Timings timings = is_csv ? read_csv_results(path, metric) : JsonResults(path, metric).read();
   std::map<std::string, int> uses;
   for (Timing& timing : timings.benchmarks) {
     if (const int use = ++uses[timing.name]; use > 1) timing.name += fmt::format(" #{}", use);

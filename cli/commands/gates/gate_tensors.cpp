@@ -21,6 +21,7 @@ struct TensorsOptions {
   double min_psnr_db = NAN;
   std::string rules;
   std::string control;
+  std::string dtype;
 };
 
 std::string advice_text(const DumpComparison& found) {
@@ -57,7 +58,8 @@ Document verdict_view(const DumpComparison& found, bool has_control) {
       std::ranges::count_if(found.lines, [](auto& line) { return line.relative_l2 > 0; }) > 1;
   return Document()
       .paragraph(text, Style::bad)
-      .paragraph(may_be_rounding || !found.jumps.empty() ? advice_text(found) : "");
+      .paragraph(may_be_rounding || (failures > 1 && !found.jumps.empty()) ? advice_text(found)
+                                                                           : "");
 }
 
 Document dumps_view(const DumpComparison& found, bool has_control) {
@@ -100,9 +102,10 @@ Severity gate_tensors(const Program& program, const TensorsOptions& options) {
     throw InputError(
         "--control takes the place of --exact, --atol, --rtol and --min-psnr; --rules can give "
         "some tensors those");
+  Rules rules = options.rules.empty() ? Rules(criterion) : Rules(options.rules);
+  if (!options.dtype.empty()) with_context("--dtype", [&] { rules.set_byte_type(options.dtype); });
   const DumpComparison found =
-      compare_dumps(options.reference, options.actual, options.control,
-                    options.rules.empty() ? Rules(criterion) : Rules(options.rules));
+      compare_dumps(options.reference, options.actual, options.control, rules);
   return deliver(program, findings_of(found), dumps_view(found, !options.control.empty()),
                  dumps_json(found));
 }
@@ -117,7 +120,7 @@ Command gate_tensors_command() {
            "gate tensors expected.npy actual.f16 --min-psnr 60",
            "gate tensors a.safetensors b.h5 --rules rules.json"},
           {required({"REFERENCE", "PATH",
-                     "A .npy, .npz, .safetensors, .h5 or raw file, or a folder of them",
+                     "A .npy, .npz, .safetensors, .pt, .h5 or raw file, or a folder of them",
                      &options->reference}),
            required({"ACTUAL", "PATH", "The same, to be held against it", &options->actual}),
            {"--control", "PATH",
@@ -128,6 +131,9 @@ Command gate_tensors_command() {
            {"--rtol", "X", "And this share of the reference; if one is given, the other is 0",
             &options->rtol},
            {"--min-psnr", "DB", "Pass at this PSNR", &options->min_psnr_db},
+           {"--dtype", "TYPE",
+            "The type of NumPy arrays of one byte that state none, such as float8_e4m3fn or int4",
+            &options->dtype},
            {"--rules", "FILE",
             R"(JSON: {"rules": [{"match": "*.attn", "atol": 0.01}], "names": {"ref.*": "my.*"}})",
             &options->rules}},

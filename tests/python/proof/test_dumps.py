@@ -2,27 +2,11 @@
 
 import hashlib
 import json
-import subprocess
 import zipfile
 
 import h5py
 import numpy as np
-from support import KERNELPROOF, ProgramTest, save_typed
-
-
-class Gating(ProgramTest):
-    def gate(self, *words, code=0):
-        command = [str(word) for word in (KERNELPROOF, "gate", "tensors", "--json", *words)]
-        done = subprocess.run(command, capture_output=True, text=True)
-        self.assertEqual(done.returncode, code, done.stdout + done.stderr)
-        return json.loads(done.stdout or "{}") | {"error": done.stderr}
-
-    def folders(self):
-        sides = self.scratch / "ref", self.scratch / "out"
-        for side in sides:
-            side.mkdir()
-            np.save(side / "same.npy", np.ones(3))
-        return sides
+from support import Gating, save_typed
 
 
 class Files(Gating):
@@ -90,8 +74,8 @@ class Files(Gating):
         rules.write_text('{"rules": [{"match": "hidden", "skip": true}]}')
         for name, save, cause in [
             ("hidden.pt", lambda path: path.write_bytes(b"PK"), "safetensors.torch.save_file"),
-            ("hidden.npy", lambda path: np.save(path, np.complex64([1])), "'<c8'"),
-            ("a.safetensors", lambda p: save_typed(p, {"hidden": ("F4", np.uint8([1]))}), "F4"),
+            ("hidden.npy", lambda path: np.save(path, np.array(["a"])), "'<U1'"),
+            ("a.safetensors", lambda p: save_typed(p, {"hidden": ("F3", np.uint8([1]))}), "F3"),
             ("a.h5", hdf5(data=np.zeros(999), compression="lzf"), "(lzf), which is not installed"),
             ("a.h5", hdf5(data=[b"text"]), "no floats"),
             ("a.h5", broken_link, "link whose target"),

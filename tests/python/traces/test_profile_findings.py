@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 from support import KERNELPROOF, ProgramTest
 
@@ -168,6 +169,57 @@ class Findings(ProgramTest):
         captured.launch(None, 9000, 0)  # The recording ended before it ran.
         self.assertEqual(self.profile(captured)["warnings"], [])
 
+    def test_launches_that_ran_after_the_recording_ended_are_no_damage(self):
+        def lost(made):
+            return self.profile(made)["damage"]["lost_launches"]
+
+        def with_gap_at(start):
+            made = Recording().loop(1000)
+            made.launch(None, start, 0)
+            return made
+
+        self.assertEqual([lost(with_gap_at(at)) for at in (15, 29_000, 29_815)], [1, 1, 0])
+        self.assertTrue(self.profile(with_gap_at(29_815))["capture_candidates"])
+        # A second stream falls ever further behind, and only its first 20 kernels are on record.
+        for hole, count in ((None, 0), (10, 1)):
+            made = Recording().loop(100)
+            for i in range(30):
+                name = "slow" if i < 20 and i != hole else None
+                made.launch(name, 100 * i + 7, 140, stream=9, delay=3 + 45 * i)
+            self.assertEqual(lost(made), count)
+
+    def test_the_users_pattern_adds_to_the_communication(self):
+        made = Recording()
+        made.launch("void mine::ring<2>(float*)", 0, 40)
+        made.launch("ncclDevKernel_Generic", 100, 7)
+        made.launch("gemm", 200, 5)
+        path = made.save(self.scratch / "ranks" / "p.json")
+        self.assertEqual(self.trace(path)["profile"]["communication"]["time_us"], 7)
+        options = "--communication", "mine*ring", "--communication", "typo"
+        for found in (
+            self.trace(path, *options)["profile"],
+            self.trace(path.parent, *options)["profiles"][0],
+        ):
+            self.assertEqual(found["communication"]["time_us"], 47)
+            self.assertEqual(found["warnings"], ["--communication typo matches no kernel"])
+
+    def test_the_page_names_its_file_and_opens_with_what_takes_the_time(self):
+        busy, talking = Recording(), Recording()
+        busy.launch("gemm", 0, 2_500_000)
+        talking.launch("gemm", 0, 1000)
+        talking.launch("ncclDevKernel", 0, 4000, stream=8)
+        page = self.scratch / "page.html"
+        for made, finding in (
+            (Recording().loop(), "The GPU is idle for 275 µs of 335 µs (82%), and 96% of that"),
+            (busy, "The GPU is computing for 2.50 s of 2.50 s (100%). The largest part, 2.50 s"),
+            (talking, "The GPU is only communicating, with no kernel beside it, for 3.00 ms"),
+        ):
+            found = self.trace(made.save(self.scratch / "<my>.json"), "--html", page)
+            self.assertTrue(found["finding"].startswith(finding), found["finding"])
+            self.assertIn("<title>&lt;my&gt;.json</title>", page.read_text())
+            body = re.sub("<[^>]*>|\n", "", page.read_text().partition("<body>")[2])
+            self.assertTrue(body.startswith("&lt;my&gt;.json" + finding), body[:200])
+
     def test_merged_ranks_keep_their_own_calls(self):
         alone = self.profile(Recording().loop())["devices"][0]["host_wait_us"]
         for prefixes, device in ((("[0]", "[1]"), 0), (("", ""), 1)):
@@ -182,16 +234,21 @@ class Findings(ProgramTest):
     def test_bare_quotes_in_a_name_cost_no_event_wherever_they_fall(self):
         made, draw = Recording().loop(), random.Random(3)
         parts = ['"', '", ', '"}', '{"a": "b", "c": 1}', 'x.split(",")', "f(3): ", "]("]
+        parts += ["\n", '"""\n', '"\r\n  ', '[{"a": "b"}, {"c": "d"}]', "\\d", '\\"', "\t"]
         names = ["g" + "".join(draw.choices(parts, k=4)) + "(7): run" for _ in range(6000)]
         lines = [
-            f'{{"ph": "X", "cat": "python_function", "name": "f("{name}", "pid": 1, "ts": 1}}'
-            for name in names
+            f'{{"ph": "X", "cat": "python_function", "name": "{start}{name}", "pid": 1, "ts": 1}}'
+            for start, name in zip(['f("', "x = 1\n"] * 3000, names, strict=True)
         ]
         path = self.scratch / "p.json"
         path.write_text(
             "[" + ",\n".join(lines + [json.dumps(event) for event in made.events]) + "]"
         )
         self.assertEqual(self.trace(path)["profile"]["kernels"], 12)
+        # A name that has lost its end must not swallow the next event.
+        lines = [json.dumps(event) for event in made.events]
+        path.write_text("[" + ",\n".join(lines).replace('"b",', '"b,', 1) + "]")
+        self.assertIn("line 4 has no end", self.execute(KERNELPROOF, "trace", path, code=2))
 
     def test_the_straggler_is_the_rank_that_the_others_wait_for(self):
         folder = self.scratch / "ranks"
@@ -225,7 +282,8 @@ class Findings(ProgramTest):
                 verdicts, {"same": "same", "gone": "removed", "fresh": "added", "slow": verdict}
             )
         self.assertIn(
-            "is no profile", self.execute(KERNELPROOF, "compare", base, self.scratch, code=2)
+            "compared only with another",
+            self.execute(KERNELPROOF, "compare", base, self.scratch, code=2),
         )
 
     def test_compare_blames_the_launches_that_raised_the_busy_time_of_a_step(self):

@@ -10,19 +10,6 @@
 namespace kernelproof {
 namespace {
 
-constexpr std::int64_t max_table_bytes = std::int64_t{2} << 30;
-
-bool has_words(std::string_view start, std::initializer_list<const char*> words) {
-  std::string text = lower_case(start);
-  std::ranges::replace(text, ' ', '_');
-  return std::ranges::all_of(
-      words, [&](const char* word) { return text.find(word) != std::string::npos; });
-}
-
-bool is_rocprof_table(std::string_view start) {
-  return has_words(start, {"kernel_name", "start_timestamp"});
-}
-
 // A spreadsheet's "1.2E+15" has lost the digits that matter, and "8.000" ns may be eight thousand.
 bool has_all_digits(const std::string& text, int unit_shift) {
   const std::size_t end = std::min(text.find_first_of("eE"), text.size());
@@ -53,9 +40,11 @@ void add_row(ProfileBuilder& builder, Span span, const std::string& name, const 
                                   kind});
 }
 
-void read_rocprof(std::string_view text, ProfileBuilder& builder) {
+}  // namespace
+
+void read_rocprof_table(const Path& path, ProfileBuilder& builder) {
   builder.profile.format = "rocprofv3";
-  read_text_csv(text,
+  read_text_csv(read_text_file(path, max_table_bytes),
                 {{{"start_timestamp"}},
                  {{"end_timestamp"}},
                  {{"kernel_name"}},
@@ -68,45 +57,29 @@ void read_rocprof(std::string_view text, ProfileBuilder& builder) {
                 });
 }
 
-void read_nsys(std::string_view text, ProfileBuilder& builder) {
+void read_nsys_table(const Path& path, ProfileBuilder& builder) {
   builder.profile.format = "Nsight Systems";
   constexpr std::array<std::pair<const char*, int>, 7> units = {
       {{"ns", 0}, {"nsec", 0}, {"us", 3}, {"\u00b5s", 3}, {"\u03bcs", 3}, {"ms", 6}, {"s", 9}}};
+  std::vector<CsvColumn> columns = {{}, {}, {{"name"}}, {{"device"}}, {{"strm"}}};
+  std::map<std::string, int> shifts;
   for (const auto& [unit, shift] : units) {
-    const std::string start = fmt::format("start_({})", unit);
-    if (!has_words(text.substr(0, 4096), {start.c_str()})) continue;
-    return read_text_csv(
-        text,
-        {{{start}}, {{fmt::format("duration_({})", unit)}}, {{"name"}}, {{"device"}}, {{"strm"}}},
-        [&, unit_shift = shift](const std::vector<std::string>& row) {
-          const std::int64_t start_ns = cell_time(row[0], "Start", unit_shift);
-          add_row(builder,
-                  builder.span(start_ns, start_ns + cell_time(row[1], "Duration", unit_shift)),
-                  row[2], row[3], row[4],
-                  row[2].starts_with("[CUDA") && row[2].find("memset") != std::string::npos
-                      ? WorkKind::memset
-                  : row[2].starts_with("[CUDA") ? WorkKind::memcpy
-                                                : WorkKind::kernel);
-        });
+    shifts[columns[0].names.emplace_back(fmt::format("start_({})", unit))] = shift;
+    shifts[columns[1].names.emplace_back(fmt::format("duration_({})", unit))] = shift;
   }
-  throw InputError("the header lacks the column Start (ns)");
-}
-
-}  // namespace
-
-bool is_gpu_table(std::string_view start) {
-  const std::size_t first = start.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-  if (first == std::string_view::npos || start[first] == '{' || start[first] == '[' ||
-      start.starts_with("SQLite"))
-    return false;
-  return is_rocprof_table(start) || has_words(start, {"duration_(", "strm"});
-}
-
-void read_gpu_table(const Path& path, ProfileBuilder& builder) {
-  const InputFile file(path);
-  const std::string text = file.read_text(0, file.size(), max_table_bytes);
-  (is_rocprof_table(std::string_view(text).substr(0, 4096)) ? read_rocprof : read_nsys)(text,
-                                                                                        builder);
+  const std::string text = read_text_file(path, max_table_bytes);
+  const std::vector<std::string> names = csv_names(text, columns);
+  if (names.empty()) throw InputError("it has no header");
+  const int start_shift = shifts[names[0]];
+  const int duration_shift = shifts[names[1]];
+  read_text_csv(text, columns, [&](const std::vector<std::string>& row) {
+    const std::int64_t start_ns = cell_time(row[0], "Start", start_shift);
+    const std::int64_t end_ns = start_ns + cell_time(row[1], "Duration", duration_shift);
+    const WorkKind kind = !row[2].starts_with("[CUDA")                 ? WorkKind::kernel
+                          : row[2].find("memset") != std::string::npos ? WorkKind::memset
+                                                                       : WorkKind::memcpy;
+    add_row(builder, builder.span(start_ns, end_ns), row[2], row[3], row[4], kind);
+  });
 }
 
 }  // namespace kernelproof

@@ -3,20 +3,23 @@
 
 #include <string_view>
 
+#include "store/sqlite/database.hpp"
 #include "trace/profiles/builder.hpp"
 
 namespace kernelproof {
 
 /// JSON in the Trace Event format, from any producer that we know.
 void read_trace_events(const Path& path, ProfileBuilder& builder);
-bool has_trace_events(const Path& path);
-
 void read_nsight(const Path& path, ProfileBuilder& builder);
+void read_nsys_table(const Path& path, ProfileBuilder& builder);
+void read_nsight_compute(const Path& path, ProfileBuilder& builder);
+void read_rocpd(const Path& path, ProfileBuilder& builder);
+void read_rocprof_table(const Path& path, ProfileBuilder& builder);
 
-/// The CSV files of nsys and rocprofv3, which are known by their first bytes.
-bool is_gpu_table(std::string_view start);
-void read_gpu_table(const Path& path, ProfileBuilder& builder);
+inline constexpr std::int64_t max_table_bytes = std::int64_t{2} << 30;
 
+/// From its first two columns.
+Span span_of_row(ProfileBuilder& builder, const Database::Row& row);
 /// A decimal number as nanoseconds, where its unit is 10 to the power of `unit_shift` of them.
 std::optional<std::int64_t> parse_time(std::string_view text, int unit_shift);
 /// The whole number that follows the last `before`, and reaches to `after` or to the end.

@@ -50,8 +50,9 @@ class EventFile {
     found ? json_.items([this] { read_event(); }) : json_.members([&](std::string_view key) {
       if (key == "distributedInfo" && json_.peek() == '{') return read_member("rank", rank_);
       if (key == "deviceProperties" && json_.peek() == '[')
-        return json_.items(
-            [&] { json_.peek() == '{' ? read_member("name", profile.device) : json_.skip(); });
+        return json_.items([&] {
+          json_.peek() == '{' ? read_member("name", profile.conditions["device"]) : json_.skip();
+        });
       if (key != "traceEvents") return json_.skip();
       found = true;
       json_.items([this] { read_event(); });
@@ -63,7 +64,7 @@ class EventFile {
     if (profile.format.empty() && has_events_)
       throw InputError(
           "its events are not understood: they are not those of PyTorch, JAX or ONNX Runtime. For "
-          "rocprof, use rocprofv3's CSV");
+          "rocprof, name rocprofv3's database or CSV");
     if (profile.format.empty()) profile.format = "PyTorch";
     profile.rank = parse_integer(rank_);
   }
@@ -81,11 +82,9 @@ class EventFile {
       field->clear();
     e.detailed.reset();
     json_.members([&](std::string_view key) {
-      static constexpr std::array<std::string_view, 7> keys = {"ph", "cat", "pid", "tid",
-                                                               "ts", "dur", "args"};
       if (is_key(key, "ph")) return json_.scalar(e.phase);
       if (is_key(key, "cat")) return json_.scalar(e.category);
-      if (is_key(key, "name")) return json_.text_with_bare_quotes(e.name, keys);
+      if (is_key(key, "name")) return read_name();
       if (is_key(key, "ts")) return json_.scalar(e.start);
       if (is_key(key, "dur")) return json_.scalar(e.duration);
       if (is_key(key, "pid")) return json_.scalar(e.process);
@@ -103,6 +102,13 @@ class EventFile {
                                                                  : nullptr;
     if (producer != nullptr && e.builder.profile.format.empty())
       e.builder.profile.format = producer;
+  }
+
+  // PyTorch writes a Python frame's name as it is, and that may be a whole program.
+  void read_name() {
+    static constexpr std::array<std::string_view, 7> keys = {"pid", "tid", "ph",  "cat",
+                                                             "ts",  "dur", "args"};
+    json_.text_with_bare_quotes(event_.name, {keys, !event_.start.empty()}, "\"ph");
   }
 
   void read_arguments() {
@@ -166,27 +172,6 @@ std::uint64_t TraceEvent::correlation_id() const {
 
 void read_trace_events(const Path& path, ProfileBuilder& builder) {
   EventFile(path, builder).read();
-}
-
-// It reads no further than the key that tells.
-bool has_trace_events(const Path& path) {
-  struct Found {
-    bool is_profile;
-  };
-  try {
-    JsonScanner json(path);
-    const auto look = [&](std::string_view key) {
-      if (key == "traceEvents" || key == "ph" || key == "benchmarks")
-        throw Found{key != "benchmarks"};
-      json.skip();
-    };
-    json.peek() == '[' ? json.items([&] { json.members(look); }) : json.members(look);
-  } catch (const Found& found) {
-    return found.is_profile;
-  } catch (const InputError&) {
-    return false;  // Whoever reads it says what is wrong.
-  }
-  return false;
 }
 
 }  // namespace kernelproof

@@ -1,0 +1,16 @@
+// Which kernels move data between GPUs, or wait for that.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kernelproof {
+
+/// By the kernel's name alone. A kernel that also does a matrix product counts as compute.
+bool is_communication(std::string_view kernel);
+
+/// Whether any part of the name fits the pattern, in which `*` stands for any text.
+bool fits_user_pattern(const std::string& pattern, std::string_view kernel);
+
+}  // namespace kernelproof
