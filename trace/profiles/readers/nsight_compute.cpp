@@ -99,7 +99,8 @@ class LaunchTable {
       return;
     }
     // It may be a line of the log, of the program's output, or of a table within a section.
-    if (!lane_name(row[id]).number || (row[metric] + row[duration] + row[capability]).empty())
+    if (row[id].find_first_of("0123456789") != 0 ||
+        (row[metric] + row[duration] + row[capability]).empty())
       return;
     if (row[kernel].empty()) throw InputError("the launch has no kernel name");
     Profile& profile = builder_.profile;
