@@ -15,7 +15,7 @@ install(EXPORT kernelproof NAMESPACE kernelproof:: FILE kernelproof-targets.cmak
         DESTINATION ${package_folder})
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN build EXCLUDE)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 if(KERNELPROOF_CUDA)
   get_target_property(runtime CUDA::cudart_static IMPORTED_LOCATION)
   file(REAL_PATH ${runtime} runtime)

@@ -1,4 +1,4 @@
-// Whether benchmarks have slowed down. docs/guides/regressions.md gives the method.
+// Whether benchmarks have slowed down. docs/reference/comparing.md gives the method.
 #pragma once
 
 #include <cmath>

@@ -128,8 +128,9 @@ std::string UseChange::sentence() const {
   constexpr double notable_share = 0.02;
   constexpr double most_of_it = 0.8;
   if (std::isnan(base.idle_us + now.idle_us))
-    return fmt::format("The time of all launches went from {} to {}.", time_text(base.busy_us),
-                       time_text(now.busy_us));
+    return lost_work ? "Some launches have no time, so their sums are not compared."
+                     : fmt::format("The time of all launches went from {} to {}.",
+                                   time_text(base.busy_us), time_text(now.busy_us));
   std::string figures = fmt::format(
       "{}, busy time went from {} to {}, and idle time from {} to {}.",
       per_step ? "In the median step" : "Over the whole profile", time_text(base.busy_us),
@@ -153,6 +154,7 @@ Changes compare_profiles(const std::vector<std::string>& base, const std::vector
   std::array<std::vector<ProfileSummary>, 2> summaries;
   UseChange use{.per_step = true};
   bool has_timelines = true;
+  bool new_lost_work = false;
   for (const int side : {0, 1}) {
     for (const std::string& path : side == 0 ? base : now) {
       const Profile profile = read_profile(path, "");
@@ -161,12 +163,16 @@ Changes compare_profiles(const std::vector<std::string>& base, const std::vector
       use.per_step = use.per_step && !profile.steps.empty();
       has_timelines &= profile.has_timeline;
       use.lost_work |= profile.damage.lost_work();
+      new_lost_work |= side == 1 && profile.damage.lost_work();
       use.base_lost_work |= side == 0 && use.lost_work;
     }
   }
   Changes changes = compare_timings(timings[0], timings[1], options);
   for (BenchmarkChange& result : changes.results) {
-    if (result.verdict == Change::missing) result.verdict = Change::removed;
+    if (result.verdict == Change::missing) {
+      result.verdict = new_lost_work ? Change::inconclusive : Change::removed;
+      if (new_lost_work) result.reason = "it may be among the work that the new recording lacks";
+    }
     if (changes.sample_kind == SampleKind::round)
       doubt_other_work(result, summaries[0][0], summaries[1][0]);
   }

@@ -42,7 +42,7 @@ svg{display:block;width:100%;height:110px;background:var(--well);fill:none}svg *
 polyline{stroke:currentColor;stroke-width:1.6;stroke-linecap:round}path{stroke:currentColor;stroke-width:6;stroke-linecap:round}path.area{stroke:none;fill:currentColor}polygon{fill:currentColor;opacity:.2}line{stroke:var(--bad)}.plot line{stroke:var(--rule)}rect{fill:currentColor;fill-opacity:.12;stroke:currentColor}
 img{display:block;width:100%;image-rendering:pixelated;background:var(--well)}
 .key{display:inline-block;margin-right:12px}.key i{display:inline-block;width:16px;margin:0 4px 3px 0;border-top:3px solid}
-.dashed{stroke-dasharray:3 4}.key .dashed{border-top-style:dotted}
+p.lead{font-weight:600}.dashed{stroke-dasharray:3 4}.key .dashed{border-top-style:dotted}
 .c0{color:#2f7ed8}.c1{color:#e07b14}.c2{color:#1f9e74}.c3{color:#b55fc0}.c4{color:#c9484f}.c5{color:#8a8f98}
 .c6{color:#17becf}.c7{color:#c9b400}.c8{color:#f27fb2}.c9{color:#96613c}.c10{color:#6a4fe0}.c11{color:#86c232}
 )css";
@@ -59,7 +59,7 @@ box.oninput = () => {
 )js";
 
 Html cell_markup(const Cell& cell, const char* tag) {
-  constexpr std::array classes = {"", "", "soft", "good", "bad", "warn"};
+  constexpr std::array classes = {"", "lead", "soft", "good", "bad", "warn"};
   if (cell.style == Style::plain) return cell.text;
   return element(
       fmt::format("{} class='{}'", tag, classes.at(static_cast<std::size_t>(cell.style))),

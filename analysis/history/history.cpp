@@ -37,9 +37,6 @@ struct Night {
       names.insert(timing.name);
       if (timing.status == Status::unavailable) continue;
       if (timing.blocked) timing.conditions["CUDA blocker"] = *timing.blocked ? "on" : "off";
-      if (timing.status == Status::pass)
-        timing.conditions["figure"] =
-            timing.moments && !timing.moments->has_median() ? "mean" : "median";
       if (timing.proof)
         timing.conditions["timed inputs"] = timing.proof->timed_on_unseen ? "unseen" : "repeated";
       timing.conditions.insert(run.conditions.begin(), run.conditions.end());
@@ -55,13 +52,34 @@ struct Night {
                        .partner = timing.partner,
                        .paired_ratio = timing.paired_ratio,
                        .proof = timing.proof}}});
+      if (!timing.has_rounds) reduce_to_mean(timing);
+      means_us.push_back(timing.moments ? timing.moments->mean_us : NAN);
     }
   }
 
   Timings run;
   std::set<std::string> names;
   std::vector<BenchmarkHistory> benchmarks;  // Each has one point.
+  std::vector<double> means_us;              // Of each, if it is from another tool.
 };
+
+// A median after a mean would look like a change, and a history of each would hide one between
+// them.
+void use_means_where_any_is(std::vector<Night>& nights) {
+  std::set<std::string> with_means;
+  for (const Night& night : nights) {
+    for (const BenchmarkHistory& benchmark : night.benchmarks) {
+      if (benchmark.points[0].reading.time_us.is_mean) with_means.insert(benchmark.name);
+    }
+  }
+  for (Night& night : nights) {
+    for (std::size_t i = 0; i < night.benchmarks.size(); ++i) {
+      if (std::isnan(night.means_us[i]) || !with_means.contains(night.benchmarks[i].name)) continue;
+      night.benchmarks[i].points[0].reading.time_us = {NAN, night.means_us[i], NAN, true};
+      night.benchmarks[i].points[0].has_tail = false;
+    }
+  }
+}
 
 void put_in_time_order(std::vector<Night>& nights) {
   const auto seconds = [](const Night& night) { return seconds_of(night.run.started); };
@@ -102,8 +120,9 @@ History history_of(std::vector<Night> nights, const CompareOptions& options,
   for (const Night& night : nights) known.insert(night.names.begin(), night.names.end());
   History history{.warnings = options.policy.warnings(known)};
   std::map<std::string, std::vector<std::size_t>> places;
+  for (Night& night : nights) rename(night, options.policy, known);
+  use_means_where_any_is(nights);
   for (Night& night : nights) {
-    rename(night, options.policy, known);
     for (BenchmarkHistory& benchmark : night.benchmarks) {
       benchmark.points[0].run = history.runs.size();
       std::vector<std::size_t>& own = places[benchmark.name];

@@ -47,51 +47,68 @@ struct FolderWalk {
   }
 };
 
-// Without an index, only their names show that one of a checkpoint's shards is lost.
-void require_all_shards(const std::vector<Path>& files) {
-  static const std::regex numbered(R"((.*)-\d{1,9}-of-(\d{1,9})(\.\w+))");
-  std::map<std::pair<std::string, std::int64_t>, std::int64_t> counts;
+// Without an index, only their names show that one of a checkpoint's shards is lost. Some count
+// from 0.
+void count_shards(const std::vector<Path>& files, Dump& dump) {
+  static const std::regex numbered(R"((.*)-(\d{1,9})-of-(\d{1,9})(\.\w+))");
+  std::map<std::string, std::int64_t> stated;
   for (const Path& file : files) {
     const std::string name = file.filename();
     std::smatch parts;
     if (name.find("-of-") == std::string::npos || !std::regex_match(name, parts, numbered))
       continue;
-    ++counts[{file.parent_path() / parts.format("$1-*-of-$2$3"), std::stoll(parts[2])}];
+    const std::string series =
+        file.lexically_relative(dump.path).parent_path() / parts.format("$1-*-of-$3$4");
+    dump.numbered_shards[series].insert(std::stoll(parts[2]));
+    stated[series] = std::stoll(parts[3]);
   }
-  for (const auto& [series, count] : counts) {
-    if (count < series.second)
-      throw InputError(fmt::format("{}: only {} of the {} shards are there", series.first, count,
-                                   series.second));
+  for (const auto& [series, numbers] : dump.numbered_shards) {
+    const std::int64_t total = std::max(stated[series], *numbers.rbegin() - *numbers.begin() + 1);
+    if (std::ssize(numbers) < total) {
+      throw InputError(fmt::format("{}: only {} of the {} shards are there",
+                                   (dump.path / series).string(), numbers.size(), total));
+    }
   }
 }
 
-// An index speaks for its shards, and for all other files of their format beside it.
-std::map<Path, TensorListing> list_files(const std::vector<Path>& files,
-                                         std::vector<std::string>& left_out) {
-  std::map<Path, TensorListing> listings;
+struct ListedFile {
+  TensorListing listing;
+  bool is_beside_index = false;
+};
+
+// An index speaks for its shards. Another file of their format beside it may be left from an
+// earlier checkpoint, so the tensors that the index names are not taken from there.
+std::map<Path, ListedFile> list_files(const std::vector<Path>& files, Dump& dump) {
+  std::map<Path, ListedFile> listed;
   std::set<Path> shards;
-  std::map<std::pair<Path, Path>, Path> indices;  // By folder and extension.
+  std::map<std::pair<Path, Path>, std::set<std::string>> indexed;  // By folder and extension.
   for (const Path& file : files) {
     if (lower_case(file.extension().string()) != ".json") continue;
-    for (const Path& shard : (listings[file] = list_tensors(file)).shards) {
-      shards.insert(shard);
-      indices[{file.parent_path(), shard.extension()}] = file;
-    }
+    const TensorListing& index = listed[file].listing = list_tensors(file);
+    shards.insert(index.shards.begin(), index.shards.end());
+    if (index.shards.empty()) continue;
+    std::set<std::string>& names = indexed[{file.parent_path(), index.shards[0].extension()}];
+    for (const TensorEntry& entry : index.entries) names.insert(entry.name);
   }
   std::vector<Path> rest;
   for (const Path& file : files) {
-    if (listings.contains(file) || (!shards.empty() && shards.contains(file.lexically_normal())))
+    if (listed.contains(file) || (!shards.empty() && shards.contains(file.lexically_normal())))
       continue;
-    if (const auto index = indices.find({file.parent_path(), file.extension()});
-        index != indices.end()) {
-      left_out.push_back(
-          fmt::format("{} is not in {}", file.string(), index->second.filename().string()));
-    } else {
-      listings[rest.emplace_back(file)] = list_tensors(file);
+    ListedFile& own = listed[file] = {list_tensors(file)};
+    const auto names = indexed.find({file.parent_path(), file.extension()});
+    own.is_beside_index = names != indexed.end();
+    if (!own.is_beside_index) {
+      rest.push_back(file);
+    } else if (const std::size_t count = std::erase_if(own.listing.entries, [&](auto& entry) {
+                 return names->second.contains(entry.name) || !entry.obstacle.empty();
+               })) {
+      dump.left_out.push_back(fmt::format("{} in {}, which is not in the index",
+                                          count_of(static_cast<std::int64_t>(count), "tensor"),
+                                          file.string()));
     }
   }
-  require_all_shards(rest);
-  return listings;
+  count_shards(rest, dump);
+  return listed;
 }
 
 }  // namespace
@@ -112,16 +129,18 @@ Dump list_dump(const Path& path) {
   Dump dump{path, is_directory(path, ignored)};
   FolderWalk walk;
   if (dump.is_folder) walk.enter(path);
-  const std::map<Path, TensorListing> listings =
-      dump.is_folder ? list_files(walk.tensor_files, dump.left_out)
-                     : std::map<Path, TensorListing>{{path, list_tensors(path)}};
+  const std::map<Path, ListedFile> files =
+      dump.is_folder ? list_files(walk.tensor_files, dump)
+                     : std::map<Path, ListedFile>{{path, {list_tensors(path)}}};
   std::set<Path> descriptions;
   std::multimap<std::string, std::pair<const Path*, NamedTensor>> all;
-  for (const auto& [file, listing] : listings) {
+  for (const auto& [file, listed] : files) {
+    const TensorListing& listing = listed.listing;
     const std::string folder = dump.is_folder ? file.lexically_relative(path).parent_path() : "";
     const std::string prefix = folder.empty() ? "" : folder + "/";
     for (const TensorEntry& entry : listing.entries)
-      all.insert({name_key(prefix + entry.name), {&file, {prefix + entry.name, entry}}});
+      all.insert({name_key(prefix + entry.name),
+                  {&file, {prefix + entry.name, entry, listed.is_beside_index}}});
     for (const std::string& name : listing.order) dump.order.push_back(prefix + name);
     std::ranges::copy(listing.left_out, std::back_inserter(dump.left_out));
     if (!parse_dtype(file.extension().string().erase(0, 1))) continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ namespace kernelproof {
 struct NamedTensor {
   std::string name;
   TensorEntry tensor;  ///< It may have an obstacle.
+  /// It is no part of the checkpoint in its folder, and is compared only with another like it.
+  bool is_beside_index = false;
 };
 
 struct Dump {
@@ -20,6 +23,8 @@ struct Dump {
   std::map<std::string, NamedTensor> tensors;  ///< By name_key.
   std::vector<std::string> order;              ///< What its files state.
   std::vector<std::string> left_out;           ///< A sentence for each other thing that it holds.
+  /// The numbers of the files named like "model-00001-of-00003.safetensors" that no index names.
+  std::map<std::string, std::set<std::int64_t>> numbered_shards;
 
   /// Null if there is none.
   const NamedTensor* find(const std::string& name) const;

@@ -78,6 +78,12 @@ class DumpJudge {
   DumpJudge(const Path& reference, const Path& actual, const Path& control, const Rules& rules)
       : reference_(list_dump(reference)), actual_(list_dump(actual)), rules_(rules) {
     if (!control.empty()) control_ = list_dump(control);
+    for (const auto& [series, numbers] : reference_.numbered_shards) {
+      if (const auto own = actual_.numbered_shards.find(series);
+          own != actual_.numbered_shards.end() && own->second.size() > numbers.size())
+        throw InputError(fmt::format("{}: it lacks a shard that {} has",
+                                     (reference / series).string(), actual.string()));
+    }
   }
 
   DumpComparison run() && {
@@ -143,6 +149,11 @@ class DumpJudge {
     const std::string& name = expected.name;
     const std::string wanted = rules_.actual_name(name);
     const NamedTensor* partner = partner_in(actual_, wanted);
+    if (partner != nullptr && partner->is_beside_index && !expected.is_beside_index)
+      partner = nullptr;
+    if (partner == nullptr && expected.is_beside_index)
+      return result_.not_compared.push_back(
+          fmt::format("{} in {} is not in the index", name, expected.tensor.file.string()));
     paired_.insert(partner);
     const std::optional<Criterion> criterion = rules_.criterion(name);
     if (!criterion) return result_.not_compared.push_back(name + " is skipped by a rule");
@@ -241,7 +252,9 @@ class DumpJudge {
     }
     for (const auto& [key, each] : actual_.tensors) {
       if (!paired_.contains(&each))
-        result_.not_compared.push_back(each.name + " is not in the reference");
+        result_.not_compared.push_back(each.name + (each.is_beside_index
+                                                        ? " is not in the index"
+                                                        : " is not in the reference"));
     }
     for (const std::string& pattern : rules_.unused())
       result_.not_compared.push_back(fmt::format("the pattern {} matches no tensor", pattern));

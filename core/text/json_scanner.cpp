@@ -148,7 +148,7 @@ std::string_view JsonScanner::key() {
   return key_;
 }
 
-void JsonScanner::read_string(std::string* into) {
+void JsonScanner::read_string(std::string* into, const NextKeys* after_bare_backslash) {
   ++at_;
   bool escaped = false;
   for (;;) {
@@ -163,6 +163,8 @@ void JsonScanner::read_string(std::string* into) {
     if (found == '\\') {
       escaped = true;
       const char letter = take();
+      if (letter == '"' && after_bare_backslash != nullptr && ends_member(*after_bare_backslash))
+        return;
       if (into != nullptr) *into += letter;
     }
     if (into != nullptr && into->size() > max_text_bytes)
@@ -202,15 +204,23 @@ bool JsonScanner::ends_member(const NextKeys& next) {
     rest.remove_prefix(found ? 1 : 0);
     return found;
   };
-  if (take_sign("}")) {
+  const auto ends_object = [&] {
     return next.may_be_last &&
            ((take_sign("]") ? take_sign(",}") : take_sign(",") && take_sign("{]")) || rest.empty());
-  }
-  if (!take_sign(",") || !take_sign("\"")) return rest.empty();
-  const std::string_view key = rest.substr(0, rest.find('"'));
-  rest.remove_prefix(std::min(key.size() + 1, rest.size()));
-  return (take_sign(":") || rest.empty()) &&
-         (next.keys.empty() || std::ranges::count(next.keys, key) > 0);
+  };
+  const auto take_key = [&] {
+    if (!take_sign(",") || !take_sign("\"")) return rest.empty();
+    const std::string_view key = rest.substr(0, rest.find('"'));
+    rest.remove_prefix(std::min(key.size() + 1, rest.size()));
+    return (take_sign(":") || rest.empty()) &&
+           (next.keys.empty() || std::ranges::count(next.keys, key) > 0);
+  };
+  if (take_sign("}")) return ends_object();
+  if (!take_key()) return false;
+  // The text itself may hold one such key, so a second must follow, or the object's end.
+  if (next.keys.empty() || (next.may_be_last && take_sign("{"))) return true;
+  rest.remove_prefix(std::min(rest.find_first_of(",}"), rest.size()));
+  return take_sign("}") ? ends_object() : take_key();
 }
 
 void JsonScanner::text_with_bare_quotes(std::string& into, const NextKeys& next,
@@ -218,7 +228,8 @@ void JsonScanner::text_with_bare_quotes(std::string& into, const NextKeys& next,
   if (peek() != '"') return scalar(into);
   into.clear();
   const std::int64_t first_line = line_;
-  read_string(&into);
+  const NextKeys sure{next.keys, false};
+  read_string(&into, &sure);
   if (ends_member(line_ == first_line ? NextKeys{} : next)) return;
   do {
     into += '"';

@@ -77,7 +77,7 @@ class JsonScanner {
   bool seek_object();
   bool next(char closing);
   std::string_view key();
-  void read_string(std::string* into);
+  void read_string(std::string* into, const NextKeys* after_bare_backslash = nullptr);
   void read_word(std::string& into);
 
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;

@@ -128,25 +128,40 @@ bool is_row_of_task(std::string_view line) {
          }) >= least_separators;
 }
 
+bool has_cell(std::string_view line, std::string_view word) {
+  const bool is_prefix = word.ends_with('*');
+  word.remove_suffix(is_prefix ? 1 : 0);
+  const auto is_border = [&](std::size_t at) {
+    return at == line.npos || std::string_view(",;|\t\xBF").find(line[at]) != line.npos;
+  };
+  for (std::size_t at = 0; (at = line.find(word, at)) != line.npos; ++at) {
+    if ((at == 0 || is_border(line.find_last_not_of("_\"", at - 1))) &&
+        (is_prefix || is_border(line.find_first_not_of("_\"", at + word.size()))))
+      return true;
+  }
+  return false;
+}
+
 // The first line that shows a format with a reader decides. Null if no line shows anything.
 const FileType* text_type(std::string text) {
   text = lower_case(text);
   for (char& c : text) c = c == ' ' || c == '-' ? '_' : c == '\r' ? '\n' : c;
   const Sign* best = nullptr;
-  bool is_first = true;
-  const FileType* found = nullptr;
+  std::int64_t lead_of_tasks = 0;  // Over the other lines.
   any_part(text, '\n', [&](std::string_view line) {
     if (line.find_first_not_of("_,;\t") == line.npos || line.starts_with("#_")) return false;
-    if (std::exchange(is_first, false) && is_row_of_task(line))
-      found = &type_of_format(FileFormat::task_table, text_signs());
-    const Sign* sign = first_sign(text_signs(), [&](auto, std::string_view mark) {
-      return !any_part(mark, ' ', [&](auto word) { return line.find(word) == line.npos; });
+    lead_of_tasks += is_row_of_task(line) ? 1 : -1;
+    const Sign* sign = first_sign(text_signs(), [&](Sign::Place place, std::string_view mark) {
+      return !any_part(mark, ' ', [&](std::string_view word) {
+        return place == Sign::cells ? !has_cell(line, word) : line.find(word) == line.npos;
+      });
     });
-    if (sign != nullptr && sign->type.format != FileFormat::none) found = &sign->type;
-    if (sign != nullptr && (best == nullptr || sign < best)) best = sign;
-    return found != nullptr;
+    const bool decides = sign != nullptr && sign->type.format != FileFormat::none;
+    if (sign != nullptr && (decides || best == nullptr || sign < best)) best = sign;
+    return decides;
   });
-  return found != nullptr ? found : best != nullptr ? &best->type : nullptr;
+  if (best != nullptr) return &best->type;
+  return lead_of_tasks > 0 ? &type_of_format(FileFormat::task_table, text_signs()) : nullptr;
 }
 
 const FileType* searched_type(const InputFile& file) {
@@ -220,6 +235,9 @@ bool is_meant_for_tensors(const Path& path) {
   };
   std::error_code ignored;
   return says_so("") || (is_regular_file(path, ignored) && with_context(path.string(), [&] {
+                           const std::string name = lower_case(path.filename().string());
+                           if (name.ends_with(".json") && name.find("index") != name.npos)
+                             return identify(path).format == FileFormat::checkpoint_index;
                            return says_so(start_of(InputFile(path)));
                          }));
 }

@@ -17,6 +17,7 @@ struct Sign {
     key,         ///< Of the outermost object.
     item_key,    ///< Of an object in the outermost array.
     line,        ///< Words that one line holds, in lower case and with `_` for a space or a dash.
+    cells,  ///< The same, where each is a whole cell of a table. A final `*` stands for the rest.
   };
 
   Place place;

@@ -1,4 +1,4 @@
-// What the parts of the host model share. docs/reference/cuda.md says what it can show, and what it
+// What the parts of the host model share. CONTRIBUTING.md says what it can show, and what it
 // cannot.
 #pragma once
 

@@ -42,10 +42,10 @@ def test_shards_and_lone_tensors_are_read_in_the_old_format_too(execute):
     for side, value in (("ref", 1), ("out", 2)):
         Path(side).mkdir()
         torch.save(torch.ones(2), f"{side}/logits.pt", _use_new_zipfile_serialization=False)
-        torch.save({"w": torch.full([2], value)}, f"{side}/model-1.bin")
-        index = json.dumps({"weight_map": {"w": "model-1.bin"}})
+        torch.save({"w.npy": torch.full([2], value)}, f"{side}/model-1.bin")
+        index = json.dumps({"weight_map": {"w.npy": "model-1.bin"}})
         Path(side, "model.bin.index.json").write_text(index)
-    assert "1 of 2 fail. The first is w." in execute(
+    assert "1 of 2 fail. The first is w.npy." in execute(
         "-m", "kernelproof", "gate", "tensors", "ref", "out", code=1
     )
     refusal = execute("kernelproof", "gate", "tensors", "ref", "out", code=2)

@@ -87,7 +87,10 @@ TEST_CASE("no text above a table's header changes what the table is") {
   const Scratch scratch;
   Random random(5);
   for (int trial = 0; trial < 200; ++trial) {
-    std::string text = "log";
+    std::string text =
+        std::array{"GPU name: A100, time unit: ms\n", "smem worker started\n",
+                   "1,2,3,4,5,6,7,8,9\n", "[{\"ts\": 1}]\n", "Running \"benchmarks\" now"}
+            .at(trial % 5);
     for (auto letters = random.below(trial < 3 ? 200'000 : 2000); letters > 0; --letters)
       text += "ab 12,;\"[]{}:\n"[random.below(14)];
     text += "\nStart (ns);Duration (ns);Device;Strm;Name\n5;2;0;7;k\n";

@@ -14,12 +14,13 @@ using Marks = std::initializer_list<std::string_view>;
 // In the function's own name, or in its namespaces.
 const Marks exchange_marks = {
     "allreduce", "allgather", "reducescatter", "alltoall", "all2all", "crossdevicereduce",
-    "multimem", "2shot", "twoshot", "nvlink", "peerbarrier", "moea2a", "epdispatch", "epcombine",
+    "multimem", "2shot", "twoshot", "nvlink", "peerbarrier", "moea2a", "a2adispatch", "a2acombine",
+    "epdispatch", "epcombine",
     // Whole libraries.
     "nccl", "rccl", "msccl", "oneccl", "nvshmem", "rocshmem", "morishmem", "onstreamkernel",
     "symmetricmemory", "intranodecomm", "quickreduce", "userbuffers", "kuserbuffers", "ipca2a",
-    "flashinfer::comm::", "deepep",
-    "hybridep::", "dpsk::ep::", "intranode::", "internode::", "internodell::"};
+    "flashinfer::comm::", "deepep::", "zn7deepep",
+    "mooncake::", "hybridep::", "dpsk::ep::", "intranode::", "internode::", "internodell::"};
 // Such libraries also have kernels that work on their own GPU alone.
 const Marks helper_marks = {"layout",   "mask",          "quantize", "dequantize", "epilogue",
                             "prologue", "rms",           "init",     "fill",       "scan",

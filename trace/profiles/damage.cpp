@@ -35,60 +35,71 @@ std::vector<Span> captures_of(const Profile& profile) {
   return captures;
 }
 
-// The time in which a launch must have its work on record. A later one may have run after the
-// recording's end: a call does not name its stream, so it may be on any that has no later launch on
-// record and has been that far behind. In the last hundredth, no figure would change anyway.
-Span recorded_launches(const Profile& profile) {
-  struct Stream {
-    std::int64_t last_launch_ns = INT64_MIN;
-    std::int64_t longest_lag_ns = 0;
-  };
-  std::vector<Stream> streams(profile.lanes.size());
-  Span launches{INT64_MAX, INT64_MIN};
-  std::int64_t end_ns = INT64_MIN;
-  for (const GpuWork& item : profile.work) {
-    end_ns = std::max(end_ns, item.end_ns);
-    if (item.launch == no_call) continue;
-    const std::int64_t issued_ns = profile.issued_ns(item);
-    launches = {std::min(launches.start_ns, issued_ns), std::max(launches.end_ns, issued_ns)};
-    Stream& stream = streams[item.lane];
-    stream = {std::max(stream.last_launch_ns, issued_ns),
-              std::max(stream.longest_lag_ns, item.end_ns - issued_ns)};
-  }
-  if (launches.end_ns <= launches.start_ns) return launches;
-  launches.end_ns = std::min(launches.end_ns, end_ns - (end_ns - launches.start_ns) / 100);
-  for (const auto& [last_launch_ns, lag_ns] : streams) {
-    if (last_launch_ns == INT64_MIN) continue;
-    const std::int64_t reach_ns = 2 * std::min(lag_ns, max_profile_time_ns / 2);
-    launches.end_ns = std::min(launches.end_ns, std::max(last_launch_ns, end_ns - reach_ns));
-  }
-  return launches;
-}
-
-// Launches into a capture run nothing.
-std::int64_t count_lost_launches(const Profile& profile) {
+// When the launches without work on record were made, in order. Those into a capture run nothing.
+std::vector<std::int64_t> launches_without_work(const Profile& profile) {
   std::vector<bool> has_work(profile.calls.size());
   for (const GpuWork& item : profile.work) {
     if (item.launch != no_call) has_work[item.launch] = true;
   }
-  const Span recorded = recorded_launches(profile);
   std::vector<bool> launches(profile.names.size());
   for (std::uint32_t name = 0; name < launches.size(); ++name)
     launches[name] = launches_work(profile.names[name]);
   const std::vector<Span> captures = captures_of(profile);
-  std::int64_t lost = 0;
+  std::vector<std::int64_t> times_ns;
   for (std::size_t i = 0; i < profile.calls.size(); ++i) {
     const ApiCall& call = profile.calls[i];
     const bool is_nested = i > 0 && profile.calls[i - 1].correlation == call.correlation;
     if (has_work[i] || is_nested || !launches[call.name] || call.correlation == no_correlation)
       continue;
     const auto after = std::ranges::upper_bound(captures, call.start_ns, {}, &Span::start_ns);
-    const bool is_captured = after != captures.begin() && call.start_ns <= std::prev(after)->end_ns;
-    lost += !is_captured && call.start_ns > recorded.start_ns && call.start_ns < recorded.end_ns
-                ? 1
-                : 0;
+    if (after == captures.begin() || call.start_ns > std::prev(after)->end_ns)
+      times_ns.push_back(call.start_ns);
   }
-  return lost;
+  std::ranges::sort(times_ns);
+  return times_ns;
+}
+
+// A late launch may have run after the recording's end. A call does not name its stream, so it may
+// be on any that has no later launch on record and was last seen that far behind. Each stream may
+// also have been in the middle of one kernel. In the last hundredth, no figure would change anyway.
+std::int64_t count_lost_launches(const Profile& profile) {
+  struct Stream {
+    std::int64_t last_launch_ns = INT64_MIN;
+    std::int64_t lag_ns = 0;
+    std::int64_t longest_ns = 0;
+  };
+  std::vector<Stream> streams(profile.lanes.size());
+  Span recorded{INT64_MAX, INT64_MIN};
+  std::int64_t end_ns = INT64_MIN;
+  for (const GpuWork& item : profile.work) {
+    end_ns = std::max(end_ns, item.end_ns);
+    if (item.launch == no_call) continue;
+    const std::int64_t issued_ns = profile.issued_ns(item);
+    recorded = {std::min(recorded.start_ns, issued_ns), std::max(recorded.end_ns, issued_ns)};
+    Stream& stream = streams[item.lane];
+    stream = {std::max(stream.last_launch_ns, issued_ns),
+              std::clamp<std::int64_t>(item.start_ns - issued_ns, 0, max_profile_time_ns / 4),
+              std::clamp(item.end_ns - item.start_ns, stream.longest_ns, max_profile_time_ns / 4)};
+  }
+  if (recorded.end_ns <= recorded.start_ns) return 0;
+  std::erase_if(streams, [](const Stream& stream) { return stream.last_launch_ns == INT64_MIN; });
+  const auto excused_from = [&](const Stream& stream, std::int64_t running_ns) {
+    return std::max(stream.last_launch_ns, end_ns - 2 * stream.lag_ns - running_ns);
+  };
+  recorded.end_ns = std::min(recorded.end_ns, end_ns - (end_ns / 100 - recorded.start_ns / 100));
+  for (const Stream& stream : streams)
+    recorded.end_ns = std::min(recorded.end_ns, excused_from(stream, 0));
+  std::vector<std::int64_t> lost = launches_without_work(profile);
+  std::erase_if(lost,
+                [&](auto time) { return time <= recorded.start_ns || time >= recorded.end_ns; });
+  std::vector<std::int64_t> running_from;
+  for (const Stream& stream : streams)
+    running_from.push_back(excused_from(stream, stream.longest_ns));
+  std::ranges::sort(running_from, std::greater());
+  for (const std::int64_t from_ns : running_from) {
+    if (!lost.empty() && lost.back() > from_ns) lost.pop_back();
+  }
+  return std::ssize(lost);
 }
 
 std::int64_t count_hollow_graphs(const Profile& profile) {

@@ -97,7 +97,6 @@ Timings read_nvbench(const Path& path, const Json& head, const Json::Array& benc
   for (const Json& device : list_at(head, "devices"))
     models[device.at("id").brief()] = device.at("name").text();
   std::set<std::string> used;
-  std::map<std::string, int> uses;
   for (const Json& benchmark : benchmarks) {
     with_context("benchmark " + printable(benchmark.at("name").text()), [&] {
       for (const Json& state : list_at(benchmark, "states")) {
@@ -117,12 +116,8 @@ Timings read_nvbench(const Path& path, const Json& head, const Json::Array& benc
         used.insert(model);
         const std::string index = "Device=" + id->brief();
         if (!(state.at("name").text() + " ").starts_with(index + " ")) continue;
-        // Several GPUs of one model are told apart by their order.
-        const std::string identity =
-            fmt::format("{}/Device={}{}", benchmark.at("name").text(), model,
-                        state.at("name").text().substr(index.size()));
-        const int use = ++uses[identity];
-        timing.identity = use > 1 ? fmt::format("{} #{}", identity, use) : identity;
+        timing.identity = fmt::format("{}/Device={}{}", benchmark.at("name").text(), model,
+                                      state.at("name").text().substr(index.size()));
       }
     });
   }

@@ -19,7 +19,7 @@ import numpy as np
 from forms import difference
 from support import BIN, KERNELPROOF, ROOT, ProgramTest, save_typed
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These build, install, or need a cluster or a model. Their scripts must exist, and have checks of
 # their own.
 NOT_RUN = re.compile(

@@ -36,7 +36,7 @@ class Shards(Gating):
             folder = self.checkpoint(f"right{trial}", shards, index)
             for path in (folder, folder / "model.safetensors.index.json"):
                 self.assertEqual(len(self.gate(path, whole)["tensors"]), 4)
-            self.assertIn("w.safetensors is not in", str(self.gate(whole, folder)["not_compared"]))
+            self.assertIn("index", str(self.gate(whole, folder)["not_compared"]))
             shards[index["c"]]["c"] = 2
             found = self.gate(whole, self.checkpoint(f"wrong{trial}", shards, index), code=1)
             self.assertEqual(found["first_failure"], "c")
@@ -56,10 +56,24 @@ class Shards(Gating):
         (whole / "model.safetensors.index.json").write_text('{"weight_map": {"a": ')
         self.assertIn("index.json", self.gate(whole, whole, code=2)["error"])
 
+    def test_a_file_beside_the_index_is_compared_with_its_like_and_stands_for_no_shard(self):
+        one, nine = (
+            self.checkpoint(str(value), {"x": {"a": 1}, "adapter": {"b": value}}, {"a": "x"})
+            for value in (1, 9)
+        )
+        (one / "model.safetensors.index.json").rename(one / "model.index.json")
+        self.assertEqual(self.gate(one, nine, code=1)["first_failure"], "b")
+        self.gate(one, self.checkpoint("bare", {"x": {"a": 1}}))
+        self.gate(self.checkpoint("both", {"x": {"a": 1, "b": 1}}), one, code=1)
+
     def test_without_an_index_the_names_show_a_lost_shard(self):
         folder = self.checkpoint("lost", {"model-00001-of-00002": {"a": 1}})
         self.assertIn("only 1 of the 2 shards", self.gate(folder, folder, code=2)["error"])
         self.gate(*[folder / "model-00001-of-00002.safetensors"] * 2)
+        sides = [
+            self.checkpoint(str(n), {f"m-{i}-of-2": {f"t{i}": 1} for i in range(n)}) for n in (2, 3)
+        ]
+        self.assertIn("lacks a shard", self.gate(*sides, code=2)["error"])
 
 
 class Types(Gating):

@@ -62,6 +62,8 @@ class Summaries(Comparing):
         self.assertEqual(self.compare(new[0], old[0]), {"b/Device=0 N=1": ("same", 1)})
         self.assertEqual(self.compare("--base", *new, "--new", *old)["b/Device=0 N=1"][0], "same")
         self.execute(KERNELPROOF, "history", "--check", *new, *old)
+        slow = [self.nvbench(f"slow{i}", (0, "A", 3 + i / 999, 1.5)) for i in range(6)]
+        self.execute(KERNELPROOF, "history", "--check", *old, *slow, code=1)
 
     def test_a_gpu_is_matched_by_its_model_whatever_its_index(self):
         base = self.nvbench("base", (0, "A", 1, 1), (1, "B", 4, 4), (2, "B", 5, 5))
@@ -77,6 +79,8 @@ class Summaries(Comparing):
                 "b/Device=C N=1": ("added", None),
             },
         )
+        second = self.nvbench("second", (2, "B", 5, 5))
+        self.assertEqual(self.compare(second, base)["b/Device=2 N=1"], ("same", 1))
         nights = [self.nvbench(f"night{i}", (i % 3, "A", 1, 1)) for i in range(6)]
         found = json.loads(self.execute(KERNELPROOF, "history", "--json", "--check", *nights))
         self.assertEqual(len(found["benchmarks"]), 1)
@@ -139,6 +143,13 @@ class NsightCompute(Comparing):
                 found = json.loads(self.execute(KERNELPROOF, "compare", "--json", plain, path))
                 self.assertEqual(found["results"][0]["ratio"]["median"], 1, signs)
                 self.assertEqual(found["device_time"]["new"]["busy_us"], sum(times) / 1000)
+
+    def test_a_kernel_that_could_not_be_timed_is_not_called_removed(self):
+        head = (*self.HEAD, "Metric Name", "Metric Unit", "Metric Value")
+        a, b = ((i, 41, name, "9.0", "Duration", "ns") for i, name in enumerate("ab"))
+        base = self.save("base", [head, (*a, 5), (*b, 5)])
+        found = self.compare(base, self.save("new", [head, (*a, 5), (*b, "n/a")]))
+        self.assertEqual(found["b"][0], "inconclusive")
 
     def test_what_cannot_be_compared_is_refused_with_its_cause(self):
         base = self.details("base", [("us", "1.50")])

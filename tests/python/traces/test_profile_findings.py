@@ -187,6 +187,13 @@ class Findings(ProgramTest):
                 name = "slow" if i < 20 and i != hole else None
                 made.launch(name, 100 * i + 7, 140, stream=9, delay=3 + 45 * i)
             self.assertEqual(lost(made), count)
+        # One long kernel on a side stream excuses one launch, whose kernel may still be running.
+        for holes, count in ((1, 0), (50, 49)):
+            made = Recording().loop(1000)
+            made.launch("long", 7, 16_000, stream=9)
+            for i in range(holes):
+                made.launch(None, 20_015 + 30 * i, 0)
+            self.assertEqual(lost(made), count)
 
     def test_the_users_pattern_adds_to_the_communication(self):
         made = Recording()
@@ -235,6 +242,7 @@ class Findings(ProgramTest):
         made, draw = Recording().loop(), random.Random(3)
         parts = ['"', '", ', '"}', '{"a": "b", "c": 1}', 'x.split(",")', "f(3): ", "]("]
         parts += ["\n", '"""\n', '"\r\n  ', '[{"a": "b"}, {"c": "d"}]', "\\d", '\\"', "\t"]
+        parts += ['\n{"a": "b", "pid": 4, "c": 5}', '\n{"a": "b", "args": {}}']
         names = ["g" + "".join(draw.choices(parts, k=4)) + "(7): run" for _ in range(6000)]
         lines = [
             f'{{"ph": "X", "cat": "python_function", "name": "{start}{name}", "pid": 1, "ts": 1}}'
@@ -244,6 +252,8 @@ class Findings(ProgramTest):
         path.write_text(
             "[" + ",\n".join(lines + [json.dumps(event) for event in made.events]) + "]"
         )
+        self.assertEqual(self.trace(path)["profile"]["kernels"], 12)
+        path.write_text(path.read_text().replace("(7): run", "C:\\"))
         self.assertEqual(self.trace(path)["profile"]["kernels"], 12)
         # A name that has lost its end must not swallow the next event.
         lines = [json.dumps(event) for event in made.events]
