@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <ranges>
 
 #include "core/statistics.hpp"
 
@@ -43,6 +42,17 @@ double u_p_value(double u, std::size_t m, std::size_t n) {
   return std::min(1.0, 2 * normal_tail((pairs / 2 - u - 0.5) / deviation));
 }
 
+// Of 1 to `most`, where it holds up to some number and no further; 0 if it holds for none.
+template <class Holds>
+std::size_t last_that_holds(std::size_t most, const Holds& holds) {
+  std::size_t least = 0;
+  while (least < most) {
+    const std::size_t middle = most - (most - least) / 2;
+    holds(middle) ? least = middle : most = middle - 1;
+  }
+  return least;
+}
+
 }  // namespace
 
 double rank_test(const std::vector<double>& a, const std::vector<double>& b) {
@@ -75,14 +85,10 @@ std::pair<double, double> ratio_interval(std::vector<double> base, std::vector<d
   for (const double above : now) {
     for (const double below : base) ratios.push_back(above / below);
   }
-  const auto places = std::views::iota(std::ptrdiff_t{1}, std::ssize(ratios) / 2 + 1);
-  const std::ptrdiff_t cut =
-      std::ranges::partition_point(places,
-                                   [&](std::ptrdiff_t u) {
-                                     return u_p_value(static_cast<double>(u), base.size(),
-                                                      now.size()) < level;
-                                   }) -
-      places.begin();
+  const auto cut =
+      static_cast<std::ptrdiff_t>(last_that_holds(ratios.size() / 2, [&](std::size_t u) {
+        return u_p_value(static_cast<double>(u), base.size(), now.size()) < level;
+      }));
   std::ranges::nth_element(ratios, ratios.begin() + cut);
   const double low = ratios[cut];
   std::ranges::nth_element(ratios, ratios.end() - 1 - cut);
@@ -97,14 +103,9 @@ std::optional<std::pair<double, double>> tail_interval(std::vector<double> base,
   const std::size_t highest = all / 10;
   // Dividing `own` by less would put more of it among the highest than chance allows.
   const auto least_ratio = [&](const std::vector<double>& own, const std::vector<double>& other) {
-    const auto counts = std::views::iota(std::size_t{1}, highest + 1);
-    const std::size_t most =
-        std::ranges::partition_point(counts,
-                                     [&](std::size_t count) {
-                                       return hypergeometric_tail(count, highest, own.size(),
-                                                                  all) >= level / 2;
-                                     }) -
-        counts.begin();
+    const std::size_t most = last_that_holds(highest, [&](std::size_t count) {
+      return hypergeometric_tail(count, highest, own.size(), all) >= level / 2;
+    });
     return most < std::min(highest, own.size()) && highest - most <= other.size()
                ? own[most] / other[highest - most - 1]
                : NAN;

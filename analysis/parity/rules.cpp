@@ -70,8 +70,8 @@ Rules::Rules(const Path& path) {
         for (const Json& rule : value.array())
           with_context(fmt::format("rule {}", criteria_.size() + 1), [&] { read_rule(rule); });
       } else if (plain_key(key) == "order") {
-        with_context("order", [&] {
-          for (const Json& name : value.array()) order_.emplace_back(trim(name.text()));
+        with_context("order", [&, &list = value] {
+          for (const Json& name : list.array()) order_.emplace_back(trim(name.text()));
         });
       } else if (plain_key(key) == "dtypes") {
         for (const auto& [pattern, type] : value.object()) {

@@ -113,9 +113,11 @@ Document changes_comment(const Changes& given) {
     const double ratio = result.deciding().ratio;
     return std::pair{result.verdict, std::isnan(ratio) ? 0 : -std::abs(std::log(ratio))};
   });
-  const auto rest = std::ranges::stable_partition(results, [](const BenchmarkChange& result) {
-    return result.verdict != Change::same && result.verdict != Change::inconclusive;
-  });
+  const auto others =
+      std::stable_partition(results.begin(), results.end(), [](const BenchmarkChange& result) {
+        return result.verdict != Change::same && result.verdict != Change::inconclusive;
+      });
+  const std::span<const BenchmarkChange> rest(others, results.end());
   const auto known = [](const std::string& text) { return text.empty() ? "unknown" : text; };
   Document text;
   text.paragraph(changes.headline(), Style::bold)
@@ -123,7 +125,7 @@ Document changes_comment(const Changes& given) {
                              known(changes.base_commit), known(changes.new_commit),
                              known(changes.device)))
       .paragraph(changes.use ? changes.use->sentence() : "")
-      .add(comment_part({results.begin(), rest.begin()}));
+      .add(comment_part({results.begin(), others}));
   for (const std::string& note : changes.notes) text.remark(note);
   return text.fold(rest.empty()
                        ? "The method"

@@ -85,7 +85,7 @@ sum_up(const Block& reference, const Block& target, const Block& actual, std::si
     Values scale = size;
     if (rule.is_complex) {
       const auto other = Values(Bits(Values{r[1], r[0], r[3], r[2]}) & INT64_MAX);
-      scale = (other > size) & (other < INFINITY) ? other : size;
+      scale = ((other > size) & (other < INFINITY)) ? other : size;
     }
     const Values allowed = rule.tolerance.absolute + rule.tolerance.relative * scale;
     const Values share = error / allowed;

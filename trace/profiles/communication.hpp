@@ -7,7 +7,7 @@
 
 namespace kernelproof {
 
-/// By the kernel's name alone. A kernel that also does a matrix product counts as compute.
+/// By the kernel's name alone, without its template arguments.
 bool is_communication(std::string_view kernel);
 
 /// Whether any part of the name fits the pattern, in which `*` stands for any text.

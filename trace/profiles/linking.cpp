@@ -25,8 +25,10 @@ std::map<std::int64_t, std::uint32_t> owners_by_time(const Profile& profile,
   std::map<std::int64_t, std::map<std::uint32_t, std::pair<std::int64_t, double>>> fits;
   for (const GpuWork& item : profile.work) {
     if (item.correlation == no_correlation) continue;
-    for (const ApiCall& call :
-         std::ranges::equal_range(profile.calls, item.correlation, {}, &ApiCall::correlation)) {
+    for (auto at =
+             std::ranges::lower_bound(profile.calls, item.correlation, {}, &ApiCall::correlation);
+         at != profile.calls.end() && at->correlation == item.correlation; ++at) {
+      const ApiCall& call = *at;
       auto& [count, closeness] = fits[profile.lanes[item.lane].device][processes[call.thread]];
       count += call.start_ns <= item.start_ns ? 1 : 0;
       closeness -= std::abs(static_cast<double>(item.start_ns - call.start_ns));
