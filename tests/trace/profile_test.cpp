@@ -119,6 +119,7 @@ TEST_CASE("kernels that exchange data are told from local ones with similar name
        {"void at::native::reduce_kernel<512, 1, AllReduceOp<float>>(ncclFloat)",
         "small_reduce_rows", "triton_poi_fused_all_reduce_0", "block_all_reduce_sum_f32_kernel",
         "_fwd_kernel_ep_gather", "deepep_permute_triton_kernel",
+        "moe_comm::moeA2APrepareDispatchKernel(int)",
         "void flash::flash_fwd_splitkv_combine_kernel<64>(Params)",
         "void deep_ep::layout::get_dispatch_layout<256>(long const*)",
         "void flashinfer::trtllm_allreduce::reduce_fusion::rms_norm_kernel<half>(AllReduceParams)",

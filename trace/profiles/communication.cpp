@@ -14,17 +14,18 @@ using Marks = std::initializer_list<std::string_view>;
 // In the function's own name, or in its namespaces.
 const Marks exchange_marks = {
     "allreduce", "allgather", "reducescatter", "alltoall", "all2all", "crossdevicereduce",
-    "multimem", "2shot", "twoshot", "nvlink", "peerbarrier", "moea2a", "a2adispatch", "a2acombine",
-    "epdispatch", "epcombine",
+    "multimem", "2shot", "twoshot", "nvlink", "peerbarrier", "barriertriton", "parallelqknorm",
+    "moea2a", "a2adispatch", "a2acombine", "epdispatch", "epcombine",
     // Whole libraries.
     "nccl", "rccl", "msccl", "oneccl", "nvshmem", "rocshmem", "morishmem", "onstreamkernel",
     "symmetricmemory", "intranodecomm", "quickreduce", "userbuffers", "kuserbuffers", "ipca2a",
     "flashinfer::comm::", "deepep::", "zn7deepep",
     "mooncake::", "hybridep::", "dpsk::ep::", "intranode::", "internode::", "internodell::"};
 // Such libraries also have kernels that work on their own GPU alone.
-const Marks helper_marks = {"layout",   "mask",          "quantize", "dequantize", "epilogue",
-                            "prologue", "rms",           "init",     "fill",       "scan",
-                            "update",   "computecumsum", "memset",   "moveindice"};
+const Marks helper_marks = {"layout",        "mask",     "quantize",      "dequantize",
+                            "epilogue",      "prologue", "rmsnormkernel", "rmspre",
+                            "init",          "fill",     "scan",          "update",
+                            "computecumsum", "memset",   "moveindice"};
 // These are local whatever else they are called. Inductor names a kernel after the operators
 // around it, so its `all_reduce` only fills the buffer of one.
 const Marks local_marks = {"tritonpoi",      "tritonred",     "tritonper", "tritontem", "tritonfor",
@@ -46,10 +47,12 @@ std::string qualified_name(std::string_view kernel) {
 class Words {
  public:
   explicit Words(std::string_view name) {
-    for (unsigned char before = '_'; const unsigned char letter : name) {
+    const auto at = [&](std::size_t i) -> unsigned char { return i < name.size() ? name[i] : '_'; };
+    for (std::size_t i = 0; i < name.size(); ++i) {
+      const unsigned char letter = at(i);
+      const bool is_in_capitals = std::isupper(at(i - 1)) != 0 && std::islower(at(i + 1)) == 0;
       const bool goes_on =
-          std::isalpha(before) != 0 && (std::islower(letter) != 0 || std::isupper(before) != 0);
-      before = letter;
+          std::isalpha(at(i - 1)) != 0 && (std::islower(letter) != 0 || is_in_capitals);
       if (letter == '_') continue;
       if (!goes_on) starts_.push_back(text_.size());
       text_ += static_cast<char>(std::tolower(letter));
