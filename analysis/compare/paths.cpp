@@ -10,12 +10,11 @@
 namespace kernelproof {
 namespace {
 
-const FileType& type_at(const Path& path) {
+FileType type_at(const Path& path) {
   static constexpr FileType folder{.content = Content::run, .name = "a folder"};
   std::error_code ignored;
   if (is_directory(path, ignored)) return folder;
-  return with_context(
-      path.string(), [&]() -> auto& { return identify(path); });
+  return with_context(path.string(), [&] { return identify(path); });
 }
 
 // A bare case is named after its folder, but `old/` and `new/` mean the same case.
@@ -39,7 +38,7 @@ Changes compare_paths(const std::vector<std::string>& base, const std::vector<st
   all.insert(all.end(), now.begin(), now.end());
   if (std::ranges::any_of(all, [](const Path& path) { return type_at(path).is_profile(); })) {
     for (const std::string& path : all) {
-      const FileType& type = type_at(path);
+      const FileType type = type_at(path);
       if (type.content != Content::run && type.format != FileFormat::results_json &&
           type.format != FileFormat::google_benchmark_csv)
         continue;

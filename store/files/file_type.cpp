@@ -205,7 +205,7 @@ std::string FileType::refusal(Content wanted) const {
                      way_out.empty() || is_for_others ? what_is_read(wanted) : way_out);
 }
 
-const FileType& identify(const Path& path) {
+FileType identify(const Path& path) {
   const InputFile file(path);
   const std::string start = start_of(file);
   const Sign* sign = outer_sign(path, start);

@@ -47,7 +47,7 @@ struct FileType {
 
 /// By its contents, and by its name where they do not tell. Throws InputError if it cannot be read,
 /// to which the caller adds the file's name.
-const FileType& identify(const Path& path);
+FileType identify(const Path& path);
 
 /// Whether its name or its first bytes say so. It may still be damaged, or of an unread format.
 bool is_meant_for_tensors(const Path& path);

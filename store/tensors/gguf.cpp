@@ -147,7 +147,7 @@ GgufTensor read_tensor_info(Cursor& cursor) {
 
 ShardHeader read_shard(const Path& path) {
   return with_context(path.string(), [&] {
-    if (const FileType& type = identify(path); type.format != FileFormat::gguf)
+    if (const FileType type = identify(path); type.format != FileFormat::gguf)
       throw InputError(type.refusal(Content::weights));
     Cursor cursor(path);
     if (cursor.size() < 4 || cursor.take(4) != "GGUF")

@@ -146,7 +146,7 @@ void require_exact_size(const TensorEntry& entry, std::int64_t bytes) {
 
 TensorListing list_tensors(const Path& path) {
   return with_context(path.string(), [&] {
-    const FileType& type = identify(path);
+    const FileType type = identify(path);
     return type.format == FileFormat::checkpoint_index ? read_checkpoint_index(path)
                                                        : list_own_tensors(path, type);
   });

@@ -29,7 +29,7 @@ std::ptrdiff_t Profile::range_at(std::int64_t time_ns) const {
 Profile read_profile(const Path& path, const std::string& range) {
   return with_context(path.string(), [&] {
     ProfileBuilder builder(range);
-    switch (const FileType& type = identify(path); type.format) {
+    switch (const FileType type = identify(path); type.format) {
       case FileFormat::broken_json:
       case FileFormat::trace_events: read_trace_events(path, builder); break;
       case FileFormat::nsys_database: read_nsight(path, builder); break;

@@ -35,8 +35,7 @@ std::vector<Path> profiles_in(const Path& folder) {
     // A trace that is cut short or damaged must be refused, and not passed over.
     const bool is_named_so = name.find("trace.json") != std::string::npos;
     if (name.starts_with('.') || !entry.is_regular_file(ignored)) continue;
-    const FileType& type = with_context(
-        entry.path(), [&]() -> auto& { return identify(entry); });
+    const FileType type = with_context(entry.path(), [&] { return identify(entry); });
     if (is_named_so || (type.is_profile() && type.format != FileFormat::ncu_table))
       files.push_back(entry.path());
   }

@@ -115,7 +115,7 @@ double number_in(const Json& json) {
 }
 
 Timings read_result_file(const Path& path, const std::string& metric) {
-  const FileType& type = identify(path);
+  const FileType type = identify(path);
   const bool is_csv = type.format == FileFormat::google_benchmark_csv;
   if (!is_csv && type.format != FileFormat::results_json && type.format != FileFormat::broken_json)
     throw InputError(type.refusal(Content::results));
