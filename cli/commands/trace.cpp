@@ -88,8 +88,7 @@ Severity trace_tasks(const Program& program, const TraceOptions& options, bool i
 bool holds_tasks(const Path& file) {
   return with_context(file.string(), [&] {
     const FileType type = identify(file);
-    const bool has_timeline = type.is_profile() && type.format != FileFormat::ncu_table;
-    if (has_timeline || type.format == FileFormat::broken_json) return false;
+    if (type.has_timeline() || type.format == FileFormat::broken_json) return false;
     if (type.format == FileFormat::task_table) return true;
     throw InputError(type.refusal(Content::tasks));
   });

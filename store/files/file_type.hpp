@@ -41,6 +41,7 @@ struct FileType {
   std::string_view way_out;  ///< For a command that does not read it; may be empty.
 
   bool is_profile() const { return content == Content::profile && format != FileFormat::none; }
+  bool has_timeline() const { return is_profile() && format != FileFormat::ncu_table; }
   /// "it is ...; ...", to a command that wanted something else.
   std::string refusal(Content wanted) const;
 };

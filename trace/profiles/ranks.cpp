@@ -28,17 +28,24 @@ ProfileSummary with_rank_from_name(ProfileSummary summary) {
 
 std::vector<Path> profiles_in(const Path& folder) {
   std::vector<Path> files;
+  std::set<std::string> unread;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
     if (name == "run.json" || name == "manifest.json" || name == "metadata.jsonl") return {};
-    // A trace that is cut short or damaged must be refused, and not passed over.
-    const bool is_named_so = name.find("trace.json") != std::string::npos;
     if (name.starts_with('.') || !entry.is_regular_file(ignored)) continue;
     const FileType type = with_context(entry.path(), [&] { return identify(entry); });
-    if (is_named_so || (type.is_profile() && type.format != FileFormat::ncu_table))
+    // A trace that is cut short or damaged must be refused, and not passed over.
+    const bool is_damaged =
+        (name.ends_with(".json") || name.ends_with(".json.gz")) &&
+        (type.format == FileFormat::broken_json || entry.file_size(ignored) == 0);
+    if (is_damaged || name.find("trace.json") != std::string::npos || type.has_timeline()) {
       files.push_back(entry.path());
+    } else if (type.content == Content::profile) {
+      unread.emplace(entry.path().string() + ": " + type.refusal(Content::profile));
+    }
   }
+  if (files.empty() && !unread.empty()) throw InputError(*unread.begin());
   std::ranges::sort(files);
   return files;
 }

@@ -5,7 +5,8 @@
 
 namespace kernelproof {
 
-/// By name. Empty for a folder without profiles, and for a run or a bundle.
+/// By name. Empty for a folder without profiles, and for a run or a bundle. Throws InputError if
+/// it has only profiles that cannot be read.
 std::vector<Path> profiles_in(const Path& folder);
 /// By rank. They are read side by side, on as many threads as there are cores. Throws InputError.
 std::vector<ProfileSummary> summarize_ranks(const std::vector<Path>& files,

@@ -210,6 +210,18 @@ class Findings(ProgramTest):
             self.assertEqual(found["communication"]["time_us"], 47)
             self.assertEqual(found["warnings"], ["--communication typo matches no kernel"])
 
+    def test_a_folder_passes_over_no_damaged_rank_and_names_what_it_cannot_read(self):
+        folder = self.scratch / "ranks"
+        whole = Recording().loop().save(folder / "rank0.json")
+        (folder / "rank0.nsys-rep").write_text("NVIDIA")
+        self.assertEqual(len(self.trace(folder)["profiles"]), 1)
+        for text in ("", '{"schemaVersion": 1, "devicePro'):
+            (folder / "rank1.json").write_text(text)
+            self.assertIn("rank1.json", self.execute(KERNELPROOF, "trace", folder, code=2))
+        for path in (whole, folder / "rank1.json"):
+            path.unlink()
+        self.assertIn("nsys export", self.execute(KERNELPROOF, "trace", folder, code=2))
+
     def test_the_page_names_its_file_and_opens_with_what_takes_the_time(self):
         busy, talking = Recording(), Recording()
         busy.launch("gemm", 0, 2_500_000)
