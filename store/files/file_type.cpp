@@ -213,8 +213,8 @@ FileType identify(const Path& path) {
     return sign->type;
   if (start.starts_with("SQLite format")) return database_type(path);
   const bool is_gzip = start.starts_with("\x1F\x8B");
-  if (!is_gzip && start.find('\0') != std::string::npos && !start.starts_with('{'))
-    return other_bytes;
+  // Text may be damaged further on, and then its reader says so.
+  if (!is_gzip && has_control_bytes(std::string_view(start).substr(0, 16))) return other_bytes;
 
   JsonScanner json(path);
   if (json.peek() == 0) return empty_file;
